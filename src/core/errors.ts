@@ -16,6 +16,20 @@ export class AtnError extends Error {
   }
 }
 
+/** The database cannot be used. Unlike any other error, it fails no work: whatever it struck is tried again. */
+export class StoreError extends AtnError {
+  override readonly name = "StoreError";
+
+  constructor(message: string, options?: ErrorOptions) {
+    super("unavailable", message, options);
+  }
+}
+
+/** Whether an error is a verdict on the work that threw it, and neither a bug nor a fault of the store. */
+export function isRefusal(error: unknown): error is AtnError {
+  return error instanceof AtnError && !(error instanceof StoreError);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,12 +1,11 @@
 /** Takes an execution on, and drives it until it ends or waits. Recovery is this same function, called again. */
 import { sleep } from "../core/clock.ts";
-import { AtnError, messageOf } from "../core/errors.ts";
+import { type AtnError, isRefusal, messageOf, StoreError } from "../core/errors.ts";
 import { backOff, restartAfter } from "../core/lifecycle.ts";
 import type { Execution } from "../core/records.ts";
 import { admit } from "../operations/lifecycle/admit.ts";
 import { close } from "../operations/lifecycle/close.ts";
 import { wait } from "../operations/lifecycle/status.ts";
-import { isFault } from "../store/batch.ts";
 import { emit } from "../store/events.ts";
 import * as executions from "../store/executions.ts";
 import * as spend from "../store/spend.ts";
@@ -60,7 +59,7 @@ export async function drive(run: Run, onFault: (error: AtnError) => void): Promi
       }
       return ENDED;
     } catch (error) {
-      if (!(error instanceof AtnError) || isFault(error)) throw error;
+      if (!isRefusal(error)) throw error;
       return fail(tx, execution, error);
     }
   }
@@ -76,7 +75,7 @@ export async function drive(run: Run, onFault: (error: AtnError) => void): Promi
       record = await move().catch(failure);
     }
   } catch (error) {
-    if (isFault(error)) throw error;
+    if (error instanceof StoreError) throw error;
     await commit(run, (tx, execution) => fail(tx, execution, error), onFault);
   }
 }
@@ -98,7 +97,7 @@ async function commit(run: Run, work: InTransaction<Move>, onFault: (error: AtnE
       });
     } catch (error) {
       // While the database is only locked or out of reach, the result in hand can still be stored.
-      if (!isFault(error) || hasBegun || signal.aborted) throw error;
+      if (!(error instanceof StoreError) || hasBegun || signal.aborted) throw error;
       onFault(error);
       await sleep(clock, backOff(attempt, 500, 5000, clock.random()), signal).catch(() => {});
     }

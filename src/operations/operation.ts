@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { type ModelFields, OWNER } from "../core/definition.ts";
-import { AtnError } from "../core/errors.ts";
+import { AtnError, isRefusal } from "../core/errors.ts";
 import { parse } from "../core/parse.ts";
 import type { Execution } from "../core/records.ts";
 import * as agents from "../store/agents.ts";
-import { isFault } from "../store/batch.ts";
 import * as counters from "../store/counters.ts";
 import type { Tx } from "../store/store.ts";
 import { runOf } from "./lifecycle/approvals.ts";
@@ -77,7 +76,7 @@ export async function attempt<T>(tx: Tx, execution: Execution, work: () => Promi
   try {
     return await tx.savepoint(work);
   } catch (error) {
-    if (!(error instanceof AtnError) || isFault(error)) throw error;
+    if (!isRefusal(error)) throw error;
     if (error instanceof Runaway && (await counters.next(tx, `alarms:${runOf(execution)}`)) === 1) {
       await alertOwner(tx, `${execution.agent_id} was stopped short. ${error.message}`, execution);
     }

@@ -1,6 +1,6 @@
 /** Brings the store into line with the agent files. A file says what an agent is; the store says who wrote it. */
 import { OWNER, type Spec } from "../core/definition.ts";
-import { AtnError } from "../core/errors.ts";
+import { AtnError, isRefusal } from "../core/errors.ts";
 import type { Agent } from "../core/records.ts";
 import { MASK } from "../core/secrets.ts";
 import { fingerprint } from "../core/text.ts";
@@ -9,7 +9,6 @@ import type { AgentFile } from "../definitions/agent-files.ts";
 import type { World } from "../engine/run.ts";
 import { define, redefine, switchOff, switchOn } from "../operations/lifecycle/define.ts";
 import * as agents from "../store/agents.ts";
-import { isFault } from "../store/batch.ts";
 import * as chores from "../store/chores.ts";
 import * as sightings from "../store/sightings.ts";
 import type { Tx } from "../store/store.ts";
@@ -52,7 +51,7 @@ export async function sync(tx: Tx, world: World, survey: Survey): Promise<(Fault
     try {
       if (!found.some(({ severity }) => severity === "error")) await tx.savepoint(() => take(each));
     } catch (error) {
-      if (!(error instanceof AtnError) || isFault(error)) throw error;
+      if (!isRefusal(error)) throw error;
       found.push({ key: "parent_id", severity: "error", message: cycleFrom(each, given) ?? error.message });
     }
     faults.push(...found.map((fault) => ({ ...fault, of: each })));

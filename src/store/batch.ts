@@ -1,11 +1,11 @@
 /** Transactions that are due together share one commit, and so one wait for the disk. */
 import { setImmediate as nextTick } from "node:timers/promises";
-import { AtnError } from "../core/errors.ts";
+import { StoreError } from "../core/errors.ts";
 import type { Database, Signal, Sql, Transaction } from "./store.ts";
 
 const MOST_IN_BATCH = 256;
 
-/** One database's way to run a transaction. It turns a fault of the machine into an `AtnError`, `unavailable`. */
+/** One database's way to run a transaction. It turns a fault of the machine into a `StoreError`. */
 export type Session = (writes: boolean, body: (sql: Sql) => Promise<Signal[]>) => Promise<void>;
 
 interface Job {
@@ -13,10 +13,6 @@ interface Job {
   work(tx: Transaction): Promise<unknown>;
   resolve(value: unknown): void;
   reject(error: unknown): void;
-}
-
-export function isFault(error: unknown): error is AtnError & { code: "unavailable" } {
-  return error instanceof AtnError && error.code === "unavailable";
 }
 
 export function batched(session: Session): Pick<Database, "transact" | "read"> & { drained(): Promise<void> } {
@@ -35,7 +31,7 @@ export function batched(session: Session): Pick<Database, "transact" | "read"> &
             const value = await tx.savepoint(() => work(tx));
             hooks.push(() => resolve(value));
           } catch (error) {
-            if (isFault(error)) throw error;
+            if (error instanceof StoreError) throw error;
             hooks.push(() => reject(error));
           }
         }
@@ -89,7 +85,7 @@ function transaction(sql: Sql, hooks: (() => void)[], signals: Signal[]): Transa
         return value;
       } catch (error) {
         // A fault has already undone the whole transaction.
-        if (isFault(error)) throw error;
+        if (error instanceof StoreError) throw error;
         await sql.run("rollback to savepoint work");
         await sql.run("release savepoint work");
         known.clear();

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { DatabaseSync, type StatementSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
-import { AtnError, messageOf } from "../core/errors.ts";
+import { messageOf, StoreError } from "../core/errors.ts";
 import { batched } from "./batch.ts";
 import { migrate, storedVersion } from "./migrations.ts";
 import type { Database, Signal, Sql, Value } from "./store.ts";
@@ -41,7 +41,7 @@ export async function openSqlite(path: string, { busyMs = 5000 } = {}): Promise<
     } catch (cause) {
       const advice = ADVICE[((cause as { errcode?: number }).errcode ?? 0) & 0xff];
       if (!advice) throw cause;
-      throw new AtnError("unavailable", `Cannot use the database ${path}: ${messageOf(cause)}. ${advice}`, { cause });
+      throw new StoreError(`Cannot use the database ${path}: ${messageOf(cause)}. ${advice}`, { cause });
     }
   }
 
@@ -83,7 +83,7 @@ export async function openSqlite(path: string, { busyMs = 5000 } = {}): Promise<
   }
 
   const { transact, read, drained } = batched(async (writes, body) => {
-    if (!db.isOpen) throw new AtnError("unavailable", "ATN has been closed.");
+    if (!db.isOpen) throw new StoreError("ATN has been closed.");
     await sql.run(writes ? "begin immediate" : "begin");
     try {
       const signals = await body(sql);

@@ -38,7 +38,7 @@ export interface Transaction extends Sql {
 export interface Database {
   /**
    * Runs `work` as if no other transaction ran beside it, and resolves once it is on disk. `work` awaits only the
-   * database, and changes memory only in `afterCommit`. A fault of the machine is an `AtnError`, `unavailable`.
+   * database, and changes memory only in `afterCommit`. A fault of the machine is a `StoreError`.
    */
   transact<T>(work: (tx: Transaction) => Promise<T>): Promise<T>;
   /** The same, for work that writes nothing. */

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { AtnError } from "../../src/core/errors.ts";
+import { StoreError } from "../../src/core/errors.ts";
 import { sqliteBackend } from "../../src/runtime/backend.ts";
 import { localDispatcher } from "../../src/store/dispatcher.ts";
 
@@ -18,7 +18,7 @@ export function cuttable({ database, ...rest }: any) {
       ...database,
       async transact(work) {
         backend.onCommit(++backend.commits);
-        if (isCut) throw new AtnError("unavailable", "The process has been killed.");
+        if (isCut) throw new StoreError("The process has been killed.");
         return database.transact(work);
       },
     },

@@ -4,7 +4,7 @@
  */
 import pg from "pg";
 import type { Db } from "pg-boss";
-import { AtnError } from "../../core/errors.ts";
+import { StoreError } from "../../core/errors.ts";
 import { batched } from "../batch.ts";
 import { migrate, storedVersion } from "../migrations.ts";
 import type { Database, Sql, Value } from "../store.ts";
@@ -68,7 +68,7 @@ export async function openPostgres(url: string): Promise<Postgres> {
   }
 
   const { transact, read, drained } = batched(async (writes, body) => {
-    if (pool.ending) throw new AtnError("unavailable", "ATN has been closed.");
+    if (pool.ending) throw new StoreError("ATN has been closed.");
     const client = await pool.connect().catch(rethrow);
     const sql = sqlOn(client);
     try {

@@ -1,5 +1,5 @@
 import pg from "pg";
-import { AtnError, messageOf } from "../../core/errors.ts";
+import { AtnError, messageOf, StoreError } from "../../core/errors.ts";
 
 /** The classes of SQLSTATE that speak of the server, the network or the account, and not of one statement. */
 const OF_THE_MACHINE = /^(08|25|28|3D|40|42501|53|55|57|58|XX)/;
@@ -15,9 +15,7 @@ export function asFault(url: string, cause: unknown): unknown {
   if (cause instanceof AtnError || (cause instanceof pg.DatabaseError && !OF_THE_MACHINE.test(cause.code ?? "")))
     return cause;
   const why = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
-  return new AtnError(
-    "unavailable",
-    `Cannot use ${nameOf(url)}: ${why}. Check the server, and \`database\` in config.yaml.`,
-    { cause },
-  );
+  return new StoreError(`Cannot use ${nameOf(url)}: ${why}. Check the server, and \`database\` in config.yaml.`, {
+    cause,
+  });
 }
