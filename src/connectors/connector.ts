@@ -1,5 +1,6 @@
 import { abortable } from "../core/abortable.ts";
 import { AtnError } from "../core/errors.ts";
+import { head } from "../core/text.ts";
 import type { Tool, ToolOutput } from "../tools/tool.ts";
 import type { Setup } from "./link.ts";
 import { type Listed, toTools } from "./listing.ts";
@@ -11,8 +12,12 @@ const LONGEST_REST_MS = 60_000;
 /** How long a turn waits for a newer list, when there is an older list or error to go on with. */
 const PATIENCE_MS = 2000;
 
+/** A server's instructions are in every request of each agent that has its tools. */
+const MAX_INSTRUCTION_CHARS = 4000;
+
 export interface Connector {
   tools(signal: AbortSignal): Promise<Tool[]>;
+  instructions(): string | undefined;
   close(): Promise<void>;
 }
 
@@ -24,6 +29,7 @@ export function createConnector(setup: Setup, ids: string[]): Connector {
   let current: Promise<Session> | undefined;
   let failure: { error: unknown; count: number; restUntil: number } | undefined;
   let known: { json: string; tools: Tool[] } | undefined;
+  let instructions: string | undefined;
   let isStale = true;
   let updating: Promise<unknown> | undefined;
 
@@ -41,6 +47,7 @@ export function createConnector(setup: Setup, ids: string[]): Connector {
     const session = await openSession(setup, closing.signal, () => {
       isStale = true;
     });
+    instructions = shorten(setup.secrets.mask(session.instructions?.trim()));
     unclosed.add(session);
     void session.closed.then(() => unclosed.delete(session));
     // A server that has started again may have other tools.
@@ -117,10 +124,16 @@ export function createConnector(setup: Setup, ids: string[]): Connector {
       if (!known) throw failure?.error;
       return known.tools;
     },
+    instructions: () => instructions,
     async close() {
       closing.abort(new AtnError("unavailable", `Connector "${id}" is closed, because ATN is stopping.`));
       await current?.catch(() => {});
       await Promise.all([...unclosed].map((session) => session.close()));
     },
   };
+}
+
+function shorten(text: string | undefined): string | undefined {
+  if (!text || text.length <= MAX_INSTRUCTION_CHARS) return text;
+  return `${head(text, MAX_INSTRUCTION_CHARS)}\n[The rest is left out.]`;
 }

@@ -9,6 +9,8 @@ export interface Connectors {
   ids: string[];
   /** A connector's tools, by name. It is the same array for as long as they stay the same. */
   tools(id: string, signal: AbortSignal): Promise<Tool[]>;
+  /** What its server says about using its tools, cut to a bound. It is known once `tools` has answered. */
+  instructions(id: string): string | undefined;
   /** Fails the open calls, and ends every process and session. */
   close(): Promise<void>;
 }
@@ -36,6 +38,7 @@ export function createConnectors({ entries, clock = systemClock, ...host }: Conn
       const advice = ids.length ? `These are configured: ${ids.join(", ")}.` : "Add one with `atn connectors add`.";
       throw new AtnError("missing", `There is no connector "${id}". ${advice}`);
     },
+    instructions: (id) => connectors.get(id)?.instructions(),
     async close() {
       await Promise.all([...connectors.values()].map((connector) => connector.close()));
     },

@@ -1,11 +1,15 @@
 import type { FetchLike } from "@modelcontextprotocol/client";
-import { fetch, getGlobalDispatcher, type RequestInit } from "undici";
+import { EnvHttpProxyAgent, fetch, getGlobalDispatcher, type RequestInit } from "undici";
+import type { Environment } from "../core/config.ts";
+import { proxiesIn } from "../core/proxies.ts";
 import { MAX_MESSAGE_BYTES, TOO_LARGE } from "./link.ts";
 
 /** A fetch whose body, or any one event of whose stream, fails once it is too large to hold. */
-export function boundedFetch(onTooLarge?: () => void): FetchLike {
+export function boundedFetch(env: Environment, onTooLarge?: () => void): FetchLike {
+  const proxies = proxiesIn(env);
+  const agent = proxies ? new EnvHttpProxyAgent(proxies) : getGlobalDispatcher();
   // The entry's `timeout` says how long a server may be silent; by default undici gives up after five minutes.
-  const dispatcher = getGlobalDispatcher().compose(
+  const dispatcher = agent.compose(
     (dispatch) => (request, handler) => dispatch({ ...request, headersTimeout: 0, bodyTimeout: 0 }, handler),
   );
   return async (url, init) => {

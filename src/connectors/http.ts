@@ -9,7 +9,7 @@ const CONNECTION_CLOSED = -32000;
 /** Reaches a server over streamable HTTP. */
 export function httpLink(setup: Setup, url: string): Link {
   let fault: string | undefined;
-  const bounded = boundedFetch(() => {
+  const bounded = boundedFetch(setup.env, () => {
     fault = TOO_LARGE;
     void transport.close();
   });

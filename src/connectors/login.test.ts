@@ -51,7 +51,8 @@ async function guarded() {
   });
   const entry = { url: `${url}/mcp` };
   const host = connect({ a: entry });
-  const logIn = (more = {}) => login({ home: host.home, id: "a", entry, open: (page) => fetch(page), ...more });
+  const logIn = (more = {}) =>
+    login({ home: host.home, id: "a", entry, env: {}, open: (page) => fetch(page), ...more });
   return { ...host, state, entry, logIn, file: join(host.home, "logins/a.json") };
 }
 

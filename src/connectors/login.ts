@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { FetchLike, OAuthClientProvider } from "@modelcontextprotocol/client";
 import { abortable } from "../core/abortable.ts";
-import type { ConnectorEntry } from "../core/config.ts";
+import type { ConnectorEntry, Environment } from "../core/config.ts";
 import { AtnError } from "../core/errors.ts";
 import { causesOf, requireVariables } from "./errors.ts";
 import { type Login, readLogin, saveLogin } from "./logins.ts";
@@ -15,6 +15,7 @@ export interface LoginOptions {
   home: string;
   id: string;
   entry: ConnectorEntry;
+  env: Environment;
   /** Shows the person the page on which to approve the login. */
   open(url: string): unknown;
   /** A client that the person registered, for a server that does not let ATN register itself. */
@@ -48,7 +49,7 @@ export async function login(options: LoginOptions): Promise<void> {
 async function authorize(options: LoginOptions, url: string, redirect: Redirect, signal: AbortSignal): Promise<Login> {
   const { home, id, entry, open, client } = options;
   const { auth, computeScopeUnion, extractWWWAuthenticateParams } = await import("@modelcontextprotocol/client");
-  const fetch = (await import("./fetch.ts")).boundedFetch();
+  const fetch = (await import("./fetch.ts")).boundedFetch(options.env);
   const fetchFn: FetchLike = (target, init) => fetch(target, { ...init, signal });
 
   const challenge = extractWWWAuthenticateParams(await knock(url, entry, fetchFn));

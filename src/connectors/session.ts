@@ -22,6 +22,8 @@ type Send<T> = (options: RequestOptions) => Promise<T>;
 
 /** One conversation with a server, from its handshake until either side ends it. */
 export interface Session {
+  /** What the server said in its handshake about using its tools. */
+  instructions: string | undefined;
   list(): Promise<Listed[]>;
   call(tool: Listed, input: Record<string, unknown>, signal: AbortSignal): Promise<ToolOutput>;
   isUsable(): boolean;
@@ -108,6 +110,7 @@ async function open(setup: Setup, closing: AbortSignal, onChanged: () => void, m
   });
 
   return {
+    instructions: client.getInstructions(),
     async list() {
       const tools: Listed[] = [];
       if (!client.getServerCapabilities()?.tools) return tools;

@@ -1,7 +1,7 @@
 /** As much of `fetch` as the SDKs use, at a fraction of its cost. It follows no redirect, so a key stays put. */
 import { Readable } from "node:stream";
 import type { Environment } from "../core/config.ts";
-import { AtnError } from "../core/errors.ts";
+import { proxiesIn } from "../core/proxies.ts";
 import { direct, type Transport } from "./direct.ts";
 import { ProviderError } from "./model.ts";
 
@@ -11,12 +11,10 @@ export interface Http {
 }
 
 export function createHttp(env: Environment): Http {
-  const proxies = { httpProxy: proxyIn(env, "HTTP_PROXY"), httpsProxy: proxyIn(env, "HTTPS_PROXY") };
-  const noProxy = `localhost,127.0.0.1,::1,${env.no_proxy || env.NO_PROXY || ""}`;
-  const transport: Promise<Transport> =
-    proxies.httpProxy || proxies.httpsProxy
-      ? import("./proxied.ts").then(({ proxied }) => proxied({ ...proxies, noProxy }))
-      : Promise.resolve(direct());
+  const proxies = proxiesIn(env);
+  const transport: Promise<Transport> = proxies
+    ? import("./proxied.ts").then(({ proxied }) => proxied(proxies))
+    : Promise.resolve(direct());
   return {
     async fetch(url, { method = "GET", headers, body, signal } = {}) {
       const sent = {
@@ -38,12 +36,4 @@ export function createHttp(env: Environment): Http {
     },
     close: async () => (await transport).close(),
   };
-}
-
-/** As curl reads it: the lower-case name first, and `http://` may be left out. */
-function proxyIn(env: Environment, name: string): string {
-  const written = (env[name.toLowerCase()] || env[name] || "").trim();
-  const url = written.includes("://") ? written : written && `http://${written}`;
-  if (!url || /^(https?|socks5?):$/.test(URL.parse(url)?.protocol ?? "")) return url;
-  throw new AtnError("invalid", `${name} is not the address of a proxy. Write it as http://HOST:PORT, or unset it.`);
 }

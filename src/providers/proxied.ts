@@ -1,7 +1,8 @@
 import { EnvHttpProxyAgent, request } from "undici";
+import type { Proxies } from "../core/proxies.ts";
 import { CONNECT_MS, type Transport } from "./direct.ts";
 
-export function proxied(proxies: { httpProxy: string; httpsProxy: string; noProxy: string }): Transport {
+export function proxied(proxies: Proxies): Transport {
   const dispatcher = new EnvHttpProxyAgent({
     ...proxies,
     connectTimeout: CONNECT_MS,

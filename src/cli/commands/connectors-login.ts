@@ -28,6 +28,6 @@ export default async function logIn(
       .unref();
   }
 
-  await login({ home, id, entry, open, client, port, signal });
+  await login({ home, id, entry, env, open, client, port, signal });
   out.print({ id, logged_in: true }, [`Logged in to ${id}.`]);
 }

@@ -31,8 +31,17 @@ export async function surroundings(
     place: hasFiles ? [`Your workspace is ${workspace.root}`, branch].filter(Boolean).join("\n") : undefined,
     agents_md: agentsMd && `The workspace's AGENTS.md says:\n\n${agentsMd}`,
     skills: toolbox.has("load_skill") ? skills && `${prompt("skills")}\n\n${skills}` : undefined,
-    connectors: toolbox.trouble.join("\n") || undefined,
+    connectors: aboutConnectors(toolbox),
   };
+}
+
+function aboutConnectors({ trouble, instructions }: Toolbox): string | undefined {
+  // Every line is marked, so that a server cannot end its quotation and go on in ATN's voice.
+  const quotations = instructions.map(
+    ({ connector, text }) => `The connector ${connector} says:\n${text.replace(/^/gm, "> ")}`,
+  );
+  if (quotations.length) quotations.unshift(prompt("connector-instructions"));
+  return [...trouble, ...quotations].join("\n\n") || undefined;
 }
 
 export function identity(agentId: string, parentId: string, now: number): string {

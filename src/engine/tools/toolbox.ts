@@ -25,6 +25,8 @@ export interface Toolbox {
   bytes: number;
   /** Why some connectors' tools are missing. */
   trouble: string[];
+  /** What the servers of its connectors say about using their tools. */
+  instructions: { connector: string; text: string }[];
   has(name: string): boolean;
   get(name: string): Offer | undefined;
 }
@@ -118,10 +120,14 @@ export async function openToolbox(run: Run, grant: Grant, exposed: Agent[]): Pro
   const { offers, boxes } = fixedOf(run);
   const isShellSafe = grant.readOnly && grant.tools.includes("bash") && (await run.sandbox.confinement()) === "on";
   const granted = [...offers, ...more.offers].filter((offer) => isGranted(offer, grant, isShellSafe));
-  if (pipelines.length || connectors.length) return toolboxOf(granted, more.trouble);
+  const instructions = connectors.flatMap((connector) => {
+    const text = run.connectors.instructions(connector);
+    return text && granted.some((offer) => offer.connector === connector) ? [{ connector, text }] : [];
+  });
+  if (pipelines.length || connectors.length) return toolboxOf(granted, more.trouble, instructions);
 
   const key = granted.map(({ spec }) => spec.name).join();
-  const toolbox = boxes.get(key) ?? toolboxOf(granted, []);
+  const toolbox = boxes.get(key) ?? toolboxOf(granted, [], []);
   boxes.set(key, toolbox);
   return toolbox;
 }
@@ -133,9 +139,9 @@ export function isGranted(offer: Offer, { tools, readOnly }: Grant, isShellSafe:
   return !readOnly || offer.kind !== "tool" || offer.tool.readOnly || (name === "bash" && isShellSafe);
 }
 
-function toolboxOf(offers: Offer[], trouble: string[]): Toolbox {
+function toolboxOf(offers: Offer[], trouble: string[], instructions: Toolbox["instructions"]): Toolbox {
   const byName = new Map(offers.map((offer) => [offer.spec.name, offer]));
   const specs = [...byName.values()].map(({ spec }) => spec);
   const bytes = Buffer.byteLength(JSON.stringify(specs)) + 50 * specs.length;
-  return { specs, bytes, trouble, has: (name) => byName.has(name), get: (name) => byName.get(name) };
+  return { specs, bytes, trouble, instructions, has: (name) => byName.has(name), get: (name) => byName.get(name) };
 }
