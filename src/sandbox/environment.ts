@@ -12,6 +12,26 @@ const CREDENTIAL =
 const GIT_SETTINGS = /^GIT_CONFIG_(COUNT|KEY_\d+|VALUE_\d+|PARAMETERS)$/;
 const URL_WITH_PASSWORD = /:\/\/[^/\s@]*:[^/\s@]+@/;
 
+/** Git runs an editor as a shell command. This one accepts the text, which is what `rebase --continue` needs. */
+const noEditor = (advice: string) => `echo '[No editor can open here, so the text stays as it is. ${advice}]' >&2; :`;
+
+/** Nobody is there to close an editor or a pager, or to type a password. */
+export const UNATTENDED: Environment = {
+  GIT_EDITOR: noEditor("Give a new message with -m."),
+  GIT_SEQUENCE_EDITOR: noEditor("To change the plan, set GIT_SEQUENCE_EDITOR to a command such as sed -i."),
+  EDITOR: "false",
+  VISUAL: "false",
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  MANPAGER: "cat",
+  GIT_TERMINAL_PROMPT: "0",
+  GCM_INTERACTIVE: "never",
+  DEBIAN_FRONTEND: "noninteractive",
+};
+
+/** For agents only: these programs usually open a window, but the owner's scripts may get their passwords from one. */
+export const NO_ASKPASS: Environment = { GIT_ASKPASS: "", SSH_ASKPASS_REQUIRE: "never" };
+
 /** The environment without the keys of providers, the variables named, and any value that holds a known secret. */
 export function withoutKeys(env: Environment, hidden: string[], secrets: Secrets): Environment {
   return omit(env, (name, value) => PROVIDER_KEY.test(name) || hidden.includes(name) || secrets.within(value));

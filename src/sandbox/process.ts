@@ -6,6 +6,7 @@ import type { Environment } from "../core/config.ts";
 import { AtnError, messageOf } from "../core/errors.ts";
 import { boundedOutput } from "./output.ts";
 import { findProgram } from "./programs.ts";
+import { cleaning } from "./terminal.ts";
 import type { Command, CommandResult } from "./workspace.ts";
 
 /** How long a group has between SIGTERM and SIGKILL. */
@@ -52,7 +53,8 @@ export async function runProcess(argv: string[], run: Run): Promise<CommandResul
   const child = start(argv, relays, run);
   if (child.pid === undefined) throw cannotStart((await once(child, "error"))[0]);
 
-  const [stdout, stderr] = [boundedOutput(run.maxBytes), boundedOutput(run.maxBytes)];
+  const collect = () => (run.cleanOutput ? cleaning(boundedOutput(run.maxBytes)) : boundedOutput(run.maxBytes));
+  const [stdout, stderr] = [collect(), collect()];
   child.stdout.on("data", stdout.add);
   child.stderr.on("data", stderr.add);
   child.stdin.end(run.stdin);

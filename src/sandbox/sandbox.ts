@@ -5,7 +5,7 @@ import { claudeFolder, isInside } from "../core/places.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { confinedWorkspace, type Host } from "./confined-workspace.ts";
 import { type Diagnosis, diagnose } from "./diagnose.ts";
-import { withoutCredentials, withoutKeys } from "./environment.ts";
+import { NO_ASKPASS, UNATTENDED, withoutCredentials, withoutKeys } from "./environment.ts";
 import { webAddress } from "./hosts.ts";
 import { destination } from "./links.ts";
 import { bash, runProcess } from "./process.ts";
@@ -29,7 +29,11 @@ export function createSandbox({ enabled, home, env, secrets, hiddenVariables = [
   const host: Host = {
     home,
     env,
-    agentEnv: () => withoutKeys(enabled ? withoutCredentials(env) : env, hiddenVariables, secrets),
+    agentEnv: () => ({
+      ...withoutKeys(enabled ? withoutCredentials(env) : env, hiddenVariables, secrets),
+      ...UNATTENDED,
+      ...NO_ASKPASS,
+    }),
     async confinement() {
       if (!enabled) return "off";
       diagnosis ??= diagnose();
@@ -39,7 +43,8 @@ export function createSandbox({ enabled, home, env, secrets, hiddenVariables = [
   return {
     confinement: host.confinement,
     open: (policy) => (enabled ? confinedWorkspace : openWorkspace)(policy, host),
-    runUnconfined: (command) => runProcess(bash(command.command), { ...command, env: { ...env, ...command.env } }),
+    runUnconfined: (command) =>
+      runProcess(bash(command.command), { ...command, env: { ...env, ...UNATTENDED, ...command.env } }),
     async forget(agentId) {
       await Promise.all([agentFolder(env, home, agentId), claudeFolder(home, agentId)].map(removeTree));
     },

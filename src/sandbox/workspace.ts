@@ -26,6 +26,8 @@ export interface Command {
   maxBytes: number;
   /** Sends standard error into standard output, in the order written. */
   mergeOutput?: boolean;
+  /** Takes colours and overwritten text out of both streams, before `maxBytes` applies. */
+  cleanOutput?: boolean;
 }
 
 export interface CommandResult {

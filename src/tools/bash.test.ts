@@ -28,3 +28,8 @@ it("keeps the start and the end of a flood", async () => {
   expect(output.length).toBeLessThan(1.1e6);
   expect([output.slice(0, 5), output.includes("left out"), output.slice(-4)]).toEqual(["first", true, "last"]);
 });
+
+it("leaves one line of a progress bar, even if its frames are more than the limit on size", async () => {
+  const command = String.raw`echo first; printf '\r\033[32mfetching %d\033[0m' $(seq 100000); printf '\nlast\r\n'`;
+  expect(await workbench().text("bash", { command })).toBe("first\nfetching 100000\nlast");
+});

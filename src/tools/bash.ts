@@ -23,6 +23,7 @@ export const bash: Tool = defineTool({
       signal,
       maxBytes: MB,
       mergeOutput: true,
+      cleanOutput: true,
     });
     const ending = timedOut
       ? `[Timed out after ${seconds} s, and was ended. Raise timeout, or do less in one call.]`
