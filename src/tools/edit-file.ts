@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { AtnError } from "../core/errors.ts";
-import { isBinary, readHead } from "./files.ts";
+import { readHead } from "./files.ts";
 import { replaceFile } from "./replace-file.ts";
 import { MB, shorten, sizeOf } from "./text.ts";
 import { defineTool, type Tool } from "./tool.ts";
@@ -27,33 +27,29 @@ export const editFile: Tool = defineTool({
   async run(edit, { workspace }) {
     const { path, old_string, new_string } = edit;
     if (old_string === new_string) throw new AtnError("invalid", "old_string and new_string are the same.");
-    const { content, count, line } = await replaceFile(workspace, path, (file) => apply(edit, readText(file, path)));
+    const { decode, decodeForChange, isBinary } = await import("./encoding.ts");
+    const { content, count, line } = await replaceFile(workspace, path, (file) => {
+      const head = readHead(file, MOST_BYTES, path);
+      if (head.cut) throw new AtnError("too_large", `${path} is over ${sizeOf(MOST_BYTES)}. Edit it with bash.`);
+      if (isBinary(head.bytes)) throw new AtnError("invalid", `${path} is a binary file. Edit it with bash.`);
+      const old = decodeForChange(head, path);
+      old.requireFits(new_string);
+      const edited = apply(edit, old.text);
+      if (edited) return { ...edited, content: old.encode(edited.text) };
+      throw new AtnError("missing", `old_string is not in ${path}. ${hint(decode(head.bytes), old_string)}`);
+    });
     const heading = count > 1 ? `Edited ${path} in ${count} places. The first:` : `Edited ${path}:`;
-    return `${heading}\n${excerpt(content.toString(), line, new_string.trimEnd().split("\n").length)}`;
+    return `${heading}\n${excerpt(decode(content), line, new_string.trimEnd().split("\n").length)}`;
   },
 });
 
-function readText(file: string, path: string): Buffer {
-  const { bytes, cut } = readHead(file, MOST_BYTES, path);
-  if (cut) throw new AtnError("too_large", `${path} is over ${sizeOf(MOST_BYTES)}. Edit it with bash.`);
-  if (isBinary(bytes)) throw new AtnError("invalid", `${path} is a binary file. Edit it with bash.`);
-  return bytes;
-}
-
-/** One character for each byte, so that whatever is not UTF-8 passes through an edit unharmed. */
-function bytewise(text: string | Buffer): string {
-  return Buffer.from(text).toString("latin1");
-}
-
-function apply(edit: Edit, bytes: Buffer): { content: Buffer; count: number; line: number } {
-  const [text, old, fresh] = [bytewise(bytes), bytewise(edit.old_string), bytewise(edit.new_string)];
+function apply(edit: Edit, text: string): { text: string; count: number; line: number } | undefined {
+  const { old_string: old, new_string: fresh } = edit;
   // read_file shows no carriage returns, so a newline stands for either ending, unless the model spells them out.
   const isLiteral = old.includes("\r");
   const seen = isLiteral ? text : text.replaceAll("\r\n", "\n");
   const starts = find(edit, seen, old);
-  if (!starts.length) {
-    throw new AtnError("missing", `old_string is not in ${edit.path}. ${hint(bytes.toString(), edit.old_string)}`);
-  }
+  if (!starts.length) return undefined;
   const inText = seen.length === text.length ? (index: number) => index : crlfIndexer(text);
   const usualEnding = endingIn(text) ?? "\n";
   let edited = "";
@@ -64,8 +60,7 @@ function apply(edit: Edit, bytes: Buffer): { content: Buffer; count: number; lin
     end = inText(start + old.length);
     edited += isLiteral ? fresh : fresh.replace(/\r?\n/g, endingIn(text.slice(from, end)) ?? usualEnding);
   }
-  const content = Buffer.from(edited + text.slice(end), "latin1");
-  return { content, count: starts.length, line: lineAt(seen, starts[0] ?? 0) };
+  return { text: edited + text.slice(end), count: starts.length, line: lineAt(seen, starts[0] ?? 0) };
 }
 
 /** Where `old` starts: at most once, except under `replace_all`. */
@@ -114,7 +109,7 @@ function lineAt(text: string, index: number): number {
 function excerpt(text: string, line: number, count: number): string {
   const first = Math.max(line - LINES_AROUND, 1);
   const last = Math.min(line + count - 1 + LINES_AROUND, first + EXCERPT_LINES - 1);
-  const lines = text.replace(/^\uFEFF|\r?\n$/g, "").split(/\r?\n/, last);
+  const lines = text.replace(/\r?\n$/, "").split(/\r?\n/, last);
   return lines
     .slice(first - 1)
     .map((shown, index) => `${first + index}\t${shorten(shown, 200)}`)

@@ -36,8 +36,3 @@ export function readHead(file: string, maxBytes: number, path: string = file): H
     closeSync(descriptor);
   }
 }
-
-/** Git's test: a NUL near the start. */
-export function isBinary(bytes: Uint8Array): boolean {
-  return bytes.subarray(0, 8000).includes(0);
-}

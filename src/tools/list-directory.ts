@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { AtnError } from "../core/errors.ts";
 import { existing } from "./files.ts";
+import { findPath } from "./find-path.ts";
 import { fitting, roomIn } from "./text.ts";
 import { defineTool, type Tool } from "./tool.ts";
 import { walk } from "./walk.ts";
@@ -17,7 +18,7 @@ export const listDirectory: Tool = defineTool({
   readOnly: true,
   async run(input, context) {
     const path = input.path || ".";
-    const folder = await context.workspace.readable(path);
+    const folder = await findPath(context.workspace, "readable", path);
     if (!existing(folder, path).isDirectory()) {
       throw new AtnError("invalid", `${path} is not a folder. Read it with read_file.`);
     }

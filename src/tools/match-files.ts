@@ -1,5 +1,6 @@
 import picomatch from "picomatch";
-import { isBinary, readHead } from "./files.ts";
+import { decode, isBinary } from "./encoding.ts";
+import { readHead } from "./files.ts";
 import { KB, MB, shorten } from "./text.ts";
 import type { Entry } from "./walk.ts";
 
@@ -53,7 +54,7 @@ function linesOf(file: string): { lines: string[]; cut: boolean } {
     const start = readHead(file, 64 * KB);
     if (isBinary(start.bytes)) return { lines: [], cut: false };
     const { bytes, cut } = start.cut ? readHead(file, MOST_BYTES) : start;
-    const lines = new TextDecoder().decode(bytes).split(/\r?\n/);
+    const lines = decode(bytes).split(/\r?\n/);
     return { lines: lines.at(-1) ? lines : lines.slice(0, -1), cut };
   } catch {
     // One pipe, or one file that vanished, should not fail the search.

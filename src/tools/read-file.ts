@@ -3,7 +3,8 @@ import { z } from "zod";
 import { AtnError } from "../core/errors.ts";
 import { head } from "../core/text.ts";
 import { openExactly } from "../sandbox/open.ts";
-import { isBinary, readHead } from "./files.ts";
+import { readHead } from "./files.ts";
+import { findPath } from "./find-path.ts";
 import { IMAGE_BYTES, imageFormatOf, toImage } from "./images.ts";
 import { KB, roomIn, sizeOf } from "./text.ts";
 import { defineTool, type Tool, type ToolOutput } from "./tool.ts";
@@ -22,15 +23,16 @@ export const readFile: Tool = defineTool({
   }),
   readOnly: true,
   async run({ path, offset, limit = DEFAULT_LINES, column }, { workspace, maxChars, signal }) {
-    const file = await workspace.readable(path);
+    const file = await findPath(workspace, "readable", path);
     const { bytes, size, cut } = readHead(file, SMALL_FILE, path);
     if (imageFormatOf(bytes)) return readImage(file, path);
+    const { decoderFor, isBinary } = await import("./encoding.ts");
     if (isBinary(bytes)) {
       throw new AtnError("invalid", `${path} is a binary file of ${sizeOf(size)}. Inspect or convert it with bash.`);
     }
 
     const page = createPage({ offset: offset || 1, column: column || 1, limit, room: roomIn(maxChars) });
-    const decoder = new TextDecoder();
+    const decoder = decoderFor(bytes);
     for await (const chunk of cut ? createReadStream(file, { fd: openExactly(file), signal }) : [bytes]) {
       const full = page.add(decoder.decode(chunk, { stream: cut }));
       if (full) return full;

@@ -5,17 +5,18 @@ import { basename, dirname, join } from "node:path";
 import { inFolder, makeFolder } from "../sandbox/open.ts";
 import type { Workspace } from "../sandbox/workspace.ts";
 import { requireFile } from "./files.ts";
+import { findPath } from "./find-path.ts";
 
 /** The last change begun on each file. Agents share workspaces, and one's edit must not undo another's. */
 const changing = new Map<string, Promise<unknown>>();
 
 /** Gives a file the content that `change` returns, whole or not at all, and one change at a time. */
-export async function replaceFile<Change extends { content: string | Buffer }>(
+export async function replaceFile<Change extends { content: Uint8Array }>(
   workspace: Workspace,
   path: string,
   change: (file: string) => Change,
 ): Promise<Change> {
-  const file = await workspace.writable(path);
+  const file = await findPath(workspace, "writable", path);
   const apply = async () => {
     const changed = change(file);
     await makeFolder(dirname(file));
@@ -28,7 +29,7 @@ export async function replaceFile<Change extends { content: string | Buffer }>(
 }
 
 /** Never in place, since a file may have other hard links, outside the workspace. */
-async function writeWhole(file: string, path: string, content: string | Buffer): Promise<void> {
+async function writeWhole(file: string, path: string, content: Uint8Array): Promise<void> {
   const old = lstatSync(file, { throwIfNoEntry: false });
   if (old) requireFile(old, path);
   // A rename would replace even a file that is marked read-only.

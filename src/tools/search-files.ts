@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { z } from "zod";
 import { AtnError, messageOf } from "../core/errors.ts";
 import { existing } from "./files.ts";
+import { findPath } from "./find-path.ts";
 import type { Matches, Query } from "./match-files.ts";
 import { fitting, roomIn, shorten } from "./text.ts";
 import { offThread } from "./threads.ts";
@@ -63,7 +64,7 @@ function compile(pattern: string, ignoreCase = false): RegExp {
 }
 
 async function* batches(path: string, context: ToolContext): AsyncGenerator<Entry[]> {
-  const file = await context.workspace.readable(path);
+  const file = await findPath(context.workspace, "readable", path);
   if (!existing(file, path).isDirectory()) return yield [{ path, subpath: basename(path), file, isFolder: false }];
   const batch: Entry[] = [];
   for await (const entry of walk(file, Number.POSITIVE_INFINITY, context)) {

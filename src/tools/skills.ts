@@ -55,7 +55,8 @@ export async function findSkills(workspace: Workspace, home: string): Promise<{ 
 async function readSkill(workspace: Workspace, path: string): Promise<Skill | undefined> {
   const folder = dirname(path);
   const { bytes, cut } = readHead(await workspace.readable(path), MOST_BYTES);
-  const text = new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
+  const { decode } = await import("./encoding.ts");
+  const text = decode(bytes).replaceAll("\r\n", "\n");
   const [frontMatter = "", yaml = ""] = FRONT_MATTER.exec(text) ?? [];
   const header = parse(Header, (await parseHeader(yaml)) ?? {});
   if (header["disable-model-invocation"]) return undefined;

@@ -78,3 +78,15 @@ it("says why there is no text", async () => {
   );
   await expect(get("file:///notes.txt")).rejects.toThrow("is not a web address");
 });
+
+it.each([
+  ["a page's <meta charset>", "text/html", '<meta charset="shift_jis"><p>\x93\xfa\x96\x7b', "日本"],
+  ["the header before the page", "text/html; charset=latin1", '<meta charset="utf-8"><p>\x80 caf\xe9', "€ café"],
+  ["the page if the header's is unknown", "text/html; charset=none", '<meta charset="latin1"><p>caf\xe9', "café"],
+  ["UTF-8 if the charset is unknown", "text/plain; charset=utf8mb4", "caf\xc3\xa9", "café"],
+  ["UTF-8 if a page names none", "text/html", "<p>caf\xc3\xa9", "café"],
+  ["a byte order mark", undefined, "\xff\xfeh\0i\0", "hi"],
+  ["UTF-8 if plain text quotes a tag", "text/plain", "<meta charset=latin1>\xc3\xa9", "<meta charset=latin1>é"],
+])("decodes by %s", async (_, type, body, text) => {
+  expect(await get(await answering(type, Buffer.from(body, "latin1")))).toBe(text);
+});

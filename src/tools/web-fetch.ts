@@ -2,7 +2,6 @@ import { z } from "zod";
 import { AtnError, messageOf } from "../core/errors.ts";
 import { head } from "../core/text.ts";
 import type { Workspace } from "../sandbox/workspace.ts";
-import { isBinary } from "./files.ts";
 import { MB, roomIn, shorten, sizeOf } from "./text.ts";
 import { offThread } from "./threads.ts";
 import { defineTool, type Tool } from "./tool.ts";
@@ -49,11 +48,11 @@ async function fetchText(workspace: Workspace, url: string, signal: AbortSignal)
   const { bytes, cut } = await readBody(response);
   const type = response.headers.get("content-type")?.toLowerCase() || "application/octet-stream";
   const [essence = ""] = type.split(/[;,\s]/);
-  const charset = /charset="?([\w-]+)/.exec(type)?.[1];
+  const { isBinary } = await import("./encoding.ts");
   // Servers send source files as octet-stream.
   const isText = TEXT_TYPE.test(essence) || (essence === "application/octet-stream" && !isBinary(bytes));
-  const raw = isText ? new TextDecoder(charset).decode(bytes) : "";
   const isPage = essence === "text/html" || essence === "application/xhtml+xml";
+  const raw = isText ? await decodeBody(bytes, type, isPage) : "";
   const text = isPage ? await offThread("pageText", raw, signal) : raw;
   if (!response.ok) {
     const status = `${response.status} ${response.statusText}`.trim();
@@ -65,6 +64,21 @@ async function fetchText(workspace: Workspace, url: string, signal: AbortSignal)
   return [moved && `[Redirected to ${response.url}]`, text, cut && `[The download stopped at ${sizeOf(MOST_BYTES)}]`]
     .filter(Boolean)
     .join("\n");
+}
+
+/** As a browser does: by the byte order mark, the header, or the document's own declaration, and else as UTF-8. */
+async function decodeBody(bytes: Buffer, type: string, isPage: boolean): Promise<string> {
+  const [{ legacyHookDecode }, { default: sniffEncoding }] = await Promise.all([
+    import("@exodus/bytes/encoding.js"),
+    import("html-encoding-sniffer"),
+  ]);
+  const options = {
+    transportLayerEncodingLabel: /charset="?([\w.:-]+)/.exec(type)?.[1],
+    defaultEncoding: "UTF-8",
+    // In other text, a <meta> tag is only content.
+    xml: !isPage,
+  };
+  return legacyHookDecode(bytes, sniffEncoding(bytes, options));
 }
 
 async function readBody(response: Response): Promise<{ bytes: Buffer; cut: boolean }> {
