@@ -1,10 +1,15 @@
 import { formatProblem, isError, type Problem } from "../definitions/problem.ts";
+import type { FileError } from "../store/file-errors.ts";
 import type { Cli } from "./cli.ts";
 import { count } from "./terminal/format.ts";
 import { red, type Text, yellow } from "./terminal/text.ts";
 
 export function problemLine(problem: Problem): Text {
   return [isError(problem) ? red("✗ ") : yellow("! "), formatProblem(problem)];
+}
+
+export function errorText({ path, line, message }: FileError): string {
+  return formatProblem({ path, line: line ?? undefined, severity: "error", message });
 }
 
 /** Prints the problems as a command's result, and returns its exit status. */

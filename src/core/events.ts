@@ -8,6 +8,7 @@ export type StoredEventType =
   | `message.${"posted" | "read"}`
   | `approval.${"requested" | "answered"}`
   | `budget.${"exceeded" | "unpriced"}`
+  | "files.checked"
   | "heartbeat.sent"
   | "schedule.triggered";
 

@@ -17,6 +17,7 @@ export interface AgentFile {
   id: string;
   /** Relative to the home. */
   path: string;
+  text: string;
   /** Of its text and its prompt files. */
   hash: string;
   spec: Spec;
@@ -78,6 +79,16 @@ export async function readAgentFile(path: string): Promise<{ file?: AgentFile; p
   return { file, problems };
 }
 
+/** What a file in the home would say, if it held this text. */
+export async function readDraft(
+  home: string,
+  path: string,
+  text: string,
+  { mayRead }: Permissions,
+): Promise<{ file?: AgentFile; problems: Problem[] }> {
+  return complete(await open(join(home, path), path, text), mayRead);
+}
+
 /** The line of a key, such as `parent_id` or `steps.0.config.provider`. */
 export async function lineOf(home: string, path: string, key: string): Promise<number | undefined> {
   const { source } = await open(resolve(home, path), path);
@@ -91,12 +102,12 @@ export function specIn({ data, spelling }: Source, placed: string): Conformed<Sp
   return conformSpec(repeatsItsPlace ? { ...data, id: undefined } : data, spelling);
 }
 
-async function open(location: string, path: string): Promise<Opened> {
+async function open(location: string, path: string, draft?: string): Promise<Opened> {
   const { parseSource } = await import("./source.ts");
   const placed = idAt(location);
   let text: string;
   try {
-    text = readText(location);
+    text = draft ?? readText(location);
   } catch (error) {
     return { location, path, id: placed, problems: [{ path, severity: "error", message: messageOf(error) }] };
   }
@@ -124,12 +135,12 @@ function faultsAsFile(id: string, { webhook }: Spec): Fault[] {
 
 /** Adds the prompt files. */
 function complete(opened: Opened, mayRead: Permissions["mayRead"]): Reading {
-  const { location, path, id, text, source, spec } = opened;
+  const { location, path, id, text = "", source, spec } = opened;
   if (!source || !spec) return { id, path, problems: [...opened.problems] };
   const { files, faults } = readPromptFiles(spec, dirname(location), (name) => mayRead(id, name));
   const problems = [...opened.problems, ...faults.map(source.place)];
   if (problems.some(isError)) return { id, path, problems };
-  const file = { id, path, hash: fingerprint([text, files]), spec: structuredClone(spec), files };
+  const file = { id, path, text, hash: fingerprint([text, files]), spec: structuredClone(spec), files };
   return { id, path, problems, file };
 }
 

@@ -1,7 +1,7 @@
 /** Reading and writing the small text files of a home. */
 import { randomUUID } from "node:crypto";
-import { readFileSync, type Stats, statSync } from "node:fs";
-import { chmod, mkdir, open, realpath, rename, rm, writeFile } from "node:fs/promises";
+import { readFileSync, renameSync, type Stats, statSync } from "node:fs";
+import { chmod, mkdir, open, realpath, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { AtnError, messageOf } from "../core/errors.ts";
 import { MOST_BYTES } from "./limits.ts";
@@ -34,8 +34,11 @@ export function readText(path: string): string {
   }
 }
 
-/** Replaces a file whole or not at all, and returns once that would survive a power cut. */
-export async function writeDurably(path: string, content: string | Uint8Array): Promise<void> {
+/**
+ * Replaces a file whole or not at all, and returns once that would survive a power cut.
+ * `lastCheck` runs just before the file is replaced, and may throw to leave it as it is.
+ */
+export async function writeDurably(path: string, content: string | Uint8Array, lastCheck?: () => void): Promise<void> {
   // A link stays a link: its target is what changes.
   const file = await realpath(path).catch(() => path);
   const folder = dirname(file);
@@ -44,13 +47,18 @@ export async function writeDurably(path: string, content: string | Uint8Array): 
   try {
     await writeFile(draft, content, { flush: true, mode: 0o600 });
     await chmod(draft, statOf(file)?.mode ?? 0o600);
-    await rename(draft, file);
+    lastCheck?.();
+    renameSync(draft, file);
   } catch (error) {
     await rm(draft, { force: true });
     throw error;
   }
   for (let each = folder; made && each.length >= made.length; each = dirname(each)) await syncFolder(dirname(each));
   await syncFolder(folder);
+}
+
+export function cannotWrite(path: string, cause: unknown): AtnError {
+  return new AtnError("refused", `Nothing was changed, as ${path} cannot be written: ${messageOf(cause)}.`, { cause });
 }
 
 export async function syncFolder(path: string): Promise<void> {

@@ -7,12 +7,6 @@ import { specIn } from "./agent-files.ts";
 import { CURLY_QUOTED, keyOf, parseSource } from "./source.ts";
 import { isMapping, SYNONYMS, textsIn } from "./tidy.ts";
 
-export interface Revision {
-  text: string;
-  /** Whether the old text could not be edited, and this one replaces it. */
-  isRewritten: boolean;
-}
-
 type Mapping = Record<string, unknown>;
 
 const UNFOLDED = { lineWidth: 0, doubleQuotedAsJSON: true };
@@ -23,23 +17,19 @@ export function render(spec: Spec): string {
   return document.toString(UNFOLDED);
 }
 
-/** `placed` is the id that the file has by its place. */
-export function revise(text: string, placed: string, stored: Spec): Revision {
+/** `placed` is the id that the file has by its place. Gives nothing for a text that cannot be edited in place. */
+export function revise(text: string, placed: string, stored: Spec): string | undefined {
   const source = parseSource(text, "");
   const { document } = source;
   const old = specIn(source, placed).value;
-  // A file that is wrong in one field still has its secrets.
-  const spec = unmask(JSON.parse(JSON.stringify(stored)), old ?? source.data) as Spec;
-  if (isDeepStrictEqual(old, spec)) return { text, isRewritten: false };
-  if (old && isMap(document?.contents)) {
-    editMapping(document, document.contents, old, spec);
-    if (!text.includes(": [ ")) unpadLists(document);
-    const edited = document.toString({ ...UNFOLDED, ...styleOf(text) });
-    if (isDeepStrictEqual(specIn(parseSource(edited, ""), placed).value, spec)) {
-      return { text: text.includes("\r\n") ? edited.replaceAll("\n", "\r\n") : edited, isRewritten: false };
-    }
-  }
-  return { text: render(spec), isRewritten: true };
+  if (!old || !isMap(document?.contents)) return undefined;
+  const spec = unmask(JSON.parse(JSON.stringify(stored)), old) as Spec;
+  if (isDeepStrictEqual(old, spec)) return text;
+  editMapping(document, document.contents, old, spec);
+  if (!text.includes(": [ ")) unpadLists(document);
+  const edited = document.toString({ ...UNFOLDED, ...styleOf(text) });
+  if (!isDeepStrictEqual(specIn(parseSource(edited, ""), placed).value, spec)) return undefined;
+  return text.includes("\r\n") ? edited.replaceAll("\n", "\r\n") : edited;
 }
 
 /** Puts back the file's own text wherever the store has only a masked copy of it. */

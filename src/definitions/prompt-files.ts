@@ -16,6 +16,11 @@ function promptNames({ system_prompt, steps = [] }: Spec): { at: Trail; name: st
   );
 }
 
+/** The prompts that can only be names of files, and whose text is not among `files`. */
+export function unreadPromptFiles(spec: Spec, files: PromptFiles): { at: Trail; name: string }[] {
+  return promptNames(spec).filter(({ name }) => !/\s/.test(name) && !Object.hasOwn(files, name));
+}
+
 export function readPromptFiles(
   spec: Spec,
   folder: string,

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, lstatSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
@@ -7,14 +7,22 @@ import { render } from "./edit.ts";
 import { readSpec } from "./spec.ts";
 import {
   deleteAgentFile,
+  draftAgentFile,
   hasAgentFile,
   hasAgentFiles,
   installAgentFile,
-  writeAgentFile,
+  writeDraft,
   writeOrchestrator,
 } from "./write.ts";
 
 const PATH = "agents/a/agent.yaml";
+
+function draft(home, id, path, spec) {
+  const current = path ? { path, text: readFileSync(join(home, path), "utf8") } : undefined;
+  return draftAgentFile(home, id, current, spec, { mayRead: () => true });
+}
+
+const writeAgentFile = async (home, id, path, spec) => writeDraft(home, await draft(home, id, path, spec));
 
 /** The text of a file after a change to its spec, which must be made in place and read back as it was given. */
 async function edited(before, change) {
@@ -125,20 +133,19 @@ test("a masked secret stays in a step that has moved", async () => {
   expect((await load()).files[0].spec.steps).toEqual([step("date"), step("login open-sesame")]);
 });
 
-test("a broken file is kept as a copy, once", async () => {
-  const { home, load, text } = homeWith({ [PATH]: "prompt: [half" });
-  await writeAgentFile(home, "a", PATH, { prompt: "Go" });
-  await writeAgentFile(home, "a", PATH, { prompt: "Go" });
-  const copies = readdirSync(join(home, "agents/a")).filter((name) => name !== "agent.yaml");
-  expect(copies.map((name) => text(`agents/a/${name}`))).toEqual(["prompt: [half"]);
-  expect((await load()).files[0].spec).toEqual({ prompt: "Go" });
+test("a file that is saved between the drafting and the writing is left as it was saved", async () => {
+  const { home, put, text } = homeWith({ [PATH]: "name: A\n" });
+  const edit = await draft(home, "a", PATH, { name: "B" });
+  put(PATH, "name: Mine\n");
+  await expect(writeDraft(home, edit)).rejects.toThrow("saved by somebody else");
+  expect([text(PATH), readdirSync(join(home, "agents/a"))]).toEqual(["name: Mine\n", ["agent.yaml"]]);
 });
 
 test("an edit goes through a link, and keeps the file's mode", async () => {
   const { home, text } = homeWith({ "mine.yaml": "name: A\n", "agents/.keep": "" });
   chmodSync(join(home, "mine.yaml"), 0o640);
   symlinkSync("../mine.yaml", join(home, "agents/a.yaml"));
-  expect(await writeAgentFile(home, "a", null, { name: "B" })).toBe("agents/a.yaml");
+  await writeAgentFile(home, "a", "agents/a.yaml", { name: "B" });
   expect(lstatSync(join(home, "agents/a.yaml")).isSymbolicLink()).toBe(true);
   expect([text("mine.yaml"), statSync(join(home, "mine.yaml")).mode & 0o777]).toEqual(["name: B\n", 0o640]);
 });

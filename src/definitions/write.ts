@@ -1,12 +1,13 @@
-/** Writing agent files. Each of these is safe to repeat after a crash. */
+/** Writing, installing and deleting agent files. */
 import { hash } from "node:crypto";
+import { accessSync, constants, readFileSync } from "node:fs";
 import { chmod, lstat, readFile, rm, rmdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import type { Spec } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
-import { type AgentFile, readAgentFile, readAgentFiles } from "./agent-files.ts";
-import { codeOf, readText, statOf, syncFolder, writeDurably } from "./disk.ts";
-import { agentFilePath, definitionsIn, hasOwnFolder, idAt, placesOf } from "./layout.ts";
+import { type AgentFile, type Permissions, readAgentFile, readAgentFiles, readDraft } from "./agent-files.ts";
+import { cannotWrite, codeOf, readText, statOf, syncFolder, writeDurably } from "./disk.ts";
+import { AGENTS, agentFilePath, definitionsIn, hasOwnFolder, idAt, placesOf } from "./layout.ts";
 import { MOST_BYTES } from "./limits.ts";
 import { formatProblem, isError, summarize } from "./problem.ts";
 import { scriptFiles } from "./script-files.ts";
@@ -38,9 +39,13 @@ protected: true
 # budgets: { usd: { limit: 10, period: daily } }
 `;
 
-/** Whether a file is named after this id. */
+/** The file that is named after this id, if there is one. */
+export function agentFileOf(home: string, id: string): string | undefined {
+  return placesOf(id).find((path) => statOf(join(home, path)));
+}
+
 export function hasAgentFile(home: string, id: string): boolean {
-  return placesOf(id).some((path) => statOf(join(home, path)));
+  return agentFileOf(home, id) !== undefined;
 }
 
 export function hasAgentFiles(home: string): boolean {
@@ -52,22 +57,60 @@ export async function writeOrchestrator(home: string): Promise<void> {
   await writeDurably(join(home, agentFilePath("orchestrator")), ORCHESTRATOR);
 }
 
-/** Makes the agent's file hold the spec, and returns its path. `path` is null for an agent that has had no file. */
-export async function writeAgentFile(home: string, id: string, path: string | null, spec: Spec): Promise<string> {
+/** An agent file as it is about to be. `replaces` is the text that it was made from, unless the file is new. */
+export type Draft = AgentFile & { replaces: string | undefined };
+
+/** Edits `current`, or makes a new file, so that it holds the spec. Throws if the result would not load. */
+export async function draftAgentFile(
+  home: string,
+  id: string,
+  current: Pick<AgentFile, "path" | "text"> | undefined,
+  spec: Spec,
+  permissions: Permissions,
+): Promise<Draft> {
   const { render, revise } = await import("./edit.ts");
-  const target = path ?? placesOf(id).find((place) => statOf(join(home, place))) ?? agentFilePath(id);
-  const location = join(home, target);
-  const wanted = idAt(target) === id ? spec : { ...spec, id };
-  if (!statOf(location)) {
-    await writeDurably(location, render(wanted));
-    return target;
+  const path = current?.path ?? agentFilePath(id);
+  const wanted = idAt(path) === id ? spec : { ...spec, id };
+  const text = current ? revise(current.text, idAt(path), wanted) : render(wanted);
+  if (text === undefined) {
+    throw new AtnError("refused", `ATN cannot make this change and keep the rest of ${path}. Edit the file itself.`);
   }
-  const old = textOrNothing(location);
-  const { text, isRewritten } = revise(old, idAt(target), wanted);
-  if (text === old) return target;
-  if (isRewritten) await keepCopy(location);
-  await writeDurably(location, text);
-  return target;
+  const { file, problems } = await readDraft(home, path, text, permissions);
+  if (!file) throw new AtnError("invalid", summarize(problems.filter(isError).map(({ message }) => message)));
+  return { ...file, replaces: current?.text };
+}
+
+/** Writes the draft, unless somebody has saved the file since the draft was made. */
+export async function writeDraft(home: string, { path, text, replaces }: Draft): Promise<void> {
+  if (text === replaces) return;
+  const location = join(home, path);
+  try {
+    await writeDurably(location, text, () => {
+      const stats = statOf(location);
+      if ((stats && readText(location)) !== replaces) throw new Error("it was saved by somebody else just now");
+      // To rename over a file takes no right to write it.
+      if (stats && !(stats.mode & 0o200)) throw new Error("it is read-only");
+    });
+  } catch (cause) {
+    throw cannotWrite(path, cause);
+  }
+}
+
+export function isWritten(home: string, { path, text }: Draft): boolean {
+  const location = join(home, path);
+  return Boolean(statOf(location)?.isFile()) && readFileSync(location, "utf8") === text;
+}
+
+/** Throws if a new agent's file could not be written, as far as that can be told beforehand. */
+export function checkRoomFor(home: string, id: string): void {
+  const path = agentFilePath(id);
+  const folder = [dirname(path), AGENTS].map((each) => join(home, each)).find(statOf) ?? home;
+  try {
+    // The dot fails where a file is in the folder's place.
+    accessSync(`${folder}/.`, constants.W_OK);
+  } catch (cause) {
+    throw cannotWrite(path, cause);
+  }
 }
 
 /** Deletes a definition, and its folder if nothing else is in it. */
@@ -97,8 +140,7 @@ export async function installAgentFile(
   const { id } = file;
   const folder = dirname(sourcePath);
   const { files: installed } = await readAgentFiles(home, { mayRead: () => false });
-  const existing =
-    installed.find((each) => each.id === id)?.path ?? placesOf(id).find((place) => statOf(join(home, place)));
+  const existing = installed.find((each) => each.id === id)?.path ?? agentFileOf(home, id);
   const isInPlace = existing && resolve(home, existing) === resolve(sourcePath);
   const beside = [...new Set([...Object.keys(file.files), ...(isInPlace ? [] : scriptFiles(file.spec, folder))])];
   const large = beside.find((name) => (statOf(join(folder, name))?.size ?? 0) > MOST_BYTES);
@@ -140,12 +182,4 @@ async function copy(from: string, to: string): Promise<void> {
 async function keepCopy(location: string): Promise<void> {
   const content = await readFile(location);
   await writeDurably(`${location}.${hash("sha256", content).slice(0, 8)}.bak`, content);
-}
-
-function textOrNothing(location: string): string {
-  try {
-    return readText(location);
-  } catch {
-    return "";
-  }
 }

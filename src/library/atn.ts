@@ -17,7 +17,7 @@ type Camel<Name> = Name extends `${infer First}_${infer Rest}` ? `${First}${Capi
 type Input<Name extends CallName> = Name extends "create_agent"
   ? Spec
   : Name extends "update_agent"
-    ? { agent_id: string } & { [Key in keyof Spec]?: Spec[Key] | null }
+    ? { agent_id: string; if_unchanged?: Record<string, unknown> } & { [Key in keyof Spec]?: Spec[Key] | null }
     : InputOf<Name>;
 
 type Method<Given, Result> = object extends Given

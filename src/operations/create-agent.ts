@@ -5,13 +5,13 @@ import { iso } from "../core/text.ts";
 import { readSpec } from "../definitions/spec.ts";
 import { hasAgentFile } from "../definitions/write.ts";
 import * as agents from "../store/agents.ts";
-import * as chores from "../store/chores.ts";
 import * as counters from "../store/counters.ts";
 import type { Tx } from "../store/store.ts";
 import { checkProviders, checkWithin, inherit, refuseOwnersFields, ShownFields } from "./authoring.ts";
 import { runOf } from "./lifecycle/approvals.ts";
 import { grantOf } from "./lifecycle/authority.ts";
 import { define } from "./lifecycle/define.ts";
+import { checkPromptFiles, saveNew, writeFileLater } from "./lifecycle/edit-file.ts";
 import { post } from "./lifecycle/post.ts";
 import { anyone, type Caller, defineOperation, Runaway } from "./operation.ts";
 import { senderOf } from "./post-message.ts";
@@ -30,7 +30,7 @@ export const createAgent = defineOperation({
     refuseOwnersFields(caller, written);
     checkProviders(tx, written);
     const parentId = written.parent_id ?? caller.id;
-    const id = written.id ?? `${parentId}.${await counters.next(tx, `children:${parentId}`)}`;
+    const id = written.id ?? (await nextId(tx, caller, parentId));
     if (written.id) await checkFree(tx, caller, id);
 
     const one_shot = Boolean(written.prompt) && written.schedule === undefined;
@@ -51,12 +51,15 @@ export const createAgent = defineOperation({
         created_at: iso(tx.now),
         created_by: caller.id,
       };
-      await chores.add(tx, { type: "write_file", agent_id: id });
     }
-    await define(tx, id, parentId, spec, {
-      one_shot,
-      ...(execution && { authors: [caller.id], granted: execution.place.root }),
-    });
+    if (one_shot || execution) {
+      checkPromptFiles(spec, {});
+      if (!one_shot) await writeFileLater(tx, id);
+      await define(tx, id, parentId, spec, {
+        one_shot,
+        ...(execution && { authors: [caller.id], granted: execution.place.root }),
+      });
+    } else await saveNew(tx, id, spec);
 
     const task = { agent_id: id, type: "trigger", priority: "normal", content: spec.prompt } as const;
     const started = one_shot ? await post(tx, { ...task, ...senderOf(caller, 0) }) : undefined;
@@ -69,6 +72,12 @@ export const createAgent = defineOperation({
     };
   },
 });
+
+async function nextId(tx: Tx, caller: Caller, parentId: string): Promise<string> {
+  const id = `${parentId}.${await counters.next(tx, `children:${parentId}`)}`;
+  // A crash just after the owner's agent got its file leaves the agent, and forgets the count.
+  return !caller.execution && (await agents.find(tx, id)) ? nextId(tx, caller, parentId) : id;
+}
 
 async function checkFree(tx: Tx, caller: Caller, id: string): Promise<void> {
   const { home, config } = tx.settings;

@@ -1,16 +1,19 @@
 /** The operations that show agents as they are now. */
 import { resolve } from "node:path";
 import { z } from "zod";
-import { OWNER } from "../core/definition.ts";
+import { OWNER, type Spec } from "../core/definition.ts";
+import { MASK } from "../core/secrets.ts";
 import { glimpse, iso } from "../core/text.ts";
 import * as agents from "../store/agents.ts";
 import * as approvals from "../store/approvals.ts";
 import * as events from "../store/events.ts";
 import * as executions from "../store/executions.ts";
+import * as fileErrors from "../store/file-errors.ts";
 import * as messages from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
 import { budgetsOf } from "./get-usage.ts";
+import { isFileOf } from "./lifecycle/edit-file.ts";
 import { AgentId, anyone, defineOperation, OfAgent, ownerOnly } from "./operation.ts";
 import { agentView, executionView, pipelineView, titleOf } from "./views.ts";
 
@@ -36,6 +39,10 @@ export const listPipelines = defineOperation({
   run: async (tx) => (await agents.exposed(tx)).map(pipelineView),
 });
 
+export function definitionView(spec: Spec): Spec {
+  return { ...spec, ...(spec.webhook && { webhook: { secret: MASK } }) };
+}
+
 export const getAgent = defineOperation({
   description: "Show one agent: its status and spend, and for yourself or one beneath you, its definition and budgets.",
   input: OfAgent,
@@ -47,8 +54,9 @@ export const getAgent = defineOperation({
     const [last] = await executions.history(tx, agent_id, 1);
     const next = await timers.find(tx, agent_id, "schedule");
     const details = async () => ({
-      definition: { ...spec, ...(spec.webhook && { webhook: { secret: "[secret]" } }) },
+      definition: definitionView(spec),
       file: file && resolve(tx.settings.home, file),
+      file_errors: (await fileErrors.all(tx)).filter(({ path }) => isFileOf(agent, path)),
       authors,
       budgets: await budgetsOf(tx, agent_id),
       // Its output is for get_output and await_agent to give.
@@ -103,6 +111,7 @@ export const getStatus = defineOperation({
       approvals: (await approvals.pending(tx)).length,
       next_runs: schedules.map(({ subject, due }) => ({ agent: subject, at: iso(due) })),
       budgets: await budgetsOf(tx, OWNER),
+      file_errors: await fileErrors.all(tx),
       default_agent: tx.settings.config.defaults.agent,
       last_event_id: (await events.range(tx)).newest,
     };

@@ -31,7 +31,7 @@ export interface Operation<Input extends z.ZodType = z.ZodType, Result = unknown
   route: `${"GET" | "POST" | "PATCH" | "DELETE"} /${string}`;
   /** Throws if the caller may not. */
   allowed: Rule<z.output<Input>>;
-  /** Writes only rows and wakes. */
+  /** Writes only rows and wakes, and last of all the file of an agent that it changes. */
   run(tx: Tx, caller: Caller, input: z.output<Input>): Promise<Result>;
   /** The result as a model should read it, where JSON would not do. */
   tell?(result: Result, input: z.input<Input>): string;

@@ -9,7 +9,8 @@ import { emit } from "../store/events.ts";
 import * as executions from "../store/executions.ts";
 import type { Tx } from "../store/store.ts";
 import { close, killSubtree } from "./lifecycle/close.ts";
-import { switchOff, switchOn } from "./lifecycle/define.ts";
+import { redefine, switchOff, switchOn } from "./lifecycle/define.ts";
+import { fileIsGone, readCurrent, saveChange } from "./lifecycle/edit-file.ts";
 import { above, aboveOrSelf, defineOperation, ExecutionId, OfAgent, ownerOnly, parentOnly } from "./operation.ts";
 
 export const killAgent = defineOperation({
@@ -47,14 +48,15 @@ export const activateAgent = defineOperation({
   route: "POST /agents/:agent_id/activate",
   allowed: above,
   async run(tx, _, { agent_id }) {
-    const agent = await agents.get(tx, agent_id);
-    if (agent.file && !agent.has_file) {
-      throw new AtnError(
-        "refused",
-        `The file of ${agent_id}, ${agent.file}, is gone. Put it back, or remove the agent.`,
-      );
+    const stored = await agents.get(tx, agent_id);
+    if (stored.file && !stored.has_file) throw fileIsGone(stored);
+    if (stored.spec.active === false) {
+      const current = await readCurrent(tx, agent_id);
+      const { agent } = current;
+      const spec = { ...agent.spec, active: true };
+      await (agent.file ? saveChange(tx, current, spec) : redefine(tx, agent, agent.parent_id, spec, {}));
     }
-    return { agent_id, status: (await switchOn(tx, agent)).status };
+    return { agent_id, status: (await switchOn(tx, await agents.get(tx, agent_id))).status };
   },
 });
 

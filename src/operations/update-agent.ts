@@ -1,24 +1,30 @@
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { OWNER } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
+import type { Agent } from "../core/records.ts";
 import { readFields, readSpec } from "../definitions/spec.ts";
-import * as agents from "../store/agents.ts";
-import * as chores from "../store/chores.ts";
+import type { Tx } from "../store/store.ts";
 import { checkProviders, checkWithin, keepApprovals, refuseOwnersFields } from "./authoring.ts";
+import { definitionView } from "./fleet.ts";
 import { grantOf } from "./lifecycle/authority.ts";
 import { redefine } from "./lifecycle/define.ts";
+import { checkPromptFiles, readCurrent, saveChange, writeFileLater } from "./lifecycle/edit-file.ts";
 import { AgentId, above, defineOperation } from "./operation.ts";
 
 export const updateAgent = defineOperation({
   description:
     "Change an agent beneath you. Give any fields that create_agent takes; null removes one. " +
     "Work that it has begun keeps the old definition.",
-  input: z.looseObject({ agent_id: AgentId }),
+  input: z.looseObject({ agent_id: AgentId, if_unchanged: z.record(z.string(), z.unknown()).optional() }),
+  shown: z.looseObject({ agent_id: AgentId }),
   route: "PATCH /agents/:agent_id",
   allowed: above,
-  async run(tx, caller, { agent_id, ...input }) {
+  async run(tx, caller, { agent_id, if_unchanged = {}, ...input }) {
     const { execution } = caller;
-    const agent = await agents.get(tx, agent_id);
+    const current = await readCurrent(tx, agent_id);
+    const { agent } = current;
+    checkUnchanged(tx, agent, if_unchanged);
     const { fields, warnings } = readFields(execution ? tx.settings.secrets.mask(input) : input);
     refuseOwnersFields(caller, fields);
     if (fields.id && fields.id !== agent_id) throw new AtnError("invalid", "An agent's id cannot change.");
@@ -36,11 +42,23 @@ export const updateAgent = defineOperation({
     const one_shot = agent.one_shot && spec.schedule === undefined;
     const authors = [...new Set([...agent.authors, caller.id])];
     const placed = one_shot || parentId === OWNER ? spec : { ...spec, parent_id: parentId };
-    await redefine(tx, agent, parentId, placed, {
-      one_shot,
-      ...(execution && { authors, granted: agent.granted ?? execution.place.root }),
-    });
-    if (!one_shot) await chores.add(tx, { type: "write_file", agent_id });
+    const source = { one_shot, ...(execution && { authors, granted: agent.granted ?? execution.place.root }) };
+    const isNowLasting = agent.one_shot && !one_shot;
+    if (agent.file || (isNowLasting && !execution)) await saveChange(tx, current, placed, source);
+    else {
+      // A one-shot, one that a program supplies, or one whose first file is on its way.
+      checkPromptFiles(placed, agent.files, agent.spec);
+      await redefine(tx, agent, parentId, placed, source);
+      if (isNowLasting) await writeFileLater(tx, agent_id);
+    }
     return { agent_id, updated: Object.keys(fields), ...(warnings.length > 0 && { warnings }) };
   },
 });
+
+/** `expected` has fields as the caller last saw them, with null for one that was not set. */
+function checkUnchanged(tx: Tx, agent: Agent, expected: Record<string, unknown>): void {
+  const now: Record<string, unknown> = tx.settings.secrets.mask(definitionView(agent.spec));
+  const changed = Object.keys(expected).filter((key) => !isDeepStrictEqual(now[key] ?? null, expected[key]));
+  if (!changed.length) return;
+  throw new AtnError("refused", `${changed.join(", ")}: changed elsewhere since you read it, so nothing was saved.`);
+}

@@ -3,12 +3,13 @@ import { resolve } from "node:path";
 import { OWNER } from "../core/definition.ts";
 import { worktreeOf } from "../core/places.ts";
 import { type Chore, SOURCES } from "../core/records.ts";
-import { deleteAgentFile, writeAgentFile } from "../definitions/write.ts";
+import { agentFileOf, deleteAgentFile, draftAgentFile, writeDraft } from "../definitions/write.ts";
 import type { World } from "../engine/run.ts";
 import { post } from "../operations/lifecycle/post.ts";
 import { dropWorktree } from "../sandbox/worktree.ts";
 import * as agents from "../store/agents.ts";
 import * as chores from "../store/chores.ts";
+import * as sightings from "../store/sightings.ts";
 import type { Tx } from "../store/store.ts";
 
 type Record = (tx: Tx) => Promise<unknown>;
@@ -34,20 +35,33 @@ async function doChore({ store, sandbox }: World, chore: Chore): Promise<Record 
   const { home } = store.settings;
   const id = chore.agent_id;
   if (chore.type === "write_file") {
-    const agent = await store.read((tx) => agents.find(tx, id));
-    if (!agent) return undefined;
-    const file = await writeAgentFile(home, id, agent.file, agent.spec);
-    return async (tx) =>
-      (await agents.find(tx, id))
-        ? agents.update(tx, id, { file, has_file: true })
-        : chores.add(tx, { type: "clear_away", agent_id: id, file, worktree: false });
+    await store.transact((tx) => writeFirstFile(tx, id));
+    return undefined;
   }
 
-  if (chore.file) await deleteAgentFile(home, chore.file);
+  // The owner may have made a new agent of this id since.
+  const heir = await store.read((tx) => agents.find(tx, id));
+  if (chore.file && chore.file !== heir?.file) await deleteAgentFile(home, chore.file);
   await sandbox.forget(id);
   if (!chore.worktree) return undefined;
   const { path, branch } = worktreeOf(id);
   const { kept: content } = await dropWorktree({ path: resolve(home, path), branch });
   const info = { agent_id: OWNER, source: SOURCES.runtime, kind: "alarm", type: "info", priority: "normal" } as const;
   return content ? (tx) => post(tx, { ...info, content, provenance: { origin: "agent", hops: 0 } }) : undefined;
+}
+
+/** In a transaction, so that no change to the agent falls between the reading of its row and the writing of its file. */
+async function writeFirstFile(tx: Tx, id: string): Promise<void> {
+  const { home } = tx.settings;
+  const agent = await agents.find(tx, id);
+  if (!agent) return;
+  // A file that is there already, from a crash or from the owner, stays as it is, and the reload takes it in.
+  let file = agent.file ?? agentFileOf(home, id);
+  if (!file) {
+    const draft = await draftAgentFile(home, id, undefined, agent.spec, { mayRead: () => false });
+    await writeDraft(home, draft);
+    file = draft.path;
+  }
+  await agents.update(tx, id, { file, has_file: true });
+  await sightings.set(tx, tx.node, id, "");
 }

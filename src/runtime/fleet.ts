@@ -1,6 +1,6 @@
 /** Keeps the home's files and the store in step: first the store's changes go out, then the files' come in. */
 
-import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { Environment } from "../core/config.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Agent } from "../core/records.ts";
@@ -8,13 +8,16 @@ import { MASK } from "../core/secrets.ts";
 import { serially } from "../core/serially.ts";
 import { expandVariables, unsetVariable } from "../core/variables.ts";
 import { lineOf, readAgentFiles } from "../definitions/agent-files.ts";
-import { statOf } from "../definitions/disk.ts";
+import { deleteAuthorNote, readAuthorNotes } from "../definitions/author-notes.ts";
 import { isError, type Problem } from "../definitions/problem.ts";
 import type { World } from "../engine/run.ts";
+import { type Given, mayRead } from "../operations/lifecycle/take-file.ts";
 import * as agents from "../store/agents.ts";
+import * as fileErrors from "../store/file-errors.ts";
+import * as sightings from "../store/sightings.ts";
 import type { Fault } from "./checks.ts";
 import { doChores } from "./chores.ts";
-import { type Given, mayRead, retireDropped, sync } from "./sync.ts";
+import { recordAuthors, retireDropped, sync } from "./sync.ts";
 
 export interface Fleet {
   /** Resolves to all that is wrong with the files now. */
@@ -33,6 +36,7 @@ export function createFleet(world: World, env: Environment, supplied: Given[]): 
 
   const reload = serially(async () => {
     const failed = await doChores(world);
+    const seenBefore = await store.read((tx) => sightings.of(tx, tx.node));
     const known = new Map((await store.read(agents.withFiles)).map((agent) => [agent.id, agent]));
     const { files, problems, broken } = await readAgentFiles(home, {
       mayRead: (id, name) => mayRead(known.get(id), name),
@@ -50,18 +54,15 @@ export function createFleet(world: World, env: Environment, supplied: Given[]): 
       else secrets.add(secret);
     }
 
-    const faults = await store.transact(async (tx) => {
-      const node = store.cluster?.node ?? "";
+    const { faults, notes } = await store.transact(async (tx) => {
+      const notes = readAuthorNotes(home);
+      await recordAuthors(tx, notes);
       const unread = new Set([...broken, ...problems.filter(isError).map(({ path }) => path)]);
-      const found = await sync(tx, world, {
-        node,
-        given,
-        unread,
-        savedAt: (path) => statOf(join(home, path))?.mtimeMs ?? 0,
-      });
-      if (unapplied.length) await retireDropped(tx, node, supplied);
-      return found;
+      const found = await sync(tx, world, { given, unread, seenBefore });
+      if (unapplied.length) await retireDropped(tx, supplied);
+      return { faults: found, notes };
     });
+    for (const { id } of notes) deleteAuthorNote(home, id);
     unapplied = [];
     for (const { of, key, ...fault } of [...faults, ...warnings]) {
       problems.push({ ...fault, path: of.path ?? of.id, line: of.path ? await lineOf(home, of.path, key) : undefined });
@@ -73,8 +74,16 @@ export function createFleet(world: World, env: Environment, supplied: Given[]): 
         message: `cannot be updated: ${messageOf(error)}`,
       });
     }
-    return secrets.mask(problems);
+    const masked = secrets.mask(problems);
+    await recordErrors(masked.filter(isError));
+    return masked;
   });
+
+  async function recordErrors(problems: Problem[]): Promise<void> {
+    const errors = problems.map(({ path, line, message }) => ({ path, line: line ?? null, message }));
+    if (isDeepStrictEqual(errors, await store.read(fileErrors.all))) return;
+    await store.transact((tx) => fileErrors.replace(tx, errors));
+  }
 
   return {
     reload,

@@ -62,7 +62,7 @@ export const services = {
       if (adopt) {
         await store.transact(async (tx) => {
           await agents.update(tx, adopt, { authors: [], granted: null });
-          await sightings.set(tx, store.cluster?.node ?? "", adopt, "");
+          await sightings.set(tx, tx.node, adopt, "");
         });
       }
       return { problems: await fleet.reload() };

@@ -1,5 +1,6 @@
 /** The agent files that each home has last seen. A home changes a definition only when its own file has changed. */
 import type { Sql } from "./store.ts";
+import { column } from "./table.ts";
 
 /** Hashes by agent id. */
 export async function of(sql: Sql, home: string): Promise<Map<string, string>> {
@@ -8,6 +9,10 @@ export async function of(sql: Sql, home: string): Promise<Map<string, string>> {
     home,
   );
   return new Map(rows.map(({ agent_id, hash }) => [agent_id, hash]));
+}
+
+export async function find(sql: Sql, home: string, agentId: string): Promise<string | undefined> {
+  return (await column<string>(sql, "select hash from sightings where home = ? and agent_id = ?", home, agentId))[0];
 }
 
 export async function set(sql: Sql, home: string, agentId: string, hash: string): Promise<void> {

@@ -90,6 +90,8 @@ export interface Settings {
 /** A transaction, with all else that an operation may know. */
 export interface Tx extends Transaction {
   settings: Settings;
+  /** Tells this home from the others of a cluster. */
+  node: string;
   now: number;
   wake(executionId: string): Promise<void>;
 }
@@ -106,6 +108,7 @@ export function createStore({ database, dispatcher, cluster }: Backend, settings
   const extend = (tx: Transaction): Tx => ({
     ...tx,
     settings,
+    node: cluster?.node ?? "",
     now: settings.clock.now(),
     wake: (executionId) => dispatcher.wake(tx, executionId),
   });

@@ -1,13 +1,24 @@
 import { stringify } from "yaml";
 import { budgetLines } from "../budgets.ts";
 import type { Cli } from "../cli.ts";
+import { errorText } from "../problems.ts";
 import { count, fromNow, localTime, marked, scheduleText, spent, whole } from "../terminal/format.ts";
 import { facts, indented } from "../terminal/table.ts";
-import { bold, dim } from "../terminal/text.ts";
+import { bold, dim, red } from "../terminal/text.ts";
 
 export default async function show({ open, out }: Cli, agent_id: string): Promise<void> {
   const agent = await (await open()).call("get_agent", { agent_id });
-  const { id, name, mode, one_shot, schedule, next_run, last_execution: last, budgets = [] } = agent;
+  const {
+    id,
+    name,
+    mode,
+    one_shot,
+    schedule,
+    next_run,
+    last_execution: last,
+    budgets = [],
+    file_errors: errors = [],
+  } = agent;
   const about = facts(
     [
       ["Status", [marked(agent.status)]],
@@ -16,6 +27,7 @@ export default async function show({ open, out }: Cli, agent_id: string): Promis
       ["Children", agent.children > 0 && whole(agent.children)],
       ["Written by", agent.authors?.join(", ")],
       ["File", agent.file ? [agent.file] : undefined],
+      ["File error", errors.length > 0 && errors.map((error) => red(errorText(error)))],
       [
         "Schedule",
         schedule !== null && `${scheduleText(schedule)}${next_run ? `; next at ${localTime(next_run)}` : ""}`,
@@ -37,7 +49,7 @@ export default async function show({ open, out }: Cli, agent_id: string): Promis
     "",
     ...about,
     "",
-    dim("Definition"),
+    dim(errors.length ? "Last good definition" : "Definition"),
     ...indented(definition, out.width),
   ]);
 }

@@ -1,10 +1,10 @@
 import { summarize } from "../../definitions/problem.ts";
 import { budgetLines } from "../budgets.ts";
 import type { Cli } from "../cli.ts";
-import { mentionBroken } from "../problems.ts";
+import { errorText } from "../problems.ts";
 import { fromNow, whole } from "../terminal/format.ts";
 import { facts } from "../terminal/table.ts";
-import { dim, type Text, yellow } from "../terminal/text.ts";
+import { dim, red, type Text, yellow } from "../terminal/text.ts";
 
 export default async function status(cli: Cli): Promise<void> {
   const { out, home } = cli;
@@ -37,6 +37,7 @@ export default async function status(cli: Cli): Promise<void> {
         nodes ? nodes.map(({ name, pid }) => `${name}, process ${pid}`).concat(nodes.length ? [] : ["none"]) : false,
       ],
       ["Agents", counts(state.agents) || "none"],
+      ["File errors", state.file_errors.length > 0 && state.file_errors.map((error) => red(errorText(error)))],
       ["Work", runs ? `${runs} (${counts(state.executions)})` : "none"],
       ["Approvals", state.approvals > 0 && hint(`${whole(state.approvals)} waiting`, "atn approvals")],
       ["Inbox", state.unread ? hint(`${whole(state.unread)} unread`, "atn inbox") : "empty"],
@@ -52,5 +53,4 @@ export default async function status(cli: Cli): Promise<void> {
     out.width,
   );
   out.print({ home, host, nodes, ...state }, lines);
-  mentionBroken(cli, session.problems);
 }
