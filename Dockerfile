@@ -10,6 +10,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap soca
 COPY --from=build /atn/package.json /opt/atn/
 COPY --from=build /atn/bin /opt/atn/bin
 COPY --from=build /atn/dist /opt/atn/dist
+COPY --from=build /atn/evals /opt/atn/evals
 COPY --from=build /atn/prompts /opt/atn/prompts
 COPY --from=build /atn/node_modules /opt/atn/node_modules
 ENV ATN_HOME=/home/node/.atn

@@ -9,6 +9,7 @@ import { type CommandEntry, GROUPS } from "../src/cli/commands.ts";
 import { Config } from "../src/core/config.ts";
 import { Fields } from "../src/core/definition.ts";
 import { readConfig } from "../src/definitions/config.ts";
+import { readSuite } from "../src/eval/suite.ts";
 import { parseScript } from "../src/testing/script-file.ts";
 import { MAIN, put, ROOT, setUp, until, watchProcess } from "./cli/support.ts";
 import { homeWith } from "./definitions/home.ts";
@@ -50,6 +51,8 @@ describe("YAML in the docs", () => {
     const known = ({ shape }) => Object.keys(data).filter((key) => key in shape).length;
     if (Array.isArray(data)) {
       expect(() => parseScript(code, "replies.yaml")).not.toThrow();
+    } else if (data.tasks) {
+      expect(readSuite(join(homeWith({ "suite.yaml": code }).home, "suite.yaml")).warnings).toEqual([]);
     } else if (known(Config) > known(Fields)) {
       expect((await readConfig(homeWith({ "config.yaml": code }).home, {})).warnings).toEqual([]);
     } else {

@@ -3,7 +3,7 @@ export interface CommandEntry {
   usage: string;
   summary: string;
   details?: string;
-  options?: [flags: string, description: string][];
+  options?: [flags: string, description: string, kind?: "repeatable"][];
   examples: string[];
   commands?: CommandEntry[];
 }
@@ -44,6 +44,20 @@ const WORK: CommandEntry[] = [
       ["-p, --port <port>", "the page's port (default: any free one)"],
     ],
     examples: ["atn demo", "atn demo --web"],
+  },
+  {
+    usage: "eval [suite]",
+    summary: "Measure agents and models on tasks that a check can judge",
+    details: "With no suite, it runs the one that comes with ATN. It calls real models, within your budgets.",
+    options: [
+      ["-m, --model <model>", "a model, or provider:model; repeat it to compare", "repeatable"],
+      ["-a, --agent <agent>", "an agent, or solo for one that cannot delegate; repeat it to compare", "repeatable"],
+      ["-t, --task <name>", "only this task; repeat it for more", "repeatable"],
+      ["--repeat <n>", "runs of each task (default: 1)"],
+      ["--timeout <interval>", "for each run, in place of the suite's"],
+      ["--keep", "keep the transcripts and files of runs that pass too"],
+    ],
+    examples: ["atn eval", "atn eval -a solo -a orchestrator", "atn eval suite.yaml -m haiku -m sonnet --repeat 3"],
   },
   {
     usage: "resume",

@@ -24,7 +24,10 @@ function examplesText(examples: string[]): string {
 function add(parent: Command, { usage, summary, details, options = [], examples, commands }: CommandEntry): void {
   const command = parent.command(usage).summary(summary);
   command.description([`${summary}.`, details].filter(Boolean).join(" ")).addHelpText("after", examplesText(examples));
-  for (const [flags, description] of options) command.option(flags, description);
+  for (const [flags, description, kind] of options) {
+    if (kind === "repeatable") command.option(flags, description, (value, all: string[] = []) => [...all, value]);
+    else command.option(flags, description);
+  }
   for (const each of commands ?? []) add(command, each);
   const file = parent === program ? command.name() : `${parent.name()}-${command.name()}`;
   command.action(() => invoke(() => import(`./commands/${file}.ts`), [...command.processedArgs, command.opts()]));

@@ -8,6 +8,7 @@ import { getTimeline } from "./get-timeline.ts";
 import { getUsage } from "./get-usage.ts";
 import { getExecutionTree, getHistory, getOutput, getTranscript, listEvents } from "./history.ts";
 import { approve, clearInbox, deny, getInbox, listApprovals } from "./inbox.ts";
+import { listSpend, recordSpend } from "./ledger.ts";
 import type { Operation } from "./operation.ts";
 import { postMessage } from "./post-message.ts";
 import { prune } from "./prune.ts";
@@ -53,6 +54,8 @@ export const operations = {
   approve,
   deny,
   list_events: listEvents,
+  list_spend: listSpend,
+  record_spend: recordSpend,
   prune,
 };
 

@@ -39,6 +39,8 @@ export interface RuntimeOptions {
   models?: Parameters<typeof createProviders>[0]["models"];
   /** In place of the database that the config names. The runtime closes it. */
   backend?: Backend;
+  /** Files and folders that the sandbox hides, beside the home. */
+  hiddenPaths?: string[];
   clock?: Clock;
   /** Hears, in one line, of telemetry that cannot be sent. By default it goes to standard error. */
   onWarning?: (message: string) => void;
@@ -61,7 +63,14 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   const secrets = createSecrets(settings.secrets);
   const providers = createProviders({ config, env, home, secrets, models });
   const store = createStore(options.backend ?? (await openBackend(home, config)), { home, config, secrets, clock });
-  const sandbox = createSandbox({ enabled: config.sandbox, home, env, secrets, hiddenVariables: settings.variables });
+  const sandbox = createSandbox({
+    enabled: config.sandbox,
+    home,
+    env,
+    secrets,
+    hiddenVariables: settings.variables,
+    hiddenPaths: options.hiddenPaths,
+  });
   const world: World = {
     store,
     providers,

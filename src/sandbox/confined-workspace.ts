@@ -21,16 +21,23 @@ const PROTECTED = "git's own files and the user's settings are protected. Use gi
 export interface Host {
   home: string;
   env: Environment;
+  hiddenPaths: string[];
   /** The environment of an agent's commands. */
   agentEnv(): Environment;
   confinement(): Promise<Confinement>;
 }
 
-export function confinedWorkspace(policy: Policy, { home, env, agentEnv, confinement }: Host): Workspace {
+export function confinedWorkspace(policy: Policy, host: Host): Workspace {
+  const { home, env, hiddenPaths, agentEnv, confinement } = host;
   const { agentId, network } = policy;
   const userHome = env.HOME || homedir();
   const folder = () => agentFolder(env, home, agentId);
-  const machine = (): Machine => ({ home: destination(home), userHome, temporary: privateFolder(env) });
+  const machine = (): Machine => ({
+    home: destination(home),
+    userHome,
+    temporary: privateFolder(env),
+    hidden: hiddenPaths.map((path) => destination(path)),
+  });
   let known: Reach | undefined;
 
   function survey(): Reach {

@@ -28,6 +28,8 @@ export interface Machine {
   userHome: string;
   /** Holds the scratch folders of all agents. */
   temporary: string;
+  /** Hidden as the home is. */
+  hidden: string[];
 }
 
 export function reachOf(policy: Policy, scratch: string, machine: Machine): Reach {
@@ -47,7 +49,7 @@ export function reachOf(policy: Policy, scratch: string, machine: Machine): Reac
   const mayChange = !policy.readOnly && opens(root) && !isInGit(root);
   const reach = {
     root,
-    hidden: [...closed, `${home}/`, ...definitions(home, root)],
+    hidden: [...closed, ...machine.hidden, `${home}/`, ...definitions(home, root)],
     shown: [root, join(home, "skills"), ...related].filter(opens),
     writable: mayChange ? [root, scratch] : [scratch],
     sealed: [...SETTINGS.map(inUserHome), ...installation(), ...(repository ? settingsOf(repository, userHome) : [])],

@@ -22,13 +22,17 @@ export interface SandboxOptions {
   secrets: Secrets;
   /** Variables that no agent's command gets, such as those that the config refers to. */
   hiddenVariables?: string[];
+  /** Files and folders that are hidden as the home is. */
+  hiddenPaths?: string[];
 }
 
-export function createSandbox({ enabled, home, env, secrets, hiddenVariables = [] }: SandboxOptions): Sandbox {
+export function createSandbox(options: SandboxOptions): Sandbox {
+  const { enabled, home, env, secrets, hiddenVariables = [], hiddenPaths = [] } = options;
   let diagnosis: Promise<Diagnosis> | undefined;
   const host: Host = {
     home,
     env,
+    hiddenPaths,
     agentEnv: () => ({
       ...withoutKeys(enabled ? withoutCredentials(env) : env, hiddenVariables, secrets),
       ...UNATTENDED,

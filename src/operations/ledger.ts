@@ -1,0 +1,45 @@
+/** The operations by which two homes share the owner's budgets, as an evaluation's home does with the owner's. */
+import { z } from "zod";
+import { DAY, HOUR } from "../core/budget.ts";
+import * as ledger from "../store/ledger.ts";
+import { defineOperation, ownerOnly } from "./operation.ts";
+
+/** The longest period of a budget. */
+const MONTH = 31 * DAY;
+
+const Count = z.number().int().min(0).max(1e12).default(0);
+const Usd = z.number().min(0).max(1e9).default(0);
+
+const Row = z.strictObject({
+  hour: z.number().int().min(0).multipleOf(HOUR).describe("When the hour began, in milliseconds since 1970"),
+  provider: z.string().min(1),
+  model: z.string(),
+  calls: Count,
+  input: Count,
+  cache_read: Count,
+  cache_write: Count,
+  output: Count,
+  usd: Usd,
+  unpriced: Count,
+  unconfirmed_tokens: Count,
+  unconfirmed_usd: Usd,
+});
+
+export const listSpend = defineOperation({
+  description: "List the owner's spend of the last 31 days, by hour and model.",
+  input: z.strictObject({}),
+  route: "GET /spend",
+  allowed: ownerOnly,
+  run: (tx) => ledger.list(tx, tx.now - MONTH),
+});
+
+export const recordSpend = defineOperation({
+  description: "Count spend that was made outside this home against the owner's budgets. It cannot be taken back.",
+  input: z.strictObject({ rows: z.array(Row).describe("As list_spend gives them") }),
+  route: "POST /spend",
+  allowed: ownerOnly,
+  async run(tx, _, { rows }) {
+    for (const row of rows) await ledger.add(tx, row);
+    return { recorded: rows.length };
+  },
+});
