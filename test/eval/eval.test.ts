@@ -1,8 +1,10 @@
 import { existsSync, globSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { diagnose } from "../../src/sandbox/sandbox.ts";
 import { call, gated, put, script, setUp, until } from "../cli/support.ts";
+import { newDatabase, startPostgres } from "../support/postgres.ts";
+import { postgresPrograms } from "../support/programs.ts";
 import { requires } from "../support/requires.ts";
 
 const task = (name, check = "true", more = {}) => ({ name, message: `Do ${name}.`, check, ...more });
@@ -188,6 +190,17 @@ requires("sandbox", (await diagnose()).ok)("confinement", () => {
       stderr,
     ).toEqual([0, 1]);
     expect(readdirSync(w.dir)).toEqual(["suite.yaml"]);
+  });
+});
+
+requires("PostgreSQL", Boolean(postgresPrograms()))("a home on PostgreSQL", () => {
+  it("is charged for an evaluation, and holds nothing else of it", async () => {
+    const postgres = await startPostgres();
+    onTestFinished(() => postgres.stop());
+    const { url: database } = await newDatabase(postgres.url, "template1");
+    const w = withSuite([task("a")], { replies: [used({ text: "Done." })], config: { ...PRICED, database } });
+    expect(await w.evaluate("--repeat", "2")).toMatchObject({ results: [{ passed: 2, cost_usd: 2 }] });
+    expect([(await w.json("usage")).total.cost_usd, await w.json("history", "boss")]).toEqual([2, []]);
   });
 });
 
