@@ -14,6 +14,7 @@ import { parseScript } from "../src/testing/script-file.ts";
 import { MAIN, put, ROOT, setUp, until, watchProcess } from "./cli/support.ts";
 import { homeWith } from "./definitions/home.ts";
 import { projectWith, TSC } from "./examples/package.ts";
+import { NO_OLLAMA } from "./support/no-ollama.ts";
 
 const PAGES = globSync(["*.md", "docs/*.md", "examples/README.md", "examples/*/README.md"], { cwd: ROOT }).sort();
 const FENCE = /^( *)```(\w*)\n(.*?)^\1```$/gms;
@@ -123,7 +124,7 @@ describe("links in the docs", () => {
 describe("programs in the docs", () => {
   const project = projectWith("zod", "@types");
   const node = (...args) =>
-    watchProcess(spawn(process.execPath, args, { cwd: project, env: { PATH: process.env.PATH } }));
+    watchProcess(spawn(process.execPath, args, { cwd: project, env: { PATH: process.env.PATH, ...NO_OLLAMA } }));
   const programsOf = (page) =>
     blocksOf(page).filter(({ language, code }) => language === "ts" && /^import /.test(code));
   function save({ place, code }) {

@@ -6,6 +6,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { z } from "zod";
 import { createAtn, defineTool } from "../src/index.ts";
 import { scriptedModel } from "../src/testing/index.ts";
+import { NO_OLLAMA } from "./support/no-ollama.ts";
 import { gate, never, put, tempFolder, tool, use } from "./support/world.ts";
 
 async function shop(options: any = {}, run?) {
@@ -18,7 +19,14 @@ async function shop(options: any = {}, run?) {
   });
   const model = scriptedModel(({ turn, results }) => (turn ? results[0] : use(tool("refund", { order: "17" }))));
   const agents = [{ id: "support", tools: ["refund"], approve: options.approve }];
-  const atn = await createAtn({ env: {}, agents, tools: [refund], providers: { model }, onNotice() {}, ...options });
+  const atn = await createAtn({
+    env: NO_OLLAMA,
+    agents,
+    tools: [refund],
+    providers: { model },
+    onNotice() {},
+    ...options,
+  });
   onTestFinished(atn.close);
   return { atn, refunded, model };
 }
@@ -86,7 +94,7 @@ describe("the library", () => {
   it("switches off an agent that the program no longer supplies, and on again when it is back", async () => {
     const home = tempFolder();
     const statuses = async (...ids) => {
-      await using atn = await createAtn({ home, env: {}, agents: ids.map((id) => ({ id, schedule: "1h" })) });
+      await using atn = await createAtn({ home, env: NO_OLLAMA, agents: ids.map((id) => ({ id, schedule: "1h" })) });
       return (await atn.listAgents()).map(({ status }) => status).join();
     };
     const seen = [await statuses("a", "b"), await statuses(), await statuses("a"), await statuses("a", "b")];

@@ -44,12 +44,13 @@ async function checkAgent({ out }: Cli, session: Session, input: InputOf<"check_
   const broken = own.some(isError) && new AtnError("invalid", summarize(own.filter(isError).map(formatProblem)));
   // A daemon is running the last good definition anyway. Without one, the edit was surely meant for this run.
   if (broken && !address?.daemon) throw broken;
-  await session.call("check_agent", input).catch((error) => {
+  const { notices } = await session.call("check_agent", input).catch((error) => {
     // A file may give its agent an id that is not its name.
     const other = problems.find(isError);
     if (error.code !== "missing" || !other) throw error;
     throw broken || new AtnError("missing", `${error.message} A file did not load: ${formatProblem(other)}`);
   });
+  out.say(...notices.map((notice) => dim(notice)));
   out.say(...own.map((problem) => yellow(formatProblem(problem))));
   if (broken) out.say(yellow("Running its last good definition."));
 }

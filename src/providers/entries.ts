@@ -4,7 +4,8 @@ import type { LanguageModelV3, LanguageModelV4 } from "@ai-sdk/provider";
 import { BUILT_IN_PROVIDERS, type Config, type Environment, type ProviderEntry, ProviderType } from "../core/config.ts";
 import { unsetVariable } from "../core/variables.ts";
 import { findSdk, howToInstall } from "./claude/package.ts";
-import { ollamaUrl } from "./ollama-host.ts";
+import { ollamaUrl } from "./ollama/host.ts";
+import { SUGGESTED_MODEL } from "./ollama/models.ts";
 
 export type LanguageModel = LanguageModelV4 | LanguageModelV3;
 
@@ -26,6 +27,8 @@ export interface Entry extends Omit<ProviderEntry, "type"> {
   keySource?: string;
   /** Whether the user has given any sign of wanting it. */
   wanted: boolean;
+  /** Whether to look for its server, unasked, when no provider is wanted. */
+  isSought?: boolean;
   /** Why it cannot be used, and what to do. */
   problem?: string | undefined;
 }
@@ -57,10 +60,7 @@ function readEntry(name: string, { config, env, home = "", models = {} }: Source
     entry.wanted = Boolean(written);
     if (!findSdk(home)) entry.problem = howToInstall(home);
   } else if (type === "ollama") {
-    entry.wanted ||= Boolean(env.OLLAMA_HOST?.trim());
-    entry.base_url = ollamaUrl(entry.base_url ?? env.OLLAMA_HOST ?? "");
-    entry.default_model ??= "qwen3";
-    if (!entry.base_url) entry.problem = "OLLAMA_HOST is not an address; write it as 127.0.0.1:11434";
+    addOllama(entry, env);
   } else if (type === "scripted") {
     entry.file &&= resolve(home, entry.file);
     entry.default_model ??= "scripted";
@@ -94,6 +94,20 @@ function addService(entry: Entry, { prefix, url, model }: (typeof SERVICES)["ope
   entry.wanted ||= Boolean(entry.api_key);
   entry.base_url ??= url;
   entry.default_model ??= model;
+}
+
+function addOllama(entry: Entry, env: Environment): void {
+  const host = env.OLLAMA_HOST?.trim();
+  const sought = env.ATN_FIND_OLLAMA?.trim() ?? "";
+  entry.wanted ||= Boolean(host);
+  entry.isSought = sought !== "off";
+  entry.base_url = ollamaUrl(entry.base_url ?? (host || (entry.isSought ? sought : "")));
+  if (!entry.base_url) {
+    entry.problem = `${host ? "OLLAMA_HOST" : "ATN_FIND_OLLAMA"} is not an address; write it as 127.0.0.1:11434`;
+  } else if (new URL(entry.base_url).hostname === "ollama.com") {
+    // The models of the paid service are not ones that the owner has picked.
+    entry.default_model ??= SUGGESTED_MODEL;
+  }
 }
 
 function unsetIn(name: string, written: ProviderEntry = {}): string | undefined {

@@ -51,9 +51,22 @@ export interface Model {
 /** The tool that a model with `search` may call, if the agent has the tool `under`, whose rules it follows. */
 export const SEARCH_TOOL = { name: "web_search", under: "web_fetch" };
 
+export interface ProviderStatus {
+  name: string;
+  type: string | undefined;
+  /** Whether the config or the environment mentions it. If not, its being unusable is no fault. */
+  configured: boolean;
+  usable: boolean;
+  /** The model that it uses unless told another. */
+  model?: string;
+  /** Why it is not usable, or is likely to fail for now, and what to do. */
+  problem?: string | undefined;
+}
+
 export interface Providers {
-  /** The names that an agent may use. */
-  names: string[];
+  statuses(): Promise<ProviderStatus[]>;
+  /** What the owner should hear before a run with these fields, such as which model ATN has chosen. Throws as `chain`. */
+  notice(fields: Pick<ModelFields, "provider" | "model">): Promise<string | undefined>;
   /** The fallback chain that these fields stand for, never empty. Throws an `AtnError` that says what to set. */
   chain(fields: Pick<ModelFields, "provider" | "model">): Promise<Model[]>;
 }

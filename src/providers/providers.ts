@@ -4,18 +4,19 @@ import { type Link, resolveChain } from "./chain.ts";
 import { readEntries, type Sources, secretsIn } from "./entries.ts";
 import type { Http } from "./http.ts";
 import type { Model, Providers } from "./model.ts";
+import { ollamaModels } from "./ollama/models.ts";
+import { statusesOf } from "./status.ts";
 import { traitsOf } from "./traits.ts";
 
 export type { LanguageModel } from "./entries.ts";
-export { type ProviderStatus, providerStatuses } from "./status.ts";
 
-/** Loads no SDK, and opens no connection, until a model is called. */
+/** Loads no SDK, until a model is called. Before that, it connects only to ask an Ollama for its models. */
 export function createProviders(sources: Sources & { secrets: Secrets }): Providers & { close(): Promise<void> } {
   const { config, env, secrets, home = "" } = sources;
   const entries = readEntries(sources);
   for (const secret of secretsIn(entries.values(), env)) secrets.add(secret);
-  const chains = new Map<string, Promise<Model[]>>();
   const models = new Map<string, Promise<Model>>();
+  const ollama = ollamaModels(connect);
   let http: Http | undefined;
 
   async function connect(): Promise<Http> {
@@ -41,13 +42,20 @@ export function createProviders(sources: Sources & { secrets: Secrets }): Provid
   }
 
   return {
-    names: [...entries.keys()],
-    chain: ({ provider, model }) =>
-      once(chains, [provider, model], async () => {
-        const links = resolveChain(entries, config.defaults, { provider, model });
-        const made = links.map((link) => once(models, [link.entry.name, link.id], () => create(link)));
-        return [...new Set(await Promise.all(made))];
-      }),
+    statuses: () => statusesOf(entries, ollama),
+    async notice(fields) {
+      const [{ entry, id, isChosen, warning }] = (await resolveChain(entries, config.defaults, fields, ollama)) as [
+        Link,
+      ];
+      return isChosen
+        ? `Using ${entry.name}:${id}. To use another model, pass --model or set defaults.model.`
+        : warning;
+    },
+    async chain(fields) {
+      const links = await resolveChain(entries, config.defaults, fields, ollama);
+      const made = links.map((link) => once(models, [link.entry.name, link.id], () => create(link)));
+      return [...new Set(await Promise.all(made))];
+    },
     close: async () => http?.close(),
   };
 }

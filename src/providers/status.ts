@@ -1,29 +1,26 @@
 import { existsSync } from "node:fs";
-import { linkTo } from "./chain.ts";
-import { type Entry, readEntries, type Sources } from "./entries.ts";
+import { findOllama, linkTo } from "./chain.ts";
+import type { Entry } from "./entries.ts";
+import type { ProviderStatus } from "./model.ts";
+import type { OllamaModels } from "./ollama/models.ts";
 
-export interface ProviderStatus {
-  name: string;
-  type: Entry["type"];
-  /** Whether the config or the environment mentions it. If not, its being unusable is no fault. */
-  configured: boolean;
-  usable: boolean;
-  /** The model that it uses unless told another. */
-  model?: string;
-  /** Why it is not usable, and what to do. */
-  problem?: string;
-}
+/** Each provider, and whether it is set up. Only Ollama is asked, for its models, so a key may still be refused. */
+export function statusesOf(entries: Map<string, Entry>, ollama: OllamaModels): Promise<ProviderStatus[]> {
+  const all = [...entries.values()];
+  const isAnyWanted = all.some(({ wanted }) => wanted);
 
-/** Each provider, and whether it is set up. No server is asked, so a key may still be refused. */
-export function providerStatuses(sources: Sources): ProviderStatus[] {
-  return [...readEntries(sources).values()].map((entry) => {
+  async function statusOf(entry: Entry): Promise<ProviderStatus> {
     const { name, type, wanted: configured } = entry;
-    const link = linkTo(entry);
     const unusable = (problem: string) => ({ name, type, configured, usable: false, problem });
-    if (typeof link === "string") return unusable(link);
-    if (!configured && type === "ollama")
+    const isUnmentioned = type === "ollama" && !configured;
+    if (isUnmentioned && isAnyWanted) {
       return unusable("it is used only where it is named; set OLLAMA_HOST to make it a default");
+    }
+    const link = await (isUnmentioned ? findOllama(entry, ollama) : linkTo(entry, ollama));
+    if (typeof link === "string") return unusable(link);
     if (type === "scripted" && !existsSync(entry.file ?? "")) return unusable(`${entry.file} does not exist`);
-    return { name, type, configured, usable: true, model: link.id };
-  });
+    return { name, type, configured, usable: true, model: link.id, problem: link.warning };
+  }
+
+  return Promise.all(all.map(statusOf));
 }

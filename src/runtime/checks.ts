@@ -40,11 +40,13 @@ export function faultsIn(tx: Tx, world: World, id: string, spec: Spec): Fault[] 
   ];
 }
 
-/** Throws what would fail an execution at once, such as a missing key. */
-export async function checkRunnable(world: World, definition: Definition): Promise<void> {
+/** Throws what would fail an execution at once, such as a missing key. Returns what the owner should hear first. */
+export async function checkRunnable(world: World, definition: Definition): Promise<string[]> {
   checkTools(world, definition);
   const thinkers = definition.steps?.flatMap((step) =>
     step.type === "cognitive" ? [fieldsOf(step.config, definition)] : [],
   );
-  for (const fields of thinkers ?? [definition]) await world.providers.chain(fields);
+  const notices = new Set<string | undefined>();
+  for (const fields of thinkers ?? [definition]) notices.add(await world.providers.notice(fields));
+  return [...notices].filter((notice) => notice !== undefined);
 }

@@ -34,19 +34,15 @@ export const services = {
       "List the providers that are set up, each with its default model, and the default chain or why there is none.",
     input: z.strictObject({}),
     route: "GET /models",
-    async run({ world: { providers, store } }) {
-      const chainOf = async (provider?: string) =>
-        (await providers.chain({ provider })).map(({ provider, id }) => ({ provider, model: id }));
-      const usable = await Promise.all(providers.names.map((name) => chainOf(name).catch(() => [])));
-      const defaults = await chainOf().then(
-        (chain) => ({ chain, problem: null }),
+    async run({ world: { providers } }) {
+      const usable = (await providers.statuses()).flatMap(({ name, model }) =>
+        model ? [{ provider: name, model }] : [],
+      );
+      const defaults = await providers.chain({}).then(
+        (chain) => ({ chain: chain.map(({ provider, id }) => ({ provider, model: id })), problem: null }),
         (error: Error) => ({ chain: [], problem: error.message }),
       );
-      // Ollama needs no key, so its name works even where nothing says that it is there.
-      // An empty name passes over the default, for the chain of all that is set up.
-      const setUp = [...defaults.chain, ...(await chainOf("").catch(() => []))];
-      const hasOllama = store.settings.config.providers.ollama || setUp.some(({ provider }) => provider === "ollama");
-      return { providers: usable.flat().filter(({ provider }) => provider !== "ollama" || hasOllama), defaults };
+      return { providers: usable, defaults };
     },
   }),
 
@@ -105,11 +101,11 @@ export const services = {
     route: "GET /agents/:agent_id/check",
     async run({ world }, { agent_id, model }) {
       const { spec } = await world.store.read((tx) => agents.get(tx, agent_id));
-      await checkRunnable(world, {
+      const notices = await checkRunnable(world, {
         ...resolve(agent_id, spec, {}),
         ...(model && modelChoice(model, world.store.settings.config)),
       });
-      return { agent_id };
+      return { agent_id, notices };
     },
   }),
 };

@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
+import { NO_OLLAMA } from "../support/no-ollama.ts";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
 export const MAIN = join(ROOT, "src/cli/main.ts");
@@ -58,6 +59,7 @@ export function setUp({ agents = {}, replies = ["Done."], config }: Setting = {}
 
   const env: NodeJS.ProcessEnv = {
     ...{ PATH: process.env.PATH, HOME: root, ATN_HOME: home },
+    ...NO_OLLAMA,
     // So that each process need not strip the types of all the source again.
     NODE_COMPILE_CACHE: join(ROOT, "node_modules/.cache/atn-tests"),
   };

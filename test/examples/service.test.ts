@@ -3,11 +3,12 @@ import { cpSync } from "node:fs";
 import { basename, join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { MAIN, put, ROOT, until, watchProcess } from "../cli/support.ts";
+import { NO_OLLAMA } from "../support/no-ollama.ts";
 import { projectWith, TSC } from "./package.ts";
 
 describe("the service example", () => {
   const project = projectWith("zod", "hono", "@hono", "@types");
-  const env = { PATH: process.env.PATH, HOME: project, PORT: "0", ATN_HOME: ".atn" };
+  const env = { PATH: process.env.PATH, HOME: project, PORT: "0", ATN_HOME: ".atn", ...NO_OLLAMA };
   const node = (...args) => watchProcess(spawn(process.execPath, args, { cwd: project, env }));
   const filter = (path) => !["node_modules", ".atn"].includes(basename(path));
   beforeAll(() => cpSync(join(ROOT, "examples/service"), project, { recursive: true, filter }));

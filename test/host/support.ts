@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { onTestFinished, vi } from "vitest";
 import { openSession } from "../../src/host/session.ts";
+import { NO_OLLAMA } from "../support/no-ollama.ts";
 import { put, script, tempFolder } from "../support/world.ts";
 
 export const COMMAND = join(import.meta.dirname, "command.ts");
@@ -14,7 +15,7 @@ export const until = (test) => vi.waitUntil(test, { timeout: 40_000, interval: 2
 export function homeWith(agents = {}) {
   const root = tempFolder();
   const home = join(root, "home");
-  const env = { PATH: process.env.PATH, HOME: join(root, "user"), ATN_HOME: home };
+  const env = { PATH: process.env.PATH, HOME: join(root, "user"), ATN_HOME: home, ...NO_OLLAMA };
   const notices = [];
   const read = (path) => (existsSync(join(home, path)) ? readFileSync(join(home, path), "utf8") : "");
 

@@ -1,9 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { Config } from "../../src/core/config.ts";
-import { ollamaUrl } from "../../src/providers/ollama-host.ts";
-import { providerStatuses } from "../../src/providers/providers.ts";
+import { ollamaUrl } from "../../src/providers/ollama/host.ts";
 import { scriptedModel } from "../../src/testing/index.ts";
-import { answers, ask, KEY, said, serve, setUp, stream, user, WHOLE } from "./support.ts";
+import { answers, ask, KEY, said, serve, setUp, status, stream, user, WHOLE } from "./support.ts";
 
 const KEYS = { ANTHROPIC_API_KEY: `${KEY}-a`, OPENAI_API_KEY: `${KEY}-o`, GEMINI_API_KEY: `${KEY}-g` };
 const local = { type: "openai_compat", base_url: "http://127.0.0.1:8000/v1", default_model: "qwen3" };
@@ -31,7 +29,8 @@ describe("a chain", () => {
   });
 
   it("without defaults is the config's entries, then the built-in providers that have a key", async () => {
-    const env = { GEMINI_API_KEY: KEY, OPENAI_API_KEY: " ", OLLAMA_HOST: "0.0.0.0" };
+    const { origin } = await serve(status(200, { models: [{ name: "qwen3:latest" }] }));
+    const env = { GEMINI_API_KEY: KEY, OPENAI_API_KEY: " ", OLLAMA_HOST: origin };
     expect(await chainOf({}, { providers: { local } }, env)).toEqual([
       "local:qwen3",
       "gemini:gemini-3.8-flash",
@@ -52,13 +51,14 @@ describe("a chain", () => {
 
   it("is made of the same models every time", async () => {
     const providers = setUp({}, { env: KEYS });
-    expect(await providers.chain({})).toBe(await providers.chain({}));
+    expect((await providers.chain({}))[1]).toBe((await providers.chain({}))[1]);
     expect((await providers.chain({ provider: "anthropic:sonnet" }))[0]).toBe((await providers.chain({}))[0]);
   });
 
   // biome-ignore format: a table
   it.each([
-    [undefined, {}, {}, "Set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OLLAMA_HOST"],
+    [undefined, {}, {}, "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, start Ollama"],
+    [undefined, {}, { ATN_FIND_OLLAMA: "ftp://x" }, "ATN_FIND_OLLAMA is not an address"],
     ["antropic", {}, KEYS, 'Unknown provider "antropic". Did you mean "anthropic"?'],
     [["anthropic", "constructor"], {}, KEYS, 'Unknown provider "constructor". Use one of anthropic, openai'],
     [["openai", "anthropic"], {}, { ANTHROPIC_API_KEY: KEY }, "set OPENAI_API_KEY"],
@@ -161,7 +161,7 @@ describe("a model", () => {
   });
 
   it("is free on Ollama, unless it runs in Ollama's cloud", async () => {
-    expect((await modelOf("ollama")).cost(tokens(1000))).toBe(0);
+    expect((await modelOf("ollama:qwen3")).cost(tokens(1000))).toBe(0);
     expect((await modelOf("ollama:gpt-oss:120b-cloud")).cost(tokens(1000))).toBeUndefined();
   });
 });
@@ -201,15 +201,16 @@ describe("a supplied model", () => {
   });
 });
 
-it("the statuses say which providers are usable, and why the others are not", () => {
-  const config = Config.parse({ providers: { offline: { type: "scripted", file: "gone.yaml" } } });
+it("the statuses say which providers are usable, and why the others are not", async () => {
+  const config = { providers: { offline: { type: "scripted", file: "gone.yaml" } } };
   const unusable = (name, configured, problem) => ({
     name,
     configured,
     usable: false,
     problem: expect.stringContaining(problem),
   });
-  expect(providerStatuses({ config, env: { ANTHROPIC_API_KEY: KEY }, home: import.meta.dirname })).toMatchObject([
+  const providers = setUp(config, { env: { ANTHROPIC_API_KEY: KEY }, home: import.meta.dirname });
+  expect(await providers.statuses()).toMatchObject([
     unusable("offline", true, "gone.yaml does not exist"),
     { name: "anthropic", configured: true, usable: true, model: "claude-sonnet-5-5" },
     unusable("openai", false, "OPENAI_API_KEY"),

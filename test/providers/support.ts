@@ -8,6 +8,7 @@ import type { Turn } from "../../src/core/conversation.ts";
 import { createSecrets } from "../../src/core/secrets.ts";
 import type { Listener, Model, ModelReply, ModelRequest } from "../../src/providers/model.ts";
 import { createProviders } from "../../src/providers/providers.ts";
+import { NO_OLLAMA } from "../support/no-ollama.ts";
 
 export const KEY = "sk-dummy-0123456789";
 export const TYPES = ["anthropic", "openai", "gemini", "ollama", "openai_compat"] as const;
@@ -21,9 +22,10 @@ export const TOOLS = [
   },
 ];
 
-export function setUp(config: object = {}, more: object = {}) {
+export function setUp(config: object = {}, more: any = {}) {
   const secrets = createSecrets();
-  const providers = createProviders({ config: Config.parse(config), env: {}, secrets, ...more });
+  const env = { ...NO_OLLAMA, ...more.env };
+  const providers = createProviders({ config: Config.parse(config), secrets, ...more, env });
   onTestFinished(() => providers.close());
   return { ...providers, secrets };
 }
@@ -31,7 +33,7 @@ export function setUp(config: object = {}, more: object = {}) {
 /** A model of the provider `it`, whose server is at `origin`. */
 export async function modelAt(origin: string, type: Type, entry: object = {}) {
   const base_url = type === "openai" || type === "openai_compat" ? `${origin}/v1` : origin;
-  const named = type === "openai_compat" && { default_model: "local" };
+  const named = { openai_compat: { default_model: "local" }, ollama: { default_model: "qwen3" } }[type as string];
   const providers = setUp({ providers: { it: { type, base_url, api_key: KEY, ...named, ...entry } } });
   return (await providers.chain({ provider: "it" }))[0]!;
 }

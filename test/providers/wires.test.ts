@@ -6,14 +6,10 @@ import {
   CALLS,
   chat,
   claude,
-  failureOf,
   gemini,
   mocked,
-  modelAt,
   responses,
   said,
-  serve,
-  status,
   stream,
   type Type,
   user,
@@ -215,50 +211,5 @@ describe("an OpenAI-compatible server", () => {
     ];
     await ask(model, { turns: [user("Go."), said({ ...model, id: "other" }, { parts }), user("On.")] });
     expect(sent().messages[2]).toEqual({ role: "assistant", content: "Hi." });
-  });
-});
-
-describe("Ollama", () => {
-  async function ollama(loaded: object, entry = {}) {
-    const { origin, requests } = await serve((response, seen) => {
-      const models = [
-        { name: "other:latest", context_length: 1 },
-        { name: "qwen3:latest", ...loaded },
-      ];
-      const answer = { "/api/generate": status(200, { done: true }), "/api/ps": status(200, { models }) }[seen.path];
-      (answer ?? stream(WHOLE.ollama))(response, seen);
-    });
-    const chats = () => requests.filter(({ path }) => path === "/v1/chat/completions");
-    return { model: await modelAt(origin, "ollama", entry), chats };
-  }
-
-  it.each([
-    [{ context_length: 65_536 }, {}, 65_536],
-    [{ context_length: 8192 }, { context_window: 100_000 }, 8192],
-    [{ context_length: 65_536 }, { context_window: 10_000 }, 10_000],
-    [{}, {}, 4096],
-  ])("that has loaded %j, with %j, has a window of %i", async (loaded, entry, contextWindow) => {
-    const { model } = await ollama(loaded, entry);
-    await ask(model);
-    expect(model).toMatchObject({ contextWindow, defaultMaxTokens: Math.min(8192, contextWindow / 4) });
-  });
-
-  it("is never sent a prompt that it would cut", async () => {
-    const { model, chats } = await ollama({ context_length: 4096 });
-    const long = "word ".repeat(4000);
-    const message = expect.stringContaining("OLLAMA_CONTEXT_LENGTH");
-    expect(await failureOf(ask(model, { turns: [user(long)] }))).toMatchObject({
-      fault: "overflow",
-      billable: false,
-      message,
-    });
-    expect(await failureOf(ask(model, { system: long }))).toMatchObject({ fault: "refused", message });
-    expect(chats()).toEqual([]);
-  });
-
-  it("is asked for no more output than its window has room for", async () => {
-    const { model, chats } = await ollama({ context_length: 4096 });
-    await ask(model, { turns: [user("abc".repeat(3000))] });
-    expect(chats()[0]!.body.max_tokens).toBeLessThan(1096);
   });
 });

@@ -8,12 +8,16 @@ export function installed(program: string): boolean {
 
 /**
  * A `describe` for suites that need something from the machine. Where it is missing they say that they were skipped,
- * and under CI they fail: `requires("chromium")("the web page", () => { … })`.
+ * and under CI they fail, unless excused: `requires("chromium")("the web page", () => { … })`.
  */
-export function requires(what: string, present = installed(what)): (name: string, suite: () => void) => void {
+export function requires(
+  what: string,
+  present = installed(what),
+  isExcused = false,
+): (name: string, suite: () => void) => void {
   return (name, suite) => {
     if (present) return void describe(name, suite);
-    if (process.env.CI) {
+    if (process.env.CI && !isExcused) {
       return it(`${name} has the ${what} that it needs`, () => {
         throw new Error(`${what} is missing, and CI may skip nothing. Install it.`);
       });

@@ -1,4 +1,5 @@
 /** A real daemon on a scripted model, and a real Chromium to look at its page. */
+
 import { execFileSync } from "node:child_process";
 import { globSync, mkdirSync, mkdtempSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -7,6 +8,7 @@ import { chromium } from "playwright-core";
 import { parseConfig } from "../../src/definitions/config.ts";
 import { openSession } from "../../src/host/session.ts";
 import { resultOf } from "../../src/runtime/client.ts";
+import { NO_OLLAMA } from "../support/no-ollama.ts";
 import { roleModel } from "../support/script.ts";
 
 const ROOT = join(import.meta.dirname, "..", "..");
@@ -61,7 +63,7 @@ export async function startDaemon({
   for (const [name, text] of Object.entries<string>(files)) writeFileSync(join(dir, name), text);
 
   const model = roleModel(roles);
-  const env = { PATH: process.env.PATH, HOME: join(root, "user"), ...variables };
+  const env = { PATH: process.env.PATH, HOME: join(root, "user"), ...NO_OLLAMA, ...variables };
   const traits = { context_window: 100_000_000, prices: { input: 3, output: 15 } };
   const providers = { defaults: { provider: "main", agent: "boss" }, providers: { main: traits, spare: traits } };
   const settings = parseConfig({ sandbox: false, ...(!keyless && providers), ...config }, env);

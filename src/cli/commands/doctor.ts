@@ -7,7 +7,7 @@ import { messageOf } from "../../core/errors.ts";
 import { createSecrets } from "../../core/secrets.ts";
 import { readConfig } from "../../definitions/config.ts";
 import { formatProblem, isError } from "../../definitions/problem.ts";
-import { providerStatuses } from "../../providers/providers.ts";
+import { createProviders } from "../../providers/providers.ts";
 import { diagnose } from "../../sandbox/diagnose.ts";
 import type { Cli } from "../cli.ts";
 import { count } from "../terminal/format.ts";
@@ -93,8 +93,10 @@ async function checkHome(cli: Cli): Promise<Check[]> {
     checks.push(warning("Host", "Work is unfinished, and nothing is running it.", "Run `atn resume`."));
   checks.push(...problems.map((problem) => (isError(problem) ? failure : warning)("Agents", formatProblem(problem))));
 
-  for (const { name, configured, usable, model, problem } of providerStatuses({ config, env, home })) {
-    if (usable) checks.push(ok("Provider", `${name} is set up, for ${model}; it was not called`));
+  const providers = createProviders({ config, env, home, secrets: session.secrets });
+  for (const { name, configured, usable, model, problem } of await providers.statuses().finally(providers.close)) {
+    if (usable && problem) checks.push(warning("Provider", `${name}: ${problem}`));
+    else if (usable) checks.push(ok("Provider", `${name} is set up, for ${model}; it was not called`));
     else if (configured) checks.push(failure("Provider", `${name}: ${problem}`));
   }
   const { defaults } = await session.call("list_models", {});

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { serve } from "../../support/machine.ts";
 import { inOrder, never, thinker, tool, use } from "../../support/script.ts";
 import { eventually, follow, mark, open, press, row, say, sees, shows, titles } from "../browser.ts";
 
@@ -57,19 +58,21 @@ export const control = () =>
     });
 
     it.each([
-      ["nothing mentions it", {}, 0],
-      ["OLLAMA_HOST is set", { variables: { OLLAMA_HOST: "127.0.0.1:1" }, keyless: true }, 1],
+      ["nothing mentions it", () => ({}), 0],
+      ["it is found", (url) => ({ variables: { ATN_FIND_OLLAMA: url }, keyless: true }), 1],
+      ["OLLAMA_HOST is set", (url) => ({ variables: { OLLAMA_HOST: url }, keyless: true }), 1],
       [
         "it is set up, and another is the default",
-        {
-          variables: { OLLAMA_HOST: "127.0.0.1:1", OPENAI_API_KEY: "dummy-key" },
+        (url) => ({
+          variables: { OLLAMA_HOST: url, OPENAI_API_KEY: "dummy-key" },
           keyless: true,
           config: { defaults: { provider: "openai" } },
-        },
+        }),
         1,
       ],
     ])("offers Ollama only once it is set up: %s", async (_, setting, count) => {
-      const { page } = await open(setting);
+      const { url } = await serve((_, response) => response.end('{"models": [{"name": "qwen3:latest"}]}'));
+      const { page } = await open(setting(url));
       await press(page, /^Model: /);
       await sees(page, "Another model…");
       expect(await page.getByRole("menuitemradio", { name: /^ollama/ }).count()).toBe(count);
