@@ -23,7 +23,7 @@ export async function git({ top, gitDir, commonDir }: Repository, ...args: strin
     for (const name of DATA.filter((name) => existsSync(join(commonDir, name)))) {
       await symlink(join(commonDir, name), join(standIn, name));
     }
-    const { stdout, stderr, exitCode } = await runProgram("git", args, {
+    const { stdout, stderr, exitCode, timedOut } = await runProgram("git", args, {
       cwd: top,
       env: {
         GIT_DIR: gitDir,
@@ -34,7 +34,12 @@ export async function git({ top, gitDir, commonDir }: Repository, ...args: strin
       },
     });
     if (exitCode === 0) return stdout.trim();
-    throw new AtnError("unavailable", `git ${args[0]} failed in ${top}: ${stderr.trim() || `exit code ${exitCode}`}`);
+    const cause = timedOut ? "it took too long" : stderr.trim().replace(/\.$/, "") || `exit code ${exitCode}`;
+    const fix = "Check the repository with `git status` and `git fsck`, and try again.";
+    throw new AtnError(
+      "refused",
+      `git ${args[0]} failed in ${top}: ${cause.replaceAll(standIn, () => commonDir)}. ${fix}`,
+    );
   } finally {
     await rm(standIn, { recursive: true, force: true });
   }

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, renameSync, symlinkSync } from "nod
 import { expect, it, vi } from "vitest";
 import { makeMachine } from "../../test/support/machine.ts";
 import { requires } from "../../test/support/requires.ts";
-import { dropWorktree, ensureWorktree } from "./worktree.ts";
+import { dropWorktree, ensureWorktree, worktreeState } from "./worktree.ts";
 
 /** How many more changes to the disk succeed before every one fails, as after a crash. */
 const fuse = vi.hoisted(() => ({ left: Number.POSITIVE_INFINITY }));
@@ -52,6 +52,18 @@ requires("git")("making a worktree", () => {
       expect(m.git(m.worktree(`a${step}`).path, "status", "-sb")).toBe(`## atn/a${step}`);
     }
     expect(step).toBeGreaterThan(10);
+  });
+
+  it.each(["atn", "atn/a/b"])("names the remedy when the branch %s is in the way", async (other) => {
+    const m = setUp();
+    m.git("project", "branch", other);
+    await expect(m.ensure()).rejects.toMatchObject({
+      code: "refused",
+      message: expect.stringContaining(`git branch -m ${other} `),
+    });
+    m.git("project", "branch", "-m", other, "atn/ab");
+    await m.ensure();
+    expect(m.git(m.path, "status", "-sb")).toBe("## atn/a");
   });
 
   it("says what is wrong with a base that has no repository, or no commit", async () => {
@@ -165,5 +177,40 @@ requires("git")("dropping a worktree", () => {
       await m.ensure();
     }
     expect(step).toBeGreaterThan(2);
+  });
+});
+
+requires("git")("a worktree's state", () => {
+  const NONE = { count: 0, first: [] };
+  const stateOf = (m) => worktreeState({ base: m.at("project"), path: m.path, branch: m.branch });
+
+  it("holds the commits that its base lacks, and the files that are not committed", async () => {
+    const m = setUp();
+    await m.ensure();
+    m.commit("project", "later");
+    expect(await stateOf(m)).toEqual({ commits: NONE, commitsOffBranch: NONE, uncommitted: NONE });
+    for (const name of "123456") m.commit(m.path, name);
+    m.write(`${m.path}/1`, "changed");
+    m.write(`${m.path}/new/é b`, "untracked");
+    expect(await stateOf(m)).toEqual({
+      commits: { count: 6, first: ["Add 6", "Add 5", "Add 4", "Add 3", "Add 2"] },
+      commitsOffBranch: NONE,
+      uncommitted: { count: 2, first: ["1", "new/é b"] },
+    });
+    m.git("project", "merge", "--no-edit", m.branch);
+    m.git(m.path, "switch", "--detach");
+    m.commit(m.path, "astray");
+    expect(await stateOf(m)).toMatchObject({ commits: NONE, commitsOffBranch: { first: ["Add astray"] } });
+  });
+
+  it("is read without the repository's settings", async () => {
+    const m = setUp();
+    await m.ensure();
+    m.write(`${m.path}/.gitattributes`, "* filter=mine");
+    m.write(`${m.path}/first`, "FIRST");
+    for (const key of ["core.fsmonitor", "filter.mine.clean"])
+      m.git("project", "config", key, `touch ${m.at("ran")} #`);
+    expect((await stateOf(m)).uncommitted.count).toBe(2);
+    expect(m.read("ran")).toBeUndefined();
   });
 });

@@ -3,7 +3,8 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { AtnError } from "../core/errors.ts";
+import { AtnError, messageOf } from "../core/errors.ts";
+import { glimpse } from "../core/text.ts";
 import { git } from "./git.ts";
 import { destination } from "./links.ts";
 import { linkedGitDirs, pointer, type Repository, repositoryAround, repositoryAt, smallFile } from "./repository.ts";
@@ -17,6 +18,7 @@ export interface Worktree {
 
 /** A file in the `gitDir` of a worktree that outlived its agent. */
 const KEPT = "atn-kept";
+const SAMPLE_SIZE = 5;
 
 let last: Promise<unknown> = Promise.resolve();
 
@@ -35,8 +37,57 @@ export async function ensureWorktree({ base, path, branch }: Worktree & { base: 
     const fix = "Run `git init` and commit there, or give the agent a folder as its workspace.";
     throw new AtnError("invalid", `Cannot make a worktree of ${base}: it is not in a git repository. ${fix}`);
   }
-  if (existsSync(top)) return reuse(source, top);
-  await inTurn(() => (existsSync(top) ? reuse(source, top) : create(source, top, branch)));
+  try {
+    if (existsSync(top)) await reuse(source, top);
+    else await inTurn(() => (existsSync(top) ? reuse(source, top) : create(source, top, branch)));
+  } catch (cause) {
+    if (cause instanceof AtnError) throw cause;
+    const fix = `Check that ${source.commonDir} and ${dirname(top)} can be written, and that the disk has room.`;
+    throw new AtnError("refused", `Cannot make a worktree of ${base}: ${messageOf(cause)}. ${fix}`, { cause });
+  }
+}
+
+/** How many there are of something, and the first few. */
+export interface Sample {
+  count: number;
+  first: string[];
+}
+
+export interface WorktreeState {
+  /** What merging the branch would bring to the base: the commits' subjects, the newest first. */
+  commits: Sample;
+  /** Commits that such a merge would miss, as they were made after leaving the branch. */
+  commitsOffBranch: Sample;
+  /** Paths that are changed, staged, deleted or untracked. Ignored files and submodules do not count. */
+  uncommitted: Sample;
+}
+
+/** What a worktree holds that `base`, the folder it was made from, lacks. Throws an `AtnError` if git cannot tell. */
+export async function worktreeState({ base, path, branch }: Worktree & { base: string }): Promise<WorktreeState> {
+  const top = destination(path);
+  const [tree, source] = [repositoryAt(top), repositoryAround(destination(base), dirname(dirname(top)))];
+  if (!tree || tree.commonDir !== source?.commonDir) {
+    throw new AtnError("missing", `${path} is not a worktree of ${base}. One of them was moved or removed.`);
+  }
+  const ref = `refs/heads/${branch}`;
+  const baseHead = await git(source, "rev-parse", "HEAD");
+  const subjects = async (...range: string[]) => {
+    const lines = await git(tree, "log", "--ignore-missing", "--format=-%s", ...range, `^${baseHead}`, "--");
+    // The dash keeps a line for a commit with no subject.
+    return sample(lines ? lines.split("\n").map((line) => glimpse(line.slice(1))) : []);
+  };
+  const flags = ["--porcelain", "-z", "--branch", "--no-renames", "--untracked-files=all", "--ignore-submodules=all"];
+  // The first entry names the branch, and each other is two letters, a space and a path.
+  const entries = (await git(tree, "status", ...flags)).split("\0").slice(1, -1);
+  return {
+    commits: await subjects(ref),
+    commitsOffBranch: await subjects("HEAD", `^${ref}`),
+    uncommitted: sample([...new Set(entries.map((entry) => entry.slice(3)))]),
+  };
+}
+
+function sample(all: string[]): Sample {
+  return { count: all.length, first: all.slice(0, SAMPLE_SIZE) };
 }
 
 /** Removes a worktree and its branch, unless they hold work that is nowhere else. Ignored files are not work. */
@@ -74,6 +125,7 @@ async function create(source: Repository, top: string, branch: string): Promise<
   if (!head)
     throw new AtnError("invalid", `Cannot make a worktree of ${source.top}: it has no commit. Make one first.`);
 
+  await requireFreeName(source, branch);
   await removeTree(draft.top);
   await Promise.all([draft.gitDir, join(commonDir, `${ref}.lock`)].filter(existsSync).map(remove));
   if (await isCheckedOut(source, branch)) {
@@ -97,6 +149,18 @@ async function create(source: Repository, top: string, branch: string): Promise<
   await git(draft, "symbolic-ref", "HEAD", ref);
   await git(draft, "read-tree", "--reset", "-u", head);
   await rename(draft.top, top);
+}
+
+/** Git keeps branches like files, so `atn` and `atn/a` cannot both exist, nor `atn/a` and `atn/a/b`. */
+async function requireFreeName(source: Repository, branch: string): Promise<void> {
+  const related = await git(source, "for-each-ref", "--format=%(refname:lstrip=2)", `refs/heads/${dirname(branch)}`);
+  const other = related.split("\n").find((name) => branch.startsWith(`${name}/`) || name.startsWith(`${branch}/`));
+  if (!other) return;
+  throw new AtnError(
+    "refused",
+    `Cannot make the branch ${branch} in ${source.top}: git does not allow it beside the branch ${other}. ` +
+      `Rename that one with \`git branch -m ${other} <new name>\`, or give the agent a folder as its workspace.`,
+  );
 }
 
 async function reuse(source: Repository, top: string): Promise<void> {
