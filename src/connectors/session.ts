@@ -1,6 +1,7 @@
 import { Client, type Tool as McpTool, ProtocolError, type RequestOptions } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import { abortable } from "../core/abortable.ts";
+import { timeout } from "../core/clock.ts";
 import { toMs } from "../core/duration.ts";
 import { messageOf } from "../core/errors.ts";
 import { version } from "../core/package.ts";
@@ -142,7 +143,8 @@ async function untilSilence<T>({ entry, clock }: Setup, stop: AbortSignal, send:
   const ms = toMs(entry.timeout ?? DEFAULT_TIMEOUT);
   const silence = new AbortController();
   const signal = AbortSignal.any([stop, silence.signal]);
-  const wait = (): (() => void) => clock.after(ms, () => silence.abort(new Silence(`sent nothing for ${ms / 1000} s`)));
+  const wait = (): (() => void) =>
+    timeout(clock, ms, () => silence.abort(new Silence(`sent nothing for ${ms / 1000} s`)));
   let cancel = wait();
   let isSettled = false;
   const onprogress = (): void => {

@@ -17,6 +17,29 @@ export const systemClock: Clock = {
   },
 };
 
+const LONGEST_TICK_MS = 1000;
+
+/**
+ * Like `clock.after`, but counts only time in which this process is awake: a pause of any length, as by SIGSTOP or a
+ * laptop's sleep, counts as one short tick. Use it for every limit on how long something else may take.
+ */
+export function timeout(clock: Clock, ms: number, fire: () => void): () => void {
+  const tick = Math.min(Math.ceil(ms / 10), LONGEST_TICK_MS);
+  let cancel: () => void;
+  function wait(left: number): void {
+    cancel = left > tick ? clock.after(tick, () => wait(left - tick)) : clock.after(left, fire);
+  }
+  wait(ms);
+  return () => cancel();
+}
+
+/** `AbortSignal.timeout` by the same rule. Call `cancel` when the work is done. */
+export function timeoutSignal(clock: Clock, ms: number): { signal: AbortSignal; cancel(): void } {
+  const controller = new AbortController();
+  const cancel = timeout(clock, ms, () => controller.abort(new DOMException("It timed out.", "TimeoutError")));
+  return { signal: controller.signal, cancel };
+}
+
 export function sleep(clock: Clock, ms: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();

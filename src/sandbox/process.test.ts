@@ -101,3 +101,21 @@ for (const [kind, suite] of Object.entries(suites)) {
     });
   });
 }
+
+describe("a command's limits", () => {
+  it("do not count a pause of its host", async () => {
+    // The command stops its host for longer than its timeout, and works on for a moment afterwards.
+    const script = `import { bash, runProcess } from ${JSON.stringify(import.meta.resolve("./process.ts"))};
+      const command = "kill -STOP $PPID; sleep 3.2; kill -CONT $PPID; sleep 0.1; echo fine";
+      const limits = { timeoutMs: 3000, maxBytes: 100, signal: new AbortController().signal };
+      console.log(JSON.stringify(await runProcess(bash(command), { ...limits, env: process.env })));`;
+    const { stdout } = await runProcess([process.execPath, "--input-type=module", "-e", script], { ...LIMITS, env });
+    expect(JSON.parse(stdout)).toMatchObject({ stdout: "fine\n", timedOut: false });
+  });
+
+  it.runIf(process.platform === "linux")("make it the first to go when memory runs out", async () => {
+    expect((await run("cat /proc/self/oom_score_adj")).stdout).toBe("1000\n");
+    const server = spawnTethered("cat", ["/proc/self/oom_score_adj"], { env });
+    expect(String(await once(server.stdout, "data"))).toBe("500\n");
+  });
+});

@@ -2,6 +2,7 @@ import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "n
 import { once } from "node:events";
 import { statSync } from "node:fs";
 import { constants } from "node:os";
+import { systemClock, timeout } from "../core/clock.ts";
 import type { Environment } from "../core/config.ts";
 import { AtnError, messageOf } from "../core/errors.ts";
 import { boundedOutput } from "./output.ts";
@@ -20,6 +21,9 @@ const RELAY_IN = "exec < <(command -p cat 2>/dev/null)";
 const RELAY_OUT = "exec > >(command -p cat 2>/dev/null)";
 const RELAY_ERROR = "exec 2> >(command -p cat >&2 2>/dev/null)";
 
+/** When memory runs out, Linux ends the process with the highest score: a command, then a server, and ATN last. */
+const oomScore = (score: number) => `{ echo ${score} >/proc/self/oom_score_adj; } 2>/dev/null`;
+
 interface Place {
   cwd?: string;
   env: Environment;
@@ -30,7 +34,7 @@ interface Place {
  * A program that does not exist exits with 127, and says so on standard error.
  */
 export function spawnTethered(command: string, args: string[], place: Place): ChildProcessWithoutNullStreams {
-  const child = start([command, ...args], [], place);
+  const child = start([command, ...args], [oomScore(500)], place);
   child.once("exit", () => signalGroup(child, "SIGKILL"));
   return child;
 }
@@ -50,7 +54,7 @@ export type Run = Omit<Command, "command" | "cwd" | "env"> & Place;
 export async function runProcess(argv: string[], run: Run): Promise<CommandResult> {
   run.signal.throwIfAborted();
   const relays = [run.stdin ? RELAY_IN : "exec </dev/null", RELAY_OUT, run.mergeOutput ? "exec 2>&1" : RELAY_ERROR];
-  const child = start(argv, relays, run);
+  const child = start(argv, [...relays, oomScore(1000)], run);
   if (child.pid === undefined) throw cannotStart((await once(child, "error"))[0]);
 
   const collect = () => (run.cleanOutput ? cleaning(boundedOutput(run.maxBytes)) : boundedOutput(run.maxBytes));
@@ -61,25 +65,26 @@ export async function runProcess(argv: string[], run: Run): Promise<CommandResul
   const drained = Promise.allSettled([once(child.stdout, "close"), once(child.stderr, "close")]);
 
   let timedOut = false;
-  let grace: NodeJS.Timeout | undefined;
+  let cancelKill: (() => void) | undefined;
   const end = (): void => {
     signalGroup(child, "SIGTERM");
-    grace ??= setTimeout(signalGroup, GRACE_MS, child, "SIGKILL");
+    cancelKill ??= timeout(systemClock, GRACE_MS, () => signalGroup(child, "SIGKILL"));
   };
   const expire = (): void => {
+    if (child.exitCode !== null || child.signalCode !== null) return;
     timedOut = true;
     end();
   };
-  // Node fires a longer timer at once.
-  const deadline = setTimeout(expire, Math.min(run.timeoutMs, 2 ** 31 - 1));
+  // Timers fire before Node hears of an exit, so an exit that is already due gets its turn first.
+  const cancelTimeout = timeout(systemClock, run.timeoutMs, () => setImmediate(expire));
   run.signal.addEventListener("abort", end);
 
   const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals];
-  clearTimeout(deadline);
+  cancelTimeout();
   run.signal.removeEventListener("abort", end);
   end();
   await drained;
-  clearTimeout(grace);
+  cancelKill?.();
   signalGroup(child, "SIGKILL");
 
   run.signal.throwIfAborted();
@@ -106,10 +111,10 @@ function requireFolder(cwd: string): void {
   throw new AtnError("missing", `Cannot run a command in ${cwd}: there is no such folder. Create it, or use another.`);
 }
 
-function start(argv: string[], relays: string[], { cwd, env }: Place): ChildProcessWithoutNullStreams {
+function start(argv: string[], setup: string[], { cwd, env }: Place): ChildProcessWithoutNullStreams {
   if (cwd !== undefined) requireFolder(cwd);
   // The watcher and the relays ignore SIGTERM, so that they outlast the program's last words.
-  const wrapper = ["trap '' TERM", WATCH, ...relays, "trap - TERM", 'exec -- "$@"'].join("\n");
+  const wrapper = ["trap '' TERM", WATCH, ...setup, "trap - TERM", 'exec -- "$@"'].join("\n");
   try {
     const child = spawn(findProgram("bash") ?? "bash", ["--norc", "-c", wrapper, "atn", ...argv], {
       cwd,

@@ -4,6 +4,7 @@ import { defineTool, type Tool } from "./tool.ts";
 
 const DEFAULT_SECONDS = 120;
 const MOST_SECONDS = 3600;
+const KILLED = 137;
 
 export const bash: Tool = defineTool({
   name: "bash",
@@ -27,7 +28,8 @@ export const bash: Tool = defineTool({
     });
     const ending = timedOut
       ? `[Timed out after ${seconds} s, and was ended. Raise timeout, or do less in one call.]`
-      : exitCode !== 0 && `[Exit code ${exitCode}]`;
+      : exitCode !== 0 &&
+        `[Exit code ${exitCode}${exitCode === KILLED ? ": killed, perhaps because memory ran out" : ""}]`;
     const text = [stdout.trimEnd(), ending].filter(Boolean).join("\n") || "[No output]";
     return { text, isError: Boolean(ending), blockedHosts };
   },

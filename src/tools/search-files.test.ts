@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { workbench } from "../../test/support/workbench.ts";
+import * as clock from "../core/clock.ts";
 
 const CODE = { "a.ts": "one\r\nTwo\r\nthree\r\n", "src/b.ts": "two\n", "src/deep/c.md": "twö\n", ".hidden": "two" };
 
@@ -51,7 +52,7 @@ it("says so when it cuts the matches, or a file is too large to finish", async (
 it("ends a catastrophic pattern at its deadline, while other searches go on", async () => {
   const { run, text } = workbench({ file: `${"a".repeat(100)}!` });
   const deadline = new AbortController();
-  const spy = vi.spyOn(AbortSignal, "timeout").mockReturnValueOnce(deadline.signal);
+  const spy = vi.spyOn(clock, "timeoutSignal").mockReturnValueOnce({ signal: deadline.signal, cancel() {} });
   onTestFinished(() => spy.mockRestore());
   const stuck = run("search_files", { pattern: "^(a+)+$" });
   expect(await text("search_files", { pattern: "!", names_only: true })).toBe("file");

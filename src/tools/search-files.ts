@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { z } from "zod";
+import { systemClock, timeoutSignal } from "../core/clock.ts";
 import { AtnError, messageOf } from "../core/errors.ts";
 import { existing } from "./files.ts";
 import { findPath } from "./find-path.ts";
@@ -31,7 +32,7 @@ export const searchFiles: Tool = defineTool({
     if (!pattern && !glob) throw new AtnError("invalid", "Give a pattern to find text, or a glob to find files.");
     const regex = pattern ? compile(pattern, ignore_case) : undefined;
     const query: Query = { regex, glob, context: around, namesOnly: names_only };
-    const deadline = AbortSignal.timeout(MOST_SECONDS * 1000);
+    const { signal: deadline, cancel } = timeoutSignal(systemClock, MOST_SECONDS * 1000);
     const signal = AbortSignal.any([context.signal, deadline]);
 
     const found: Matches = { lines: [], partly: [] };
@@ -46,6 +47,8 @@ export const searchFiles: Tool = defineTool({
       if (!deadline.aborted) throw error;
       const note = `[Stopped after ${MOST_SECONDS} s. Narrow the path, or simplify the pattern: nested repeats are slow.]`;
       return { text: [...report(found, context.maxChars - note.length), note].join("\n"), isError: true };
+    } finally {
+      cancel();
     }
     return report(found, context.maxChars).join("\n") || "[No matches]";
   },

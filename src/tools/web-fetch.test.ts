@@ -1,6 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { serve, workbench } from "../../test/support/workbench.ts";
+import * as clock from "../core/clock.ts";
 
 const answering = (type, body, status = 200) =>
   serve((_, response) => response.writeHead(status, type ? { "content-type": type } : {}).end(body));
@@ -65,7 +66,7 @@ it("stops reading a response that never ends", async () => {
 it("gives up on a server that never answers", async () => {
   const deadline = new AbortController();
   const url = await serve(() => deadline.abort());
-  const spy = vi.spyOn(AbortSignal, "timeout").mockReturnValueOnce(deadline.signal);
+  const spy = vi.spyOn(clock, "timeoutSignal").mockReturnValueOnce({ signal: deadline.signal, cancel() {} });
   onTestFinished(() => spy.mockRestore());
   await expect(get(url)).rejects.toThrow("it took over 30 s");
 });

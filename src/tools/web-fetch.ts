@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { systemClock, timeoutSignal } from "../core/clock.ts";
 import { AtnError, messageOf } from "../core/errors.ts";
 import { head } from "../core/text.ts";
 import type { Workspace } from "../sandbox/workspace.ts";
@@ -23,14 +24,19 @@ export const webFetch: Tool = defineTool({
     if (!/^https?:$/.test(URL.parse(url)?.protocol ?? "")) {
       throw new AtnError("invalid", `"${url}" is not a web address. Give one that starts with https:// or http://.`);
     }
-    const deadline = AbortSignal.timeout(MOST_SECONDS * 1000);
-    const text = await fetchText(workspace, url, AbortSignal.any([signal, deadline])).catch((error: unknown) => {
-      signal.throwIfAborted();
-      if (error instanceof AtnError) throw error;
-      // fetch's own message is only "fetch failed".
-      const cause = deadline.aborted ? `it took over ${MOST_SECONDS} s` : messageOf((error as Error).cause ?? error);
-      throw new AtnError("unavailable", `Could not fetch ${url}: ${cause}. Check the address, or try another source.`);
-    });
+    const { signal: deadline, cancel } = timeoutSignal(systemClock, MOST_SECONDS * 1000);
+    const text = await fetchText(workspace, url, AbortSignal.any([signal, deadline]))
+      .finally(cancel)
+      .catch((error: unknown) => {
+        signal.throwIfAborted();
+        if (error instanceof AtnError) throw error;
+        // fetch's own message is only "fetch failed".
+        const cause = deadline.aborted ? `it took over ${MOST_SECONDS} s` : messageOf((error as Error).cause ?? error);
+        throw new AtnError(
+          "unavailable",
+          `Could not fetch ${url}: ${cause}. Check the address, or try another source.`,
+        );
+      });
     if (!text) return "[The response is empty]";
     if (offset >= text.length) {
       throw new AtnError("invalid", `offset ${offset} is past the end of ${url}, which has ${text.length} characters.`);

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { createConnectors } from "../../src/connectors/connectors.ts";
 import { createSecrets } from "../../src/core/secrets.ts";
+import { manualClock } from "./clock.ts";
 import { workbench } from "./workbench.ts";
 
 export const fixture = (name: string) => join(import.meta.dirname, "../fixtures/connectors", name);
@@ -14,20 +15,11 @@ export const unruly = (tools: object[] = []) => node(fixture("unruly.mjs"), JSON
 /** Connectors in a new home, on a clock that only `advance` moves, for the length of a test. */
 export function connect(entries, env = {}) {
   const { home, context } = workbench();
-  const timers = new Set<{ at: number; fire: () => void }>();
-  let now = 0;
-  const clock = {
-    now: () => now,
-    random: () => 0,
-    after(ms, fire) {
-      const timer = { at: now + ms, fire };
-      timers.add(timer);
-      return () => void timers.delete(timer);
-    },
-  };
+  const clock = manualClock();
   function advance(ms: number) {
-    now += ms;
-    for (const timer of [...timers]) if (timer.at <= now && timers.delete(timer)) timer.fire();
+    const end = clock.now() + ms;
+    while (clock.step(end));
+    clock.skip(end - clock.now());
   }
 
   const secrets = createSecrets();

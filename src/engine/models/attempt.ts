@@ -1,4 +1,5 @@
 /** One HTTP attempt at a model call, watched for silence, and paid for however it ends. */
+import { timeout } from "../../core/clock.ts";
 import { AtnError } from "../../core/errors.ts";
 import type { LiveEvent } from "../../core/events.ts";
 import { iso } from "../../core/text.ts";
@@ -32,17 +33,17 @@ export async function attemptCall(
   const owe = (charge?: spend.Charge) => {
     run.pay = (tx) => spend.settle(tx, reservation, charge);
   };
-  let heardAt = clock.now();
+  let isOver = false;
   let bytesSeen = 0;
   let cancel = () => {};
 
   function watch(): void {
-    const left = heardAt + model.silenceMs - clock.now();
-    if (left > 0) cancel = clock.after(left, watch);
-    else {
+    cancel();
+    if (isOver) return;
+    cancel = timeout(clock, model.silenceMs, () => {
       const silence = `${model.provider} sent nothing for ${model.silenceMs / 1000} s (silence_timeout)`;
       controller.abort(new ProviderError("outage", silence, { billable: true }));
-    }
+    });
   }
 
   owe();
@@ -55,7 +56,7 @@ export async function attemptCall(
       agentId: run.execution.agent_id,
       signal: controller.signal,
       onProgress(delta) {
-        heardAt = clock.now();
+        watch();
         if (!delta?.text) return;
         bytesSeen += Buffer.byteLength(delta.text);
         announce("model.delta", delta);
@@ -71,6 +72,7 @@ export async function attemptCall(
     if (error instanceof ProviderError) return error;
     throw error;
   } finally {
+    isOver = true;
     cancel();
     run.signal.removeEventListener("abort", abort);
   }

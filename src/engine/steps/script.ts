@@ -9,6 +9,7 @@ import type { Output } from "../../core/records.ts";
 import { outputText, withoutMiddle } from "../../core/text.ts";
 import type { Grant } from "../../operations/lifecycle/authority.ts";
 import { WAITING } from "../../operations/lifecycle/status.ts";
+import { cleanOutput } from "../../sandbox/terminal.ts";
 import type { CommandResult, Confinement } from "../../sandbox/workspace.ts";
 import * as agents from "../../store/agents.ts";
 import type { Tx } from "../../store/store.ts";
@@ -98,7 +99,7 @@ function outputOf(result: CommandResult, config: StepConfig<"script">): Output {
   const { stdout, stderr, exitCode, timedOut, cut } = result;
   if (timedOut || exitCode !== 0) throw new AtnError("refused", failureOf(result, config));
   if (cut) throw new AtnError("too_large", "It printed more than 16 MiB. Have it write a file, and print the path.");
-  return { stdout: stdout.trim(), stderr: stderr.trim(), exit_code: exitCode };
+  return { stdout: stdout.trim(), stderr: cleanOutput(stderr).trim(), exit_code: exitCode };
 }
 
 function failureOf(result: CommandResult, { timeout = 60 }: StepConfig<"script">): string {
@@ -106,7 +107,7 @@ function failureOf(result: CommandResult, { timeout = 60 }: StepConfig<"script">
   const parts = [
     timedOut ? `It timed out after ${toMs(timeout) / 1000} s.` : `It exited with ${exitCode}.`,
     blockedHosts.length > 0 && `The sandbox kept it from ${blockedHosts.join(", ")}, which \`network\` does not list.`,
-    withoutMiddle(stderr.trim() || stdout.trim(), 1500),
+    withoutMiddle(cleanOutput(stderr).trim() || cleanOutput(stdout).trim(), 1500),
   ];
   return parts.filter(Boolean).join(" ");
 }
