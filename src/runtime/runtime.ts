@@ -42,7 +42,7 @@ export interface RuntimeOptions {
   /** Files and folders that the sandbox hides, beside the home. */
   hiddenPaths?: string[];
   clock?: Clock;
-  /** Hears, in one line, of telemetry that cannot be sent. By default it goes to standard error. */
+  /** Hears, in one line, of telemetry that cannot be sent, and of repairs after a crash. By default it goes to standard error. */
   onWarning?: (message: string) => void;
 }
 
@@ -58,7 +58,7 @@ export interface Runtime extends Client {
 }
 
 export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
-  const { home, env, settings, models, clock = systemClock } = options;
+  const { home, env, settings, models, clock = systemClock, onWarning = console.warn } = options;
   const { config } = settings;
   const secrets = createSecrets(settings.secrets);
   const providers = createProviders({ config, env, home, secrets, models });
@@ -86,7 +86,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     hash: fingerprint(spec),
   }));
   const fleet = createFleet(world, env, supplied);
-  const telemetry = createTelemetry(store, env, options.onWarning);
+  const telemetry = createTelemetry(store, env, onWarning);
   const closing = new AbortController();
   const within = (signal?: AbortSignal) => AbortSignal.any(signal ? [signal, closing.signal] : [closing.signal]);
   let engine: Promise<Engine> | undefined;
@@ -116,6 +116,12 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     return result;
   }
 
+  async function start(engineOptions: EngineOptions): Promise<Engine> {
+    for (const warning of await sandbox.recover(!store.cluster)) onWarning(warning);
+    await telemetry.start(engineOptions.daemon);
+    return startEngine(world, engineOptions);
+  }
+
   async function close(): Promise<void> {
     closing.abort(new AtnError("unavailable", "ATN has been closed."));
     await engine?.then(
@@ -137,7 +143,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     events: ({ after, signal } = {}) => streamEvents(store, after, within(signal)),
     async host(options) {
       if (options.daemon) await store.cluster?.enlist();
-      engine ??= telemetry.start(options.daemon).then(() => startEngine(world, options));
+      engine ??= start(options);
       return engine;
     },
     close() {

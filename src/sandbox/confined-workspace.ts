@@ -4,12 +4,14 @@ import { resolve } from "node:path";
 import type { Environment } from "../core/config.ts";
 import { AtnError } from "../core/errors.ts";
 import { isInside } from "../core/places.ts";
+import { explain } from "./explain.ts";
 import { webAddress } from "./hosts.ts";
 import { destination } from "./links.ts";
 import { bash, runProcess } from "./process.ts";
 import { isInGit, isSubfolder, type Machine, mayRead, mayWrite, type Reach, reachOf } from "./reach.ts";
 import { agentFolder, privateFolder, scratchIn } from "./scratch.ts";
 import { forShell } from "./shell-reach.ts";
+import { planTidy } from "./tidy.ts";
 import type { Command, CommandResult, Confinement, Policy, Workspace } from "./workspace.ts";
 
 const LONGEST_PATH = 4096;
@@ -71,17 +73,23 @@ export function confinedWorkspace(policy: Policy, host: Host): Workspace {
     const isHidden = !mayRead(reach, cwd);
     if (isHidden) settings.cwd = scratchIn(cell.folder);
     const notice = isHidden ? 'echo "[The workspace is a private folder, so this runs in $TMPDIR]" >&2; ' : "";
+    const tidy = await planTidy(home, reach.before);
     let disarmed: string[] = [];
     const result = await runConfined(notice + command.command, cell, settings).finally(async () => {
-      disarmed = await reach.tidy();
+      disarmed = await tidy();
     });
-    if (disarmed.length) {
-      result[command.mergeOutput ? "stdout" : "stderr"] +=
-        `\n[Agents cannot set git's hooks, or config that could run a command. Switched off in ${disarmed.join(", ")}]`;
-    }
     // The sandbox does not start if a path goes just before, as when a child's worktree is dropped.
     const neverBegan = result.exitCode === 1 && /^bwrap: Can't [^\n]*\n$/.test(result.stdout + result.stderr);
-    return mayRetry && neverBegan && !mounted.every(existsSync) ? run(command, false) : result;
+    if (mayRetry && neverBegan && !mounted.every(existsSync)) return run(command, false);
+
+    const errors = command.mergeOutput ? "stdout" : "stderr";
+    const explanation = neverBegan ? undefined : explain(command.command, result[errors]);
+    if (explanation) result[errors] += `\n[${explanation}]`;
+    if (disarmed.length) {
+      result[errors] +=
+        `\n[Agents cannot set git's hooks, or config that could run a command. Switched off in ${disarmed.join(", ")}]`;
+    }
+    return result;
   }
 
   return {

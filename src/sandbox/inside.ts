@@ -54,7 +54,11 @@ export function insideSandbox(env: Environment, { scratch, gitConfig, network }:
   ]);
 }
 
-/** An agent cannot write git's config, so where the user has set no name it commits under its own. */
+/**
+ * An agent cannot write git's config. So where the user has set no name it commits under its own, and a plain
+ * `git push` needs no tracking.
+ */
 export function gitDefaults(agentId: string): string {
-  return `[user]\nname = ${JSON.stringify(agentId)}\nemail = agent@atn.invalid\n[include]\npath = /etc/gitconfig\n`;
+  const user = `[user]\nname = ${JSON.stringify(agentId)}\nemail = agent@atn.invalid\n`;
+  return `${user}[push]\ndefault = current\n[include]\npath = /etc/gitconfig\n`;
 }

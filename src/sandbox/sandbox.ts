@@ -11,6 +11,7 @@ import { destination } from "./links.ts";
 import { bash, runProcess } from "./process.ts";
 import { isSubfolder, requireRoot } from "./reach.ts";
 import { agentFolder, removeTree, scratchIn } from "./scratch.ts";
+import { tidyAfterCrash } from "./tidy.ts";
 import type { Policy, Sandbox, Workspace } from "./workspace.ts";
 
 export { type Diagnosis, diagnose };
@@ -49,6 +50,8 @@ export function createSandbox(options: SandboxOptions): Sandbox {
     open: (policy) => (enabled ? confinedWorkspace : openWorkspace)(policy, host),
     runUnconfined: (command) =>
       runProcess(bash(command.command), { ...command, env: { ...env, ...UNATTENDED, ...command.env } }),
+    recover: (isOnlyHost) => tidyAfterCrash(home, isOnlyHost),
+    dropScratch: async (agentId) => removeTree(agentFolder(env, home, agentId)),
     async forget(agentId) {
       await Promise.all([agentFolder(env, home, agentId), claudeFolder(home, agentId)].map(removeTree));
     },

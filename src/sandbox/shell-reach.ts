@@ -1,21 +1,19 @@
-import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { isInside } from "../core/places.ts";
-import { disarm } from "./disarm.ts";
 import { lastingEntries, othersGitDirs, repositoriesIn, settingsOf, writtenByCommit } from "./git-reach.ts";
 import { type Machine, mayRead, type Reach } from "./reach.ts";
+import type { Before } from "./tidy.ts";
 
 export interface ShellReach extends Reach {
-  /** To be called when the command has ended. Returns the new repositories in which something was switched off. */
-  tidy(): Promise<string[]>;
+  before: Before;
 }
 
 /** Fits a reach to git. The file tools need none of this, as they never write in a `.git`. */
 export async function forShell(reach: Reach, { home, userHome }: Machine): Promise<ShellReach> {
   const { root } = reach;
-  const search = async () =>
-    reach.writable.includes(root) ? repositoriesIn(root, (folder) => mayRead(reach, folder)) : [];
-  const repositories = await search();
+  const repositories = reach.writable.includes(root)
+    ? await repositoriesIn(root, (folder) => mayRead(reach, folder))
+    : [];
   const [hidden, shown, writable] = [[...reach.hidden], [...reach.shown], [...reach.writable]];
   const sealed = repositories.flatMap((found) => [...settingsOf(found, userHome), ...othersGitDirs(found, root)]);
 
@@ -41,20 +39,6 @@ export async function forShell(reach: Reach, { home, userHome }: Machine): Promi
     shown,
     writable,
     sealed: [...reach.sealed, ...sealed],
-    async tidy() {
-      for (const file of redirects.filter(existsSync)) rmSync(file, { recursive: true, force: true });
-      const isKnown = (commonDir: string) => repositories.some((known) => known.commonDir === commonDir);
-      const disarmed: string[] = [];
-      for (const found of await search()) {
-        const isNew = !isKnown(found.commonDir) && isInside(found.commonDir, root);
-        if (isNew && (await disarm(found).catch(unlessGone))) disarmed.push(found.top);
-      }
-      return disarmed;
-    },
+    before: { reach, known: repositories.map(({ commonDir }) => commonDir), redirects },
   };
-}
-
-/** Another command may be deleting the same repository, or disarming it. */
-function unlessGone(error: NodeJS.ErrnoException): void {
-  if (error.code !== "ENOENT") throw error;
 }

@@ -65,6 +65,10 @@ export interface Sandbox {
   open(policy: Policy): Workspace;
   /** Runs one of the owner's own scripts: unconfined, and in the host's environment. */
   runUnconfined(command: Command & { cwd: string }): Promise<CommandResult>;
+  /** Undoes what the commands of a killed host planted. A host calls it before it runs anything. Returns warnings. */
+  recover(isOnlyHost: boolean): Promise<string[]>;
+  /** Deletes the scratch folder of an agent that is not at work. It gets an empty one if it runs again. */
+  dropScratch(agentId: string): Promise<void>;
   /** Deletes what an agent's processes kept: its scratch folder, and the Claude Agent SDK's files. */
   forget(agentId: string): Promise<void>;
   close(): Promise<void>;
