@@ -19,6 +19,8 @@ export function manualClock(start = "2030-01-07T12:00:00Z", seed = 1) {
   return {
     now: () => now,
     random: seeded(seed),
+    /** Those that are set and have not fired. */
+    timers,
     after(ms, fire) {
       const timer = { due: now + ms, fire };
       timers.add(timer);

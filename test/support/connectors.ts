@@ -33,5 +33,5 @@ export function connect(entries, env = {}) {
   const at = (name: string) => join(home, "connectors/a", name);
   /** The lines of a file in the folder of the connector `a`. */
   const noted = (name: string) => (existsSync(at(name)) ? readFileSync(at(name), "utf8").trim().split("\n") : []);
-  return { connectors, home, context, secrets, timers, advance, tools, tool, call, text, at, noted };
+  return { connectors, home, context, secrets, timers: clock.timers, advance, tools, tool, call, text, at, noted };
 }
