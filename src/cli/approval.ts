@@ -1,6 +1,7 @@
 /** A request for approval as a person sees it, and their answer. */
+import { spelledOut } from "../core/unseen.ts";
 import type { ResultOf } from "../runtime/client.ts";
-import { bold, dim, spelledOut, type Text, wrap, yellow } from "./terminal/text.ts";
+import { bold, dim, type Text, wrap, yellow } from "./terminal/text.ts";
 
 export type Approval = ResultOf<"list_approvals">[number];
 

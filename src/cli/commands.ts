@@ -153,7 +153,7 @@ const ANSWER: CommandEntry[] = [
   {
     usage: "approve <id>",
     summary: "Let a call go ahead",
-    options: [["--for-run", "also that tool, or those hosts, for the rest of the run"]],
+    options: [["--for-run", "also that tool, or those hosts, for every agent in this run's tree"]],
     examples: ["atn approve 3"],
   },
   {

@@ -5,8 +5,8 @@ import { json } from "node:stream/consumers";
 import { AtnError, type Cause } from "../core/errors.ts";
 import type { AtnEvent } from "../core/events.ts";
 import { checkSize } from "../core/message-size.ts";
+import { PROOF_HEADER } from "../core/sign-in.ts";
 import type { CallOptions, Client } from "../runtime/client.ts";
-import { PROOF_HEADER } from "../server/options.ts";
 import type { DaemonFile } from "./daemon-file.ts";
 
 // An `import` of it would also load Node's WebSocket and fetch, and every command would start later.

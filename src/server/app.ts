@@ -12,10 +12,12 @@ import { describeApi } from "./openapi.ts";
 import type { AppOptions, Env } from "./options.ts";
 import { SAFE_HEADERS, servePage } from "./page.ts";
 import { callRoutes } from "./routes.ts";
+import { createSignIn } from "./sign-in.ts";
 
 export function createApp(options: AppOptions): RequestListener {
   const { client, webhooks, closing, onFault } = options;
   const app = new Hono<Env>();
+  const signIn = createSignIn(options);
   let mcp: Promise<McpHttpHandler> | undefined;
 
   app.use((c, next) => {
@@ -29,7 +31,8 @@ export function createApp(options: AppOptions): RequestListener {
   app.post("/hooks/:id{[\\w.-]+}", (c) => serveHook(c, webhooks, c.req.param("id")));
 
   app.use(noStrangers(options));
-  app.use("/api/*", ownerOnly(options));
+  app.get("/sign-in", signIn.answer);
+  app.use("/api/*", ownerOnly(options, signIn));
   app.get("/api/events", (c) => serveEvents(c, client));
   app.get("/api/openapi.json", (c) => c.json(describeApi()));
   app.all("/api/mcp", async (c) => {

@@ -3,8 +3,10 @@ import { hash, timingSafeEqual } from "node:crypto";
 import { isIP } from "node:net";
 import { hostname } from "node:os";
 import type { MiddlewareHandler } from "hono";
+import { PROOF_HEADER } from "../core/sign-in.ts";
 import { fail } from "./failure.ts";
-import { type AppOptions, type Env, type Exchange, PROOF_HEADER } from "./options.ts";
+import type { AppOptions, Env, Exchange } from "./options.ts";
+import type { SignIn } from "./sign-in.ts";
 
 /** Takes the same time wherever the two differ, and whatever their lengths. */
 export function isSame(given: string, wanted: string): boolean {
@@ -15,13 +17,16 @@ export function bearerOf(c: Exchange): string {
   return /^bearer +(.+)$/i.exec(c.req.header("authorization") ?? "")?.[1] ?? "";
 }
 
-export function ownerOnly({ token, pass, proof }: AppOptions): MiddlewareHandler<Env> {
+/** Lets in the token, the pass of commands and the pass of the page. A pass is answered with its proof. */
+export function ownerOnly(options: AppOptions, signIn: SignIn): MiddlewareHandler<Env> {
   return async (c, next) => {
     const given = bearerOf(c);
-    if (isSame(given, pass)) c.env.outgoing.setHeader(PROOF_HEADER, proof);
-    else if (!isSame(given, token)) {
+    if (isSame(given, options.token)) return next();
+    const { pass, proof } = isSame(given, options.pass) ? options : await signIn.keys();
+    if (!isSame(given, pass)) {
       return fail(c, "refused", "Send the token of daemon.json, as `Authorization: Bearer <token>`.", 401);
     }
+    c.env.outgoing.setHeader(PROOF_HEADER, proof);
     return next();
   };
 }

@@ -4,9 +4,6 @@ import type { AtnError } from "../core/errors.ts";
 import type { Client } from "../runtime/client.ts";
 import type { Webhooks } from "../runtime/webhooks.ts";
 
-/** Carries a host's `proof` to a caller that sent its `pass`. */
-export const PROOF_HEADER = "atn-proof";
-
 export interface AppOptions {
   client: Client;
   webhooks: Webhooks;

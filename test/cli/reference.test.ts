@@ -36,5 +36,6 @@ it("prints help that fits 80 columns, and loads nothing for it but commander, th
   expect(stdout.split("\n").filter((line) => line.length > 80)).toEqual([]);
   const loaded = stderr.split("\n").filter((url) => url.startsWith("file:") && !url.includes("/commander/"));
   expect(loaded.map((url) => url.split("/").at(-1))).toEqual(["main.ts", "package.ts", "commands.ts"]);
+  expect((await atn("help", "approve")).stdout).toMatch(/every\s+agent\s+in\s+this\s+run's\s+tree/);
   expect((await atn("help", "connectors", "add")).stdout).toMatch(/Example:\n {2}atn connectors add/);
 });

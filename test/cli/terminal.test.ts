@@ -55,6 +55,7 @@ requires("tmux")("in a terminal", () => {
     });
     const terminal = inTerminal(world, "run boss Go");
     await terminal.shows(/│ touch one\n.*needs your approval/s);
+    await terminal.shows(/a this tool for every agent in this run/);
     await terminal.answer("n not that one", /Approval 1: denied/);
     await terminal.answer("a", /Approval 2: approved/);
     await terminal.shows(/status 0/);

@@ -18,7 +18,8 @@ export const PAUSE = "⏸";
 
 function buildIfStale() {
   const changed = (path) => statSync(join(ROOT, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  if (globSync("web/**", { cwd: ROOT }).every((path) => changed(path) < changed("dist/web/index.html"))) return;
+  if (globSync(["web/**", "src/core/*"], { cwd: ROOT }).every((path) => changed(path) < changed("dist/web/index.html")))
+    return;
   const env = { ...process.env, NODE_ENV: "production" };
   execFileSync(process.execPath, ["node_modules/vite/bin/vite.js", "build", "web"], { cwd: ROOT, env });
 }
@@ -26,7 +27,11 @@ function buildIfStale() {
 export function launch() {
   buildIfStale();
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-  return chromium.launch({ executablePath });
+  // A page under any name but localhost is as insecure to the browser as one on a LAN.
+  return chromium.launch({
+    executablePath,
+    args: ["--host-resolver-rules=MAP atn.test 127.0.0.1", "--no-proxy-server"],
+  });
 }
 
 function halting(model, halted: () => Promise<unknown>) {

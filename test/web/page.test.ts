@@ -3,8 +3,11 @@ import { afterAll, beforeAll } from "vitest";
 import { requires } from "../support/requires.ts";
 import { closeBrowser, openBrowser } from "./browser.ts";
 import { access } from "./suites/access.ts";
+import { approvals } from "./suites/approvals.ts";
 import { control } from "./suites/control.ts";
+import { editing } from "./suites/editing.ts";
 import { feed } from "./suites/feed.ts";
+import { signIn } from "./suites/sign-in.ts";
 import { strain } from "./suites/strain.ts";
 import { tree } from "./suites/tree.ts";
 import { windows } from "./suites/windows.ts";
@@ -12,5 +15,5 @@ import { windows } from "./suites/windows.ts";
 requires("chromium")("the web page", () => {
   beforeAll(openBrowser);
   afterAll(closeBrowser);
-  for (const suite of [tree, feed, windows, control, strain, access]) suite();
+  for (const suite of [tree, feed, windows, control, editing, approvals, signIn, strain, access]) suite();
 });

@@ -2,7 +2,7 @@ import "./ui/theme.css";
 import "./ui/controls.css";
 import "./ui/overlays.css";
 import { createRoot } from "react-dom/client";
-import { token } from "./api/session.ts";
+import { openSession } from "./api/session.ts";
 import { connect } from "./live/connection.ts";
 import { App } from "./shell/app.tsx";
 import { followFleet } from "./state/fleet.ts";
@@ -12,9 +12,10 @@ import { followAddress } from "./state/route.ts";
 import { followWindows, isPopOut } from "./state/windows.ts";
 
 followPreferences();
+const hasToken = await openSession();
 followAddress();
 followWindows();
-if (token) {
+if (hasToken) {
   connect();
   followFleet(!isPopOut);
   followRoster(!isPopOut);

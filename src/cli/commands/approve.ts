@@ -7,7 +7,7 @@ export default async function approve({ open, out }: Cli, id: string, { forRun }
   const approval_id = wholeNumber("The id", id);
   const session = await open();
   out.print(await session.call("approve", { approval_id, for_run: forRun }), [
-    `Approved ${id}${forRun ? ", for the rest of the run" : ""}.`,
+    `Approved ${id}${forRun ? ", for every agent in its run's tree, until the run ends" : ""}.`,
   ]);
   if (session.kind === "store") out.say(dim(NO_HOST));
 }

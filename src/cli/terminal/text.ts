@@ -4,6 +4,7 @@
  */
 import { createRequire } from "node:module";
 import { styleText } from "node:util";
+import { escaped } from "../../core/unseen.ts";
 
 type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
@@ -25,24 +26,12 @@ export const cyan: (text: string) => Span = styled("cyan");
 // biome-ignore lint/suspicious/noControlCharactersInRegex: it is there to find them
 const COLOURS = /\x1b\[[\d;]{0,40}m/g;
 const CONTROLS = /(?![\n\t])[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
-const UNSEEN = /(?![\n ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
 /** ASCII and the marks that ATN draws with, each of which takes one column. */
 const NARROW = /^[ -~·…›→←│┆├└─━┄●◐○■✓✗]*$/;
-
-function escaped(character: string): string {
-  const code = character.codePointAt(0) ?? 0;
-  const named = { "\r": "\\r", "\t": "\\t" }[character];
-  return named ?? (code < 256 ? `\\x${code.toString(16).padStart(2, "0")}` : `\\u{${code.toString(16)}}`);
-}
 
 /** Drops a program's colours and Windows line ends, and spells out every other control character. */
 export function clean(text: string): string {
   return text.replace(COLOURS, "").replaceAll("\r\n", "\n").replace(CONTROLS, escaped);
-}
-
-/** Drops nothing, and spells out all that cannot be seen. For what a person is asked to approve. */
-export function spelledOut(text: string): string {
-  return text.replace(UNSEEN, escaped);
 }
 
 export function spansOf(text: Text): Span[] {

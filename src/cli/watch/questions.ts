@@ -67,7 +67,7 @@ export function createQuestions(
         waiting.length > 1 && `${waiting.length - 1} more to come`,
       ];
       const note = notes.filter(Boolean).join("; ");
-      const standing = ` ${approval.hosts ? "these hosts" : "this tool"} for the rest of the run   `;
+      const standing = ` ${approval.hosts ? "these hosts" : "this tool"} for every agent in this run   `;
       return [
         [yellow(`Allow approval ${approval.id}?`), note && dim(` (${note})`)],
         [bold("y"), " once   ", bold("a"), standing, bold("n"), " [reason] no"],

@@ -125,7 +125,7 @@ export const strain = () =>
       await page.goto(`${d.url}/#/agents/boss/history`);
       for (const [heading, pasted] of [
         ["needs its token", "wrong"],
-        ["did not accept", d.link],
+        ["not the ATN that", d.link],
       ]) {
         await sees(page, heading);
         await page.getByLabel("Link or token").fill(pasted);

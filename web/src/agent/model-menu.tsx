@@ -28,7 +28,14 @@ export function ModelMenu({ agent: { id, definition } }: { agent: Agent }) {
 
   function choose(link: string | undefined): Promise<unknown> {
     const chain = link ? [link, ...fallbacks.filter((other) => other !== link)] : null;
-    return call("update_agent", { agent_id: id, provider: chain?.length === 1 ? link : chain, model: null });
+    // The fallbacks come from the definition on show, which may have changed.
+    const if_unchanged = { provider: definition?.provider ?? null, model: definition?.model ?? null };
+    return call("update_agent", {
+      agent_id: id,
+      provider: chain?.length === 1 ? link : chain,
+      model: null,
+      if_unchanged,
+    });
   }
 
   const choices = [

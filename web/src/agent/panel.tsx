@@ -5,6 +5,7 @@ import { lazy, Suspense, useEffect, useMemo, useRef } from "react";
 import { type Agent, OWNER, type Row } from "../api/types.ts";
 import { Composer } from "../feed/composer.tsx";
 import { Feed } from "../feed/feed.tsx";
+import { BrokenFile } from "../pages/file-errors.tsx";
 import { NoProvider } from "../pages/no-provider.tsx";
 import { Spend } from "../pages/spend.tsx";
 import { Timeline } from "../pages/timeline.tsx";
@@ -21,8 +22,9 @@ import { Actions } from "./actions.tsx";
 import { History } from "./history.tsx";
 import { ModelMenu } from "./model-menu.tsx";
 
-/** It brings a YAML parser, which most visits never need. */
-export const Editor = lazy(() => import("../editor/editor.tsx"));
+/** Its YAML parser would slow the first paint. It is fetched now even so, as later a stranger may have the port. */
+const editor = import("../editor/editor.tsx");
+export const Editor = lazy(() => editor);
 
 /** The top of the tree and the parent, with a step to the grandparent standing for all between. */
 function Breadcrumbs({ above }: { above: string[] }) {
@@ -107,7 +109,7 @@ function Found({ route, row }: Omit<Shown, "agent">) {
   const { data: agent } = useCall(
     "get_agent",
     { agent_id: id },
-    ({ type, agent_id }) => agent_id === id && /^(agent|schedule)/.test(type),
+    ({ type, agent_id }) => type === "files.checked" || (agent_id === id && /^(agent|schedule)/.test(type)),
   );
   useEffect(() => {
     document.title = dotted(title, isPopOut ? labelOf(state) : "ATN");
@@ -144,6 +146,7 @@ function Found({ route, row }: Omit<Shown, "agent">) {
           {dotted(id !== title && id, agent?.next_run && `Next run ${when(agent.next_run)}`, cost(row))}
         </span>
       </nav>
+      <BrokenFile errors={agent?.file_errors} />
       <Tab route={route} row={row} agent={agent} />
     </section>
   );

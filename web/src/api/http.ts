@@ -1,3 +1,4 @@
+import { type Keys, PROOF_HEADER } from "../../../src/core/sign-in.ts";
 import type { InputOf, ResultOf } from "./types.ts";
 
 export const ROUTES = {
@@ -11,6 +12,7 @@ export const ROUTES = {
   get_inbox: "GET /inbox",
   list_approvals: "GET /approvals",
   list_models: "GET /models",
+  reload: "POST /reload",
   check_definition: "POST /check",
   create_agent: "POST /agents",
   update_agent: "PATCH /agents/:agent_id",
@@ -45,18 +47,31 @@ export const messageOf = (error: unknown) => (error instanceof Error ? error.mes
 /** A request that hangs would hold up every refresh behind it. */
 const TIMEOUT_MS = 30_000;
 
-export async function send(token: string, path: string, init: RequestInit): Promise<Response> {
-  const headers = { authorization: `Bearer ${token}`, ...init.headers };
-  const response = await fetch(`/api${path}`, { ...init, headers, cache: "no-store" }).catch(() => {
-    throw new ApiError(0, "ATN cannot be reached. Check that `atn serve` is running.");
+export const unreachable = () => new ApiError(0, "ATN cannot be reached. Check that `atn serve` is running.");
+
+export function reach(url: string, init: RequestInit = {}): Promise<Response> {
+  return fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS), cache: "no-store", ...init }).catch(() => {
+    throw unreachable();
   });
+}
+
+/** An answer without the proof is a proxy's, a stranger's or a later host's, and is not believed. */
+export async function send({ pass, proof }: Keys, path: string, init: RequestInit): Promise<Response> {
+  const response = await reach(`/api${path}`, {
+    ...init,
+    headers: { authorization: `Bearer ${pass}`, ...init.headers },
+  });
+  if (response.headers.get(PROOF_HEADER) !== proof) {
+    void response.body?.cancel();
+    throw response.status === 413 ? new ApiError(413, "That is too large to send.") : unreachable();
+  }
   if (response.ok) return response;
   const body = await response.json().catch(() => undefined);
   throw new ApiError(response.status, body?.error?.message ?? `The server answered with ${response.status}.`);
 }
 
 export async function request<N extends Name>(
-  token: string,
+  keys: Keys,
   name: N,
   input: InputOf<N>,
   headers: Record<string, string> = {},
@@ -68,13 +83,12 @@ export async function request<N extends Name>(
     rest.delete(key);
     return value;
   });
-  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const query = new URLSearchParams([...rest].map(([key, value]) => [key, String(value)]));
   const response = await (method === "GET" || method === "DELETE"
-    ? send(token, `${path}?${new URLSearchParams([...rest].map(([key, value]) => [key, String(value)]))}`, {
-        ...{ method, signal, headers },
-      })
-    : send(token, path, {
-        ...{ method, signal, body: JSON.stringify(Object.fromEntries(rest)) },
+    ? send(keys, `${path}?${query}`, { method, headers })
+    : send(keys, path, {
+        method,
+        body: JSON.stringify(Object.fromEntries(rest)),
         headers: { ...headers, "content-type": "application/json" },
       }));
   return response.json();

@@ -1,44 +1,107 @@
 /**
- * The token comes in the link that `atn serve` prints. Whatever program has this port next can read what the page
- * leaves in the browser, so the token lasts only as long as its tab, and a new tab asks the open ones for it.
+ * The token comes in the link that `atn serve` prints. Whatever program has this port next hears what the page sends,
+ * and can read what it stores, so the token is neither sent nor stored. A reload, or a new tab, starts from a ticket.
  */
-import { type Name, request } from "./http.ts";
+import { create } from "zustand";
+import type { Keys } from "../../../src/core/sign-in.ts";
+import { type Credential, credentialIn, redeem, shakeHands, type Ticket } from "./handshake.ts";
+import { ApiError, type Name, ROUTES, request } from "./http.ts";
 import type { InputOf, ResultOf } from "./types.ts";
 
-type Word = { type: "ask" } | { type: "answer" | "change"; token: string };
+const TICKET = "atn.ticket";
 
-const KEY = "atn.token";
+/** `missing` while there is no token, and `refused` while the listener does not know it. */
+export const useSession = create<{ fault?: "missing" | "refused" | undefined }>(() => ({}));
 
-const channel = new BroadcastChannel(KEY);
-const say = (word: Word) => channel.postMessage(word);
+/** Carries tickets, and `null` to ask for one. */
+const channel = new BroadcastChannel(TICKET);
 
-/** Takes a token, or a whole link with one in it. */
-export function remember(pasted: string): void {
-  const token = encodeURIComponent(pasted.replace(/.*#token=/s, "").trim());
-  sessionStorage.setItem(KEY, token);
-  say({ type: "change", token });
+let credential: Credential | undefined;
+let keys: Promise<Keys> | undefined;
+
+function keep(ticket: Ticket): void {
+  sessionStorage.setItem(TICKET, JSON.stringify(ticket));
+  channel.postMessage(ticket);
 }
 
-function takeFromAddress(): boolean {
-  if (!location.hash.startsWith("#token=")) return false;
-  remember(location.hash);
-  history.replaceState(null, "", "#/");
-  return true;
+async function renew(): Promise<Keys> {
+  if (!credential) throw new ApiError(401, "This page needs its token.");
+  try {
+    const { keys, ticket } = await shakeHands(credential);
+    credential.port = ticket.port;
+    keep(ticket);
+    useSession.setState({ fault: undefined });
+    return keys;
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 401) useSession.setState({ fault: "refused" });
+    throw error;
+  }
 }
 
-takeFromAddress();
-addEventListener("hashchange", () => takeFromAddress() && location.reload());
+/** Resolves once the listener has proved, just now, that it is this home's ATN. */
+export function prove(): Promise<Keys> {
+  keys = renew();
+  return keys;
+}
 
-export const token = sessionStorage.getItem(KEY) ?? "";
+/** From now on nothing is sent until the listener has proved itself again. */
+export function distrust(): void {
+  keys = undefined;
+}
 
-channel.onmessage = ({ data }: MessageEvent<Word>) => {
-  if (data.type === "ask") return token && say({ type: "answer", token });
-  if (data.token === token || (token && data.type === "answer")) return;
-  sessionStorage.setItem(KEY, data.token);
+export async function call<N extends Name>(name: N, input: InputOf<N>, idempotencyKey?: string): Promise<ResultOf<N>> {
+  const attempt = (keys: Keys) =>
+    request(keys, name, input, idempotencyKey ? { "idempotency-key": idempotencyKey } : {});
+  // A write holds the owner's words, which must not go to a stranger who has only just taken the port.
+  const known = ROUTES[name].startsWith("GET") ? await keys?.catch(() => undefined) : undefined;
+  try {
+    if (known) return await attempt(known);
+  } catch (error) {
+    if (!(error instanceof ApiError && error.status === 0)) throw error;
+  }
+  return await attempt(await prove());
+}
+
+/** Starts the page afresh on another credential, but only from a listener that has proved itself. */
+async function switchTo(next: Credential): Promise<void> {
+  keep((await shakeHands(next)).ticket);
   location.reload();
-};
-if (!token) say({ type: "ask" });
+}
 
-export function call<N extends Name>(name: N, input: InputOf<N>, idempotencyKey?: string): Promise<ResultOf<N>> {
-  return request(token, name, input, idempotencyKey ? { "idempotency-key": idempotencyKey } : {});
+/** A stranger can bring about the form that asks for the token, so a pasted one is held to the same port. */
+export function signIn(pasted: string): Promise<void> {
+  return switchTo({ ...credentialIn(pasted), port: credential?.port });
+}
+
+function takeFromAddress(): Credential | undefined {
+  if (!location.hash.startsWith("#token=")) return undefined;
+  const found = credentialIn(location.hash);
+  history.replaceState(null, "", "#/");
+  return found;
+}
+
+async function fromStorage(): Promise<Credential | undefined> {
+  const stored = sessionStorage.getItem(TICKET);
+  return stored ? redeem(JSON.parse(stored)) : undefined;
+}
+
+async function hear(ticket: Ticket | null): Promise<void> {
+  const { fault } = useSession.getState();
+  if (ticket && fault) await switchTo(await redeem(ticket));
+  if (!ticket && !fault) await prove();
+}
+
+/** Resolves to whether this window has a token. */
+export async function openSession(): Promise<boolean> {
+  addEventListener("hashchange", () => {
+    const next = takeFromAddress();
+    if (next) switchTo(next).catch(() => useSession.setState({ fault: "refused" }));
+  });
+  credential = takeFromAddress() ?? (await fromStorage().catch(() => undefined));
+  // What fails here is tried again with the next ticket.
+  channel.onmessage = ({ data }) => hear(data).catch(() => {});
+  if (credential) return true;
+  useSession.setState({ fault: "missing" });
+  channel.postMessage(null);
+  return false;
 }

@@ -8,6 +8,7 @@ export type Row = ResultOf<"get_outline">[number];
 export type Agent = ResultOf<"get_agent">;
 export type Approval = ResultOf<"list_approvals">[number];
 export type Budget = ResultOf<"get_status">["budgets"][number];
+export type FileError = ResultOf<"get_status">["file_errors"][number];
 export type FeedPage = ResultOf<"get_feed">;
 export type Entry = FeedPage["entries"][number];
 export type Execution = FeedPage["executions"][number];

@@ -6,7 +6,17 @@ import { go, hrefOf } from "../state/route.ts";
 import { toast } from "../state/toasts.ts";
 import { useAction } from "../state/use-action.ts";
 import { Problem } from "../ui/controls.tsx";
-import { type Box, boxOf, changesBetween, definitionOf, type Texts, textsOf } from "./form.ts";
+import {
+  type Box,
+  boxOf,
+  changesIn,
+  type Definition,
+  definitionOf,
+  type Edits,
+  rebased,
+  refuseSecrets,
+  textsWith,
+} from "./form.ts";
 
 interface Look {
   label: string;
@@ -33,15 +43,28 @@ const LOOKS: Record<Box, Look> = {
 
 type Faults = Partial<Record<Box, string>>;
 
+function clashesBetween(was: Definition, now: Definition): Faults {
+  const keys = Object.keys(was).filter((key) => JSON.stringify(was[key]) !== JSON.stringify(now[key] ?? null));
+  const faults = [...Map.groupBy(keys, (key) => boxOf(key))].map(([box, inBox]) => {
+    const news = inBox.map((key) => `${key} is now ${JSON.stringify(now[key]) ?? "unset"}`).join(", and ");
+    return [
+      box,
+      `Not saved, as this was changed elsewhere while you typed: ${news}. Save again to replace that with yours.`,
+    ];
+  });
+  return faults.length ? Object.fromEntries(faults) : { more: "Not saved, as the file was changing. Save again." };
+}
+
 /** Creates an agent, or edits the one that it is given. */
 export default function Editor({ agent }: { agent?: Agent }) {
-  const stored = textsOf(agent?.definition ?? {});
-  // Until something is typed, the form follows the stored definition.
-  const [edit, setEdit] = useState<{ from: Texts; to: Texts }>();
+  // What Save has read is on show until an event brings a newer agent.
+  const [read, setRead] = useState<{ after: Agent; definition: Definition }>();
+  const stored: Definition = (read && read.after === agent ? read.definition : agent?.definition) ?? {};
+  const [edits, setEdits] = useState<Edits>({});
   const [faults, setFaults] = useState<Faults>({});
   const { run, isBusy, problem } = useAction();
   const form = useRef<HTMLFormElement>(null);
-  const texts = edit?.to ?? stored;
+  const texts = textsWith(stored, edits);
   const isOneShot = !agent && texts.prompt.trim() && !texts.schedule.trim() && !/^schedule:/m.test(texts.more);
 
   function refuse(found: Faults): void {
@@ -49,28 +72,59 @@ export default function Editor({ agent }: { agent?: Agent }) {
     form.current?.querySelector<HTMLElement>(`[name="${Object.keys(found)[0]}"]`)?.focus();
   }
 
+  async function readAgain(agent: Agent): Promise<Definition> {
+    const { definition = {} } = await call("get_agent", { agent_id: agent.id });
+    setRead({ after: agent, definition });
+    return definition;
+  }
+
+  /** Sends only what was changed here. Returns false if one of those fields has been changed elsewhere too. */
+  async function update(agent: Agent): Promise<boolean> {
+    const { changes, was } = changesIn(edits);
+    refuseSecrets(changes);
+    try {
+      await call("update_agent", { ...changes, agent_id: agent.id, if_unchanged: was });
+    } catch (error) {
+      if (!/changed elsewhere/.test(messageOf(error))) throw error;
+      await call("reload", {});
+      const now = await readAgain(agent);
+      setEdits((latest) => rebased(latest, now));
+      refuse(clashesBetween(was, now));
+      return false;
+    }
+    await readAgain(agent);
+    // Whatever was typed while it was being saved is still to be saved.
+    setEdits((latest) =>
+      Object.fromEntries(Object.entries(latest).filter(([box, edit]) => edit !== edits[box as Box])),
+    );
+    return true;
+  }
+
   async function save(): Promise<void> {
     const definition = definitionOf(texts);
     if (!agent && !definition.id && !isOneShot) return refuse({ id: "Give it an id." });
-    const changes = changesBetween(definitionOf(edit?.from ?? stored), definition);
     const { faults } = await call("check_definition", { definition });
     const errors = faults.filter(({ severity }) => severity === "error");
     if (errors.length)
       return refuse(Object.fromEntries(errors.map(({ key, message }) => [boxOf(message, key), message])));
 
-    const { agent_id } = await (agent
-      ? call("update_agent", { ...changes, agent_id: agent.id })
-      : call("create_agent", definition));
-    const warnings = faults.map(({ message }) => message).join(" ");
-    toast(`${agent ? "Saved. It applies from the next run." : "Created."} ${warnings}`.trim());
-    if (agent) setEdit({ from: texts, to: texts });
-    else go(hrefOf(agent_id));
+    const tell = (news: string) => toast([news, ...faults.map(({ message }) => message)].join(" "));
+    if (agent) {
+      if (await update(agent)) tell("Saved. It applies from the next run.");
+      return;
+    }
+    refuseSecrets(definition);
+    const { agent_id } = await call("create_agent", definition);
+    tell("Created.");
+    go(hrefOf(agent_id));
   }
 
   function submit(): Promise<void> {
     setFaults({});
+    toast(undefined);
     return save().catch((error) => {
-      if (error instanceof ApiError && (error.status === 0 || error.status >= 500)) throw error;
+      const isAboutFile = messageOf(error).startsWith("Nothing was changed");
+      if (isAboutFile || (error instanceof ApiError && (error.status === 0 || error.status >= 500))) throw error;
       refuse({ [boxOf(messageOf(error))]: messageOf(error) });
     });
   }
@@ -84,7 +138,7 @@ export default function Editor({ agent }: { agent?: Agent }) {
       "aria-invalid": Boolean(faults[name]),
       "aria-describedby": `${id}-hint`,
       onChange: ({ target }: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) =>
-        setEdit({ from: edit?.from ?? stored, to: { ...texts, [name]: target.value } }),
+        setEdits({ ...edits, [name]: { text: target.value, from: edits[name]?.from ?? stored } }),
     };
     return (
       <div className="field">

@@ -34,13 +34,54 @@ export function definitionOf(texts: Texts): Definition {
   return { ...more, ...Object.fromEntries(filled) };
 }
 
-/** Only what was edited is sent, so a field that changed elsewhere meanwhile keeps its new value. */
-export function changesBetween(before: Definition, after: Definition): Definition {
+/** The fields that differ, each with its new value, or null if it is gone. */
+function changesBetween(before: Definition, after: Definition): Definition {
   const keys = Object.keys({ ...before, ...after });
   const changed = keys.filter((key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]));
-  const masked = changed.find((key) => JSON.stringify(after[key])?.includes("[secret]"));
-  if (masked) throw new Error(`${masked}: it holds a secret that is hidden here. Edit it in the agent's file.`);
   return Object.fromEntries(changed.map((key) => [key, after[key] ?? null]));
+}
+
+function withChanges(definition: Definition, changes: Definition): Definition {
+  return Object.fromEntries(Object.entries({ ...definition, ...changes }).filter(([, value]) => value !== null));
+}
+
+export function refuseSecrets(changes: Definition): void {
+  const masked = Object.keys(changes).find((key) => JSON.stringify(changes[key]).includes("[secret]"));
+  if (masked) throw new Error(`${masked}: it holds a secret that is hidden here. Edit it in the agent's file.`);
+}
+
+/** The boxes that a person has typed in, each with the definition that was on show when they began. */
+export type Edits = Partial<Record<Box, { text: string; from: Definition }>>;
+
+/** The other boxes follow the definition as it changes. */
+export function textsWith(definition: Definition, edits: Edits): Texts {
+  return { ...textsOf(definition), ...Object.fromEntries(Object.entries(edits).map(([box, { text }]) => [box, text])) };
+}
+
+/** What the person has changed, and what each of those fields `was` when they began. */
+export function changesIn(edits: Edits): { changes: Definition; was: Definition } {
+  const changes: Definition = {};
+  const was: Definition = {};
+  for (const [box, { text, from }] of Object.entries(edits)) {
+    const only = (text: string) => definitionOf({ ...textsOf({}), [box]: text });
+    for (const [key, value] of Object.entries(changesBetween(only(textsOf(from)[box as Box]), only(text)))) {
+      // A field that has moved to another box is gone from this one.
+      changes[key] ??= value;
+      was[key] = from[key] ?? null;
+    }
+  }
+  return { changes, was };
+}
+
+/** Keeps what was typed, now as a change to the newer definition. */
+export function rebased(edits: Edits, now: Definition): Edits {
+  return Object.fromEntries(
+    Object.entries(edits).map(([box, edit]) => {
+      if (box !== "more") return [box, { text: edit.text, from: now }];
+      const others = withChanges(parse(textsOf(now).more) ?? {}, changesIn({ more: edit }).changes);
+      return [box, { text: stringify(others, { lineWidth: 0 }), from: now }];
+    }),
+  );
 }
 
 /** The box that a fault is about. ATN's messages begin with the field. */

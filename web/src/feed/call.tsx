@@ -3,6 +3,7 @@ import { useMemo } from "react";
 import { useRow } from "../state/roster.ts";
 import { hrefOf } from "../state/route.ts";
 import { cost, objectIn } from "../ui/format.ts";
+import { Spelled } from "../ui/spelled.tsx";
 import { Mark, Status, useStateOf } from "../ui/status.tsx";
 import { Code, changesIn, Diff, editIn, Input } from "../ui/values.tsx";
 import { Fold } from "./fold.tsx";
@@ -60,8 +61,12 @@ export function CallItem({ id, call: { name, input: json, result, state } }: { i
   const summary = (
     <>
       <Icon />
-      <b>{name}</b>
-      <code className="clip">{subject?.slice(0, 300)}</code>
+      <b>
+        <Spelled text={name} />
+      </b>
+      <code className={subject === input?.command ? "clip in-order" : "clip"}>
+        <Spelled text={subject?.slice(0, 300) ?? ""} />
+      </code>
       {changes && (
         <span className="diff-count">
           <ins>+{lines("added")}</ins> {Boolean(lines("removed")) && <del>−{lines("removed")}</del>}

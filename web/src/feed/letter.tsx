@@ -1,7 +1,8 @@
 import { Activity, CalendarClock, Play } from "lucide-react";
 import { useState } from "react";
+import { spelledOut } from "../../../src/core/unseen.ts";
 import { type Letter, OWNER } from "../api/types.ts";
-import { Who } from "../ui/controls.tsx";
+import { Said, Who } from "../ui/controls.tsx";
 import { when } from "../ui/format.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Mark } from "../ui/status.tsx";
@@ -68,7 +69,14 @@ export function LetterItem({ letter, at, isUnread }: { letter: Post; at: string;
           Its work is on the branch <code>{String(about.branch)}</code>.
         </p>
       )}
-      {content && <Body text={content} />}
+      {content &&
+        (about.type === "approval_requested" ? (
+          <p>
+            <Said text={spelledOut(content)} />
+          </p>
+        ) : (
+          <Body text={content} />
+        ))}
       {!outcome && data !== null && <Fields value={data} />}
     </article>
   );

@@ -1,9 +1,9 @@
 /** A window's end of the event stream. Events only say what to read again, so none can leave a gap or count twice. */
 import { create } from "zustand";
-import { token } from "../api/session.ts";
+import { distrust, prove } from "../api/session.ts";
 import type { AtnEvent } from "../api/types.ts";
 import { applyTo, type Draft, type Drafts } from "./drafts.ts";
-import { channelOf, type Link, type News, relay } from "./relay.ts";
+import { channelOf, type Link, type News, relay, type Word } from "./relay.ts";
 import workerUrl from "./worker.ts?sharedworker&url";
 
 export interface Listener {
@@ -14,7 +14,7 @@ export interface Listener {
 }
 
 export const useConnection = create<{ link: Link; epoch: number; drafts: Drafts }>(() => ({
-  link: token ? "connecting" : "refused",
+  link: "connecting",
   epoch: 0,
   drafts: new Map(),
 }));
@@ -35,6 +35,7 @@ function hear(news: News): void {
   const before = useConnection.getState();
   if (news.type === "link") {
     const { link, epoch, drafts } = news;
+    if (link === "lost") distrust();
     useConnection.setState({ link, epoch, drafts });
     if (epoch !== before.epoch) resync();
     return;
@@ -49,10 +50,18 @@ function hear(news: News): void {
 
 export function connect(): void {
   // Some phones have no shared workers, and no pop-outs either.
-  if (!("SharedWorker" in globalThis)) return void relay(token, hear);
-  const channel = channelOf(workerUrl, token);
-  channel.onmessage = ({ data }) => data && hear(data);
+  if (!("SharedWorker" in globalThis)) return void relay(prove, hear);
+  const channel = channelOf(workerUrl);
+  const say = (word: Word) => channel.postMessage(word);
+  channel.onmessage = ({ data }: MessageEvent<Word>) => {
+    if (data.type === "link" || data.type === "events") hear(data);
+    if (data.type !== "ask") return;
+    prove().then(
+      (keys) => say({ type: "keys", keys }),
+      () => useConnection.setState(({ link }) => ({ link: link === "connecting" ? "lost" : link })),
+    );
+  };
   // Asked on the channel itself, the worker cannot answer before this window is listening.
-  channel.postMessage(null);
-  new SharedWorker(workerUrl, { name: token });
+  say({ type: "hello" });
+  new SharedWorker(workerUrl);
 }

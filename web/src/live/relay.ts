@@ -1,10 +1,11 @@
 /** Reads the event stream for any number of windows, and keeps it open. */
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { ApiError, request, send } from "../api/http.ts";
+import type { Keys } from "../../../src/core/sign-in.ts";
+import { request, send } from "../api/http.ts";
 import type { AtnEvent } from "../api/types.ts";
 import { applyTo, type Drafts } from "./drafts.ts";
 
-export type Link = "connecting" | "live" | "lost" | "refused";
+export type Link = "connecting" | "live" | "lost";
 
 export type News =
   /** `epoch` differs for each connection. Whatever happened between two of them must be read from the API. */
@@ -16,13 +17,16 @@ const LAST_RETRY_MS = 3000;
 /** The server sends a comment every few seconds, so this much silence is a dead connection. */
 const SILENCE_MS = 45_000;
 
+/** What passes between the worker and the windows. The worker has no token, and asks them for keys. */
+export type Word = News | { type: "hello" } | { type: "ask" } | { type: "keys"; keys: Keys };
+
 /** A page of another build has another worker, and must not hear both. */
-export function channelOf(workerUrl: string, token: string): BroadcastChannel {
-  return new BroadcastChannel(`atn.events ${workerUrl} ${token}`);
+export function channelOf(workerUrl: string): BroadcastChannel {
+  return new BroadcastChannel(`atn.events ${workerUrl}`);
 }
 
-/** Returns the function that tells a newcomer how things stand. */
-export function relay(token: string, tell: (news: News) => void): () => void {
+/** `prove` has the listener prove itself. Returns the function that tells a newcomer how things stand. */
+export function relay(prove: () => Promise<Keys>, tell: (news: News) => void): () => void {
   const drafts: Drafts = new Map();
   let link: Link = "connecting";
   let epoch = 0;
@@ -46,7 +50,8 @@ export function relay(token: string, tell: (news: News) => void): () => void {
   }
 
   async function listen(): Promise<void> {
-    const { last_event_id } = await request(token, "get_status", {});
+    const keys = await prove();
+    const { last_event_id } = await request(keys, "get_status", {});
     const stop = new AbortController();
     let watchdog = setTimeout(() => stop.abort(), SILENCE_MS);
     const watch = new TransformStream<string, string>({
@@ -57,7 +62,7 @@ export function relay(token: string, tell: (news: News) => void): () => void {
       },
     });
     const headers = { "last-event-id": String(last_event_id) };
-    const { body } = await send(token, "/events", { headers, signal: stop.signal });
+    const { body } = await send(keys, "/events", { headers, signal: stop.signal });
     become("live");
     const take = new WritableStream<{ data: string }>({
       write({ data }) {
@@ -73,9 +78,9 @@ export function relay(token: string, tell: (news: News) => void): () => void {
 
   async function keepListening(): Promise<never> {
     for (let delay = FIRST_RETRY_MS; ; ) {
-      const error = await listen().catch((error: unknown) => error);
+      await listen().catch(() => {});
       delay = link === "live" ? FIRST_RETRY_MS : Math.min(delay * 2, LAST_RETRY_MS);
-      become(error instanceof ApiError && error.status === 401 ? "refused" : "lost");
+      become("lost");
       await new Promise((resolve) => setTimeout(resolve, delay));
     }
   }

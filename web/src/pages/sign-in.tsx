@@ -1,16 +1,15 @@
 import { KeyRound } from "lucide-react";
-import { remember, token } from "../api/session.ts";
-import { Empty } from "../ui/controls.tsx";
+import { signIn } from "../api/session.ts";
+import { useAction } from "../state/use-action.ts";
+import { Empty, Problem } from "../ui/controls.tsx";
 
-export function SignIn() {
-  function enter(form: FormData): void {
-    remember(String(form.get("token")));
-    location.reload();
-  }
+export function SignIn({ isRefused }: { isRefused: boolean }) {
+  const { run, problem } = useAction();
+  const enter = (form: FormData) => run(() => signIn(String(form.get("token"))));
 
   return (
     <main className="sign-in">
-      <Empty icon={KeyRound} title={token ? "ATN did not accept this token" : "This page needs its token"}>
+      <Empty icon={KeyRound} title={isRefused ? "This page’s token does not work here" : "This page needs its token"}>
         <p>
           Open the link that ATN printed, or paste it here. <code>atn link</code> prints it again.
         </p>
@@ -20,6 +19,7 @@ export function SignIn() {
             Open
           </button>
         </form>
+        <Problem text={problem} />
       </Empty>
     </main>
   );

@@ -3,8 +3,10 @@ import "../pages/pages.css";
 import { TriangleAlert, WifiOff, X } from "lucide-react";
 import { Suspense } from "react";
 import { Editor, Panel } from "../agent/panel.tsx";
+import { useSession } from "../api/session.ts";
 import { OWNER } from "../api/types.ts";
 import { useConnection } from "../live/connection.ts";
+import { FileErrors } from "../pages/file-errors.tsx";
 import { Home } from "../pages/home.tsx";
 import { Inbox } from "../pages/inbox.tsx";
 import { Overview } from "../pages/overview.tsx";
@@ -71,10 +73,11 @@ const broken = (
 
 export function App() {
   const link = useConnection(({ link }) => link);
+  const { fault } = useSession();
   const { route, agent } = useRoute();
   const isDocked = usePreferences(({ layout }) => layout === "docked") && !isPopOut;
   const shown = isDocked || route.page === "agent" ? agent : undefined;
-  if (link === "refused") return <SignIn />;
+  if (fault) return <SignIn isRefused={fault === "refused"} />;
 
   return (
     <Boundary fallback={broken}>
@@ -84,6 +87,7 @@ export function App() {
             <WifiOff /> The connection to ATN is lost. Reconnecting…
           </p>
         )}
+        {!isPopOut && <FileErrors />}
       </div>
       <div className="app">
         {!isPopOut && <Sidebar page={route.page} selected={shown?.id} />}

@@ -9,9 +9,11 @@ interface Fleet {
   status?: ResultOf<"get_status">;
   models?: ResultOf<"list_models">;
   approvals: Approval[];
+  /** Goes up whenever a request has left `approvals`. */
+  departures: number;
 }
 
-export const useFleet = create<Fleet>(() => ({ approvals: [] }));
+export const useFleet = create<Fleet>(() => ({ approvals: [], departures: 0 }));
 
 /** A pop-out shows no counts, and spares the daemon the work of them. */
 export function followFleet(withCounts: boolean): void {
@@ -20,9 +22,15 @@ export function followFleet(withCounts: boolean): void {
     listen({ event: ({ type }) => matters?.test(type) && ask(), resync: ask });
     ask();
   };
-  follow(withCounts ? /^(agent|approval|message\.posted|model)/ : null, async () => ({
+  follow(withCounts ? /^(agent|approval|files|message\.posted|model)/ : null, async () => ({
     status: await call("get_status", {}),
   }));
-  follow(/^(approval|agent\.removed)/, async () => ({ approvals: await call("list_approvals", {}) }));
+  follow(/^(approval|agent\.removed)/, async () => {
+    const approvals = await call("list_approvals", {});
+    const before = useFleet.getState();
+    const waiting = new Set(approvals.map(({ id }) => id));
+    const hasLost = before.approvals.some(({ id }) => !waiting.has(id));
+    return { approvals, departures: before.departures + Number(hasLost) };
+  });
   follow(null, async () => ({ models: await call("list_models", {}) }));
 }

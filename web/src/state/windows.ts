@@ -1,7 +1,8 @@
 /** Pop-outs: opening one where it last was, and handing its view back to the main window. */
+import { prove } from "../api/session.ts";
 import { type Frame, usePreferences } from "./preferences.ts";
 import { go, hrefOf } from "./route.ts";
-import { toast } from "./toasts.ts";
+import { attempt, toast } from "./toasts.ts";
 
 type Word = { type: "dock"; hash: string } | { type: "docked" };
 
@@ -14,7 +15,12 @@ export const isPopOut = poppedFor !== null;
 const channel = new BroadcastChannel("atn.windows");
 const say = (word: Word) => channel.postMessage(word);
 
+/** The window is loaded from whatever listens, and can reach into this one, so the listener proves itself first. */
 export function popOut(id: string): void {
+  attempt(prove().then(() => openWindow(id)));
+}
+
+function openWindow(id: string): void {
   const { frames } = usePreferences.getState();
   const { width, height } = frames.at(-1)?.[1] ?? { width: 520, height: 760 };
   const frame = new Map(frames).get(id) ?? { width, height };

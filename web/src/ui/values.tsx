@@ -1,9 +1,10 @@
 /** Tools' inputs and results, as plain text. */
 import "./values.css";
 import { diffLines } from "diff";
-import { useMemo } from "react";
+import { type ReactNode, useMemo } from "react";
+import { Spelled } from "./spelled.tsx";
 
-export function Code({ children }: { children: string }) {
+export function Code({ children }: { children: ReactNode }) {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
     <pre className="code" tabIndex={0}>
@@ -12,17 +13,25 @@ export function Code({ children }: { children: string }) {
   );
 }
 
-const textOf = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value, null, 2));
+function Value({ value }: { value: unknown }) {
+  return (
+    <Code>
+      <Spelled text={typeof value === "string" ? value : (JSON.stringify(value, null, 2) ?? "")} />
+    </Code>
+  );
+}
 
 export function Fields({ value }: { value: unknown }) {
-  if (!value || typeof value !== "object" || Array.isArray(value)) return <Code>{textOf(value)}</Code>;
+  if (!value || typeof value !== "object" || Array.isArray(value)) return <Value value={value} />;
   return (
     <dl className="fields">
       {Object.entries(value).map(([name, field]) => (
-        <div key={name}>
-          <dt>{name}</dt>
+        <div key={name} data-name={name}>
+          <dt>
+            <Spelled text={name} />
+          </dt>
           <dd>
-            <Code>{textOf(field)}</Code>
+            <Value value={field} />
           </dd>
         </div>
       ))}
@@ -70,7 +79,14 @@ export function Diff({ before, after }: Edit) {
           : removed
             ? (["del", "−"] as const)
             : (["span", " "] as const);
-        return value && <Tag key={index}>{`${sign} ${value.slice(0, -1).replaceAll("\n", `\n${sign} `)}`}</Tag>;
+        const text = `${sign} ${value.slice(0, -1).replaceAll("\n", `\n${sign} `)}`;
+        return (
+          value && (
+            <Tag key={index}>
+              <Spelled text={text} />
+            </Tag>
+          )
+        );
       })}
     </pre>
   );
