@@ -16,6 +16,16 @@ it("tells of wrong usage in one line with status 2, as JSON too", async () => {
   }
 });
 
+it("shows the error in an agent's file, in the status and with the agent", async () => {
+  const { home, text } = setUp({ agents: { job: script("true") } });
+  const { file } = JSON.parse(await text("show", "job", "--json"));
+  put(file, "name: Job\naprove: [bash]\n");
+  const error = `${file.slice(home.length + 1)}:2: unknown key "aprove"`;
+  expect(await text("status")).toContain(error);
+  const shown = await text("show", "job");
+  expect([shown.includes(error), shown.includes("Last good definition")]).toEqual([true, true]);
+});
+
 it("switches agents off and on, and removes a protected one only by force", async () => {
   const { atn, json, text } = setUp({ agents: { vault: { ...script("true"), protected: true } } });
   expect(await text("kill", "vault")).toBe("Stopped vault.\n");
