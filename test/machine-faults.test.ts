@@ -28,18 +28,20 @@ async function midCall() {
   await asked;
   const send = (content) => atn.call("send_message", { agent_id: "boss", content });
   const finish = () => clock.advance(5000).then(() => resultOf(atn, started));
-  return { path, database, model, reply, fault, send, finish };
+  return { atn, path, database, model, reply, fault, send, finish };
 }
 
 describe("a fault of the machine", () => {
   it("a locked database acknowledges nothing, and the reply in hand is stored once it is free", async () => {
-    const { path, model, reply, fault, send, finish } = await midCall();
+    const { atn, path, model, reply, fault, send, finish } = await midCall();
     const other = new DatabaseSync(path);
     other.exec("begin immediate");
     await expect(send("REFUSED")).rejects.toThrow(/Cannot use the database .* locked/);
+    await expect(atn.checkHealth()).rejects.toThrow(/locked/);
     reply.open("ANSWER");
     expect((await fault).code).toBe("unavailable");
     other.close();
+    await atn.checkHealth();
     expect([(await finish()).output.text, model.requests.length]).toEqual(["ANSWER", 1]);
   });
 
@@ -63,7 +65,7 @@ describe("a fault of the machine", () => {
     put(junk, "Not a database. ".repeat(100));
     const before = [newer, junk].map((path) => readFileSync(path));
     await expect(openSqlite(newer)).rejects.toThrow(/from a newer ATN.*Upgrade/);
-    await expect(openSqlite(junk)).rejects.toThrow(/not a database.*Move the file away/);
+    await expect(openSqlite(junk)).rejects.toThrow(/not a database.*atn restore PATH/);
     expect([newer, junk].map((path) => readFileSync(path))).toEqual(before);
   });
 });

@@ -228,7 +228,7 @@ const SET_UP: CommandEntry[] = [
   },
   {
     usage: "reload",
-    summary: "Read the agent files again",
+    summary: "Read the config and the agent files again",
     examples: ["atn reload"],
   },
   {
@@ -285,6 +285,17 @@ const SET_UP: CommandEntry[] = [
     usage: "mcp",
     summary: "Serve ATN to an MCP client, on standard input and output",
     examples: ["claude mcp add atn -- atn mcp"],
+  },
+  {
+    usage: "backup <path>",
+    summary: "Save the store, config, agents, skills and types, even while ATN runs",
+    details: "It never overwrites a file. Given a folder, it makes a dated file there.",
+    examples: ["atn backup /mnt/backups"],
+  },
+  {
+    usage: "restore <path>",
+    summary: "Check a backup, and lay it into a home that is empty or missing",
+    examples: ["atn restore atn.tar.gz"],
   },
   {
     usage: "doctor",

@@ -11,7 +11,7 @@ export async function readConnectors({ home, env, out }: Cli) {
   return config.connectors;
 }
 
-/** A host reads the config once, when it starts. */
+/** A host sets its connectors up once, when it starts. */
 export async function mentionRestart({ open, out }: Cli): Promise<void> {
   const session = await open({ seed: false }).catch((error) => {
     if (!(error instanceof AtnError)) throw error;

@@ -26,14 +26,13 @@ export async function openForWork(cli: Cli, prepare?: SessionOptions["prepare"])
   });
 }
 
-/** Hosts only once the agent, and the work that a host would take up, are known to be able to run. */
+/** Hosts only once the agent is known to be able to run. */
 export async function prepare(cli: Cli, named: string | undefined, { model }: RunOptions) {
   const idIn = ({ config }: Session) => named ?? config.defaults.agent;
   const client = await openForWork(cli, async (session) => {
     const agent_id = idIn(session);
     if (!named && agent_id === "orchestrator") await supplyOrchestrator(cli, session);
     await checkAgent(cli, session, { agent_id, model });
-    await checkUnfinished(session, agent_id);
   });
   return { agent_id: idIn(client.session), client };
 }
@@ -53,20 +52,6 @@ async function checkAgent({ out }: Cli, session: Session, input: InputOf<"check_
   out.say(...notices.map((notice) => dim(notice)));
   out.say(...own.map((problem) => yellow(formatProblem(problem))));
   if (broken) out.say(yellow("Running its last good definition."));
-}
-
-/** Without its key an execution would fail for good, so one that was forgotten stops a command from hosting. */
-export async function checkUnfinished(session: Session, checked?: string) {
-  const { open } = await session.call("get_status", {});
-  const isHosted = session.address || (await session.call("list_nodes", {})).nodes?.length;
-  for (const agent_id of isHosted ? [] : new Set(open.map(({ agent }) => agent))) {
-    if (agent_id === checked) continue;
-    await session.call("check_agent", { agent_id }).catch((error) => {
-      const advice = `\`atn interrupt ${agent_id}\` gives its work up.`;
-      throw new AtnError("invalid", `${agent_id} has unfinished work, and cannot go on: ${error.message} ${advice}`);
-    });
-  }
-  return open;
 }
 
 async function supplyOrchestrator({ home }: Cli, session: Session): Promise<void> {

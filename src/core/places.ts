@@ -3,6 +3,13 @@ import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Agent, Place } from "./records.ts";
 
+/** The SQLite store's name in a home. */
+export const STORE_FILE = "atn.db";
+
+export function storePath(home: string): string {
+  return join(home, STORE_FILE);
+}
+
 export function isInside(path: string, folder: string): boolean {
   const way = relative(folder, path);
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);

@@ -13,6 +13,8 @@ import { errorAt, type Fault, formatProblem, isError, type Problem, summarize } 
 import type { Source } from "./source.ts";
 import { isMapping, textsIn } from "./tidy.ts";
 
+export const CONFIG_NAMES = ["config.yaml", "config.yml"];
+
 export interface LoadedConfig {
   config: Config;
   warnings: Problem[];
@@ -22,7 +24,7 @@ export interface LoadedConfig {
 }
 
 export async function readConfig(home: string, env: Environment): Promise<LoadedConfig> {
-  const [path, other] = ["config.yaml", "config.yml"].filter((name) => statOf(join(home, name)));
+  const [path, other] = CONFIG_NAMES.filter((name) => statOf(join(home, name)));
   if (!path) return parseConfig({}, env);
   if (other) throw invalid([{ path, severity: "error", message: `there is also a ${other}. Keep one of them` }]);
   const { parseSource } = await import("./source.ts");
@@ -34,6 +36,13 @@ export async function readConfig(home: string, env: Environment): Promise<Loaded
   }
   if (source.problems.length) throw invalid(source.problems);
   return load(source.data ?? {}, env, source);
+}
+
+/** What `readConfig` threw, as a problem at the place of its first fault. */
+export function configProblem(error: unknown): Problem {
+  const [, path = "config.yaml", line, message = messageOf(error)] =
+    /^(config\.ya?ml)(?::(\d+))?: (.*)/.exec(messageOf(error)) ?? [];
+  return { path, line: line ? Number(line) : undefined, severity: "error", message };
 }
 
 export function parseConfig(input: unknown, env: Environment): LoadedConfig {

@@ -1,6 +1,6 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { homedir } from "node:os";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import type { Environment } from "../core/config.ts";
 import { AtnError } from "../core/errors.ts";
 import { codeOf } from "./disk.ts";
@@ -20,4 +20,12 @@ export function ensureHome(home: string): void {
       `The home ${home} cannot be made (${codeOf(error)}). Set ATN_HOME to another folder.`,
     );
   }
+}
+
+/** The folder in which `atn restore` unpacks a backup. It is gone once all is in place. */
+export const RESTORING = ".restoring";
+
+export function requireWholeHome(home: string): void {
+  if (!existsSync(join(home, RESTORING))) return;
+  throw new AtnError("refused", `A restore into ${home} has not finished. If it was cut off, run it again.`);
 }

@@ -7,6 +7,10 @@ import { AtnError, messageOf } from "../core/errors.ts";
 export type Claim = "exclusive" | "shared";
 export type Release = () => void;
 
+const LOCK = "atn.lock";
+const QUEUE = "atn.lock-queue";
+export const LOCK_FILES = [LOCK, QUEUE];
+
 const BUSY = 5;
 const TAKE: Record<Claim, string> = { exclusive: "begin exclusive", shared: "begin; select 1 from sqlite_schema" };
 
@@ -22,8 +26,8 @@ export function queueForLock(home: string, claim: Claim): { take(): Release | un
   return {
     take() {
       // A host keeps its turn while it waits, so that a stream of overlapping commands cannot keep it out.
-      turn ??= tryLock(join(home, "atn.lock-queue"), claim);
-      const release = turn && tryLock(join(home, "atn.lock"), claim);
+      turn ??= tryLock(join(home, QUEUE), claim);
+      const release = turn && tryLock(join(home, LOCK), claim);
       if (release || claim === "shared") leave();
       return release;
     },

@@ -16,9 +16,11 @@ const { Agent, request } = process.getBuiltinModule("node:http");
 export class HostGone extends AtnError {
   override readonly name = "HostGone";
 
-  constructor(pid: number, cause?: unknown) {
+  /** With no `pid`, it is the last node of a cluster that has ended. */
+  constructor(pid?: number, cause?: unknown) {
     const advice = "Its work is stored: `atn resume` or `atn serve` goes on with it.";
-    super("unavailable", `Process ${pid}, which hosted this home, has stopped. ${advice}`, { cause });
+    const who = pid ? `Process ${pid}, which hosted this home,` : "The cluster's last node";
+    super("unavailable", `${who} has stopped. ${advice}`, { cause });
   }
 }
 

@@ -1,9 +1,9 @@
 /** A command's or a program's way into a home, whoever hosts it. */
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { STORE_FILE, storePath } from "../core/places.ts";
 import { readConfig } from "../definitions/config.ts";
-import { ensureHome } from "../definitions/home.ts";
+import { ensureHome, requireWholeHome } from "../definitions/home.ts";
 import { formatProblem } from "../definitions/problem.ts";
 import { hasAgentFiles, writeOrchestrator } from "../definitions/write.ts";
 import type { RuntimeOptions } from "../runtime/runtime.ts";
@@ -19,6 +19,7 @@ type Settings = RuntimeOptions["settings"];
 
 export async function openSession(options: SessionOptions): Promise<Session> {
   ensureHome(options.home);
+  requireWholeHome(options.home);
   const settings = options.runtime?.settings ?? (await readSettings(options));
   const session = await connect(options, settings);
   return options.mode === "store" && session.kind === "attached"
@@ -30,8 +31,10 @@ async function readSettings({ home, env, onNotice }: SessionOptions): Promise<Se
   const settings = await readConfig(home, env);
   for (const warning of settings.warnings) onNotice?.(formatProblem(warning));
   // The home looks empty now, and once the database has run anything, it is too late to import.
-  if (settings.config.database && existsSync(join(home, "atn.db")))
-    onNotice?.("The home's atn.db is not used while `database` is set. Run `atn cluster import`, or move it away.");
+  if (settings.config.database && existsSync(storePath(home)))
+    onNotice?.(
+      `The home's ${STORE_FILE} is not used while \`database\` is set. Run \`atn cluster import\`, or move it away.`,
+    );
   return settings;
 }
 

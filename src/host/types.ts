@@ -21,7 +21,7 @@ export interface SessionOptions {
   /** Write the orchestrator into a home that has never had an agent. */
   seed?: boolean;
   /** A program's own parts. No other host has them, so with these a home that is taken is an error. */
-  runtime?: Partial<Pick<RuntimeOptions, "settings" | "agents" | "tools" | "models" | "clock">>;
+  runtime?: Partial<Pick<RuntimeOptions, "settings" | "readSettings" | "agents" | "tools" | "models" | "clock">>;
   /** Runs once the files are loaded, and before any work starts here. If it throws, nothing has started. */
   prepare?(session: Session): Promise<void>;
   /** Gives up waiting for the lock. */
@@ -39,7 +39,7 @@ export interface Session extends Client {
   kind: "attached" | "store" | "host";
   config: Config;
   secrets: Secrets;
-  /** What is wrong with the agent files. */
+  /** What is wrong with the agent files, and what a host has not taken from the config. */
   problems: Problem[];
   /** The host's, when attached or hosting. */
   address?: { url: string; token: string; pid: number; daemon: boolean };

@@ -15,7 +15,7 @@ export interface Hosted extends Client {
 
 export interface Hosting extends Pick<AtnOptions, "home" | "serve"> {
   env: RuntimeOptions["env"];
-  parts: Pick<RuntimeOptions, "settings" | "agents" | "tools" | "models">;
+  parts: Pick<RuntimeOptions, "settings" | "readSettings" | "agents" | "tools" | "models">;
   canAsk(): boolean;
   onNotice(text: string): void;
 }

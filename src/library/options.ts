@@ -5,7 +5,7 @@ import type { Spec } from "../core/definition.ts";
 import { AtnError, messageOf } from "../core/errors.ts";
 import { locate } from "../core/places.ts";
 import { setsOf, TOOL_SETS } from "../core/toolsets.ts";
-import { parseConfig, readConfig } from "../definitions/config.ts";
+import { type LoadedConfig, parseConfig, readConfig } from "../definitions/config.ts";
 import { formatProblem } from "../definitions/problem.ts";
 import { readSpec } from "../definitions/spec.ts";
 import type { ApprovalView } from "../operations/views.ts";
@@ -42,7 +42,7 @@ export interface AtnOptions {
 // biome-ignore lint/suspicious/noConfusingVoidType: a handler that only takes note returns nothing
 type Verdict = boolean | string | void;
 
-type Parts = Required<Pick<RuntimeOptions, "settings" | "agents" | "tools" | "models">>;
+type Parts = Required<Pick<RuntimeOptions, "settings" | "readSettings" | "agents" | "tools" | "models">>;
 
 const isModel = (value: unknown): value is LanguageModel => typeof Object(value).doStream === "function";
 
@@ -51,15 +51,10 @@ export async function partsOf(options: AtnOptions, env: Environment, notify: (te
   if (isModel(options.providers) || Array.isArray(options.providers)) {
     throw new AtnError("invalid", "Give each provider a name, as in providers: { main: model }.");
   }
-  const saved = options.home ? await readConfig(resolve(options.home), env) : undefined;
-  const providers = { ...saved?.config.providers, ...options.config?.providers };
+  const settings = await settingsOf(options, env);
+  for (const warning of settings.warnings) notify(formatProblem(warning));
   const models: Record<string, LanguageModel> = {};
-  for (const [name, given] of Object.entries(options.providers ?? {})) {
-    if (isModel(given)) models[name] = given;
-    providers[name] = isModel(given) ? (providers[name] ?? {}) : given;
-  }
-  const { config, warnings, secrets, variables } = parseConfig({ ...saved?.config, ...options.config, providers }, env);
-  for (const warning of [...(saved?.warnings ?? []), ...warnings]) notify(formatProblem(warning));
+  for (const [name, given] of Object.entries(options.providers ?? {})) if (isModel(given)) models[name] = given;
 
   const agents = (options.agents ?? []).map((definition) => agentOf(definition, notify));
   const tools = (options.tools ?? []).map(toTool);
@@ -71,15 +66,24 @@ export async function partsOf(options: AtnOptions, env: Environment, notify: (te
   checkNames(
     "tools",
     tools.map(({ name }) => name),
-    (name) => isReserved(name) || Object.hasOwn(config.connectors, name),
+    (name) => isReserved(name) || Object.hasOwn(settings.config.connectors, name),
   );
+  return { settings, readSettings: () => settingsOf(options, env), agents, tools, models };
+}
+
+/** The home's config as it is now, under the program's own settings. */
+async function settingsOf(options: AtnOptions, env: Environment): Promise<LoadedConfig> {
+  const saved = options.home ? await readConfig(resolve(options.home), env) : undefined;
+  const providers = { ...saved?.config.providers, ...options.config?.providers };
+  for (const [name, given] of Object.entries(options.providers ?? {})) {
+    providers[name] = isModel(given) ? (providers[name] ?? {}) : given;
+  }
+  const { config, warnings, secrets, variables } = parseConfig({ ...saved?.config, ...options.config, providers }, env);
   return {
-    settings: {
-      config,
-      secrets: [...secrets, ...(saved?.secrets ?? [])],
-      variables: [...variables, ...(saved?.variables ?? [])],
-    },
-    ...{ agents, tools, models },
+    config,
+    warnings: [...(saved?.warnings ?? []), ...warnings],
+    secrets: [...secrets, ...(saved?.secrets ?? [])],
+    variables: [...variables, ...(saved?.variables ?? [])],
   };
 }
 

@@ -12,8 +12,9 @@ import { type Engine, type EngineOptions, startEngine } from "../engine/engine.t
 import type { World } from "../engine/run.ts";
 import { listToolsTool } from "../engine/tools/list-tools.ts";
 import { everyOperation, type OperationName } from "../operations/table.ts";
-import { createProviders } from "../providers/providers.ts";
+import type { LanguageModel } from "../providers/providers.ts";
 import { createSandbox } from "../sandbox/sandbox.ts";
+import * as counters from "../store/counters.ts";
 import { type Backend, createStore } from "../store/store.ts";
 import { builtinTools } from "../tools/builtin.ts";
 import type { Tool } from "../tools/tool.ts";
@@ -22,9 +23,11 @@ import { callAsOwner } from "./calls.ts";
 import type { CallOptions, Client } from "./client.ts";
 import { streamEvents } from "./events.ts";
 import { createFleet } from "./fleet.ts";
+import { createLiveConfig, type LoadedSettings } from "./live-config.ts";
 import { type Service, services } from "./services.ts";
 import { onSharedFolders } from "./shared-folders.ts";
 import { createTelemetry } from "./telemetry/telemetry.ts";
+import { checkUnfinished } from "./unfinished.ts";
 import { createWebhooks, type Webhooks } from "./webhooks.ts";
 
 export interface RuntimeOptions {
@@ -32,43 +35,59 @@ export interface RuntimeOptions {
   home: string;
   env: Environment;
   /** As `readConfig` or `parseConfig` gives it. */
-  settings: { config: Config; secrets: string[]; variables: string[] };
+  settings: LoadedSettings;
+  /** Reads them again, at each reload. Without it, they stay as they are. */
+  readSettings?: () => Promise<LoadedSettings>;
   /** The program's own agents, tools and AI SDK models. */
   agents?: (Spec & { id: string })[];
   tools?: Tool[];
-  models?: Parameters<typeof createProviders>[0]["models"];
+  models?: Record<string, LanguageModel>;
   /** In place of the database that the config names. The runtime closes it. */
   backend?: Backend;
   /** Files and folders that the sandbox hides, beside the home. */
   hiddenPaths?: string[];
   clock?: Clock;
-  /** Hears, in one line, of telemetry that cannot be sent, and of repairs after a crash. By default it goes to standard error. */
+  /** Hears, in one line, of a migration, a changed config, repairs after a crash, or telemetry that cannot be sent. */
   onWarning?: (message: string) => void;
 }
 
 export interface Runtime extends Client {
   home: string;
+  /** As it was when it opened. */
   config: Config;
   secrets: Secrets;
   /** What was wrong with the agent files when it opened. */
   problems: Problem[];
   webhooks: Webhooks;
+  /** Throws while the store cannot be written. */
+  checkHealth(): Promise<void>;
+  /** Throws if a host would fail unfinished work for want of a key, a provider or a tool. */
+  checkUnfinished(): Promise<void>;
   /** Starts to run agents, until `close`. On SQLite, the caller must hold the home's lock. */
   host(options: EngineOptions): Promise<Omit<Engine, "stop">>;
 }
 
 export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
-  const { home, env, settings, models, clock = systemClock, onWarning = console.warn } = options;
+  const { home, env, settings, clock = systemClock, onWarning = console.warn } = options;
   const { config } = settings;
   const secrets = createSecrets(settings.secrets);
-  const providers = createProviders({ config, env, home, secrets, models });
-  const store = createStore(options.backend ?? (await openBackend(home, config)), { home, config, secrets, clock });
+  const live = createLiveConfig(options, secrets);
+  const { providers, hiddenVariables } = live;
+  const backend = options.backend ?? (await openBackend(home, config, onWarning));
+  const store = createStore(backend, {
+    home,
+    secrets,
+    clock,
+    get config() {
+      return live.config;
+    },
+  });
   const sandbox = createSandbox({
     enabled: config.sandbox,
     home,
     env,
     secrets,
-    hiddenVariables: settings.variables,
+    hiddenVariables,
     hiddenPaths: options.hiddenPaths,
   });
   const world: World = {
@@ -98,12 +117,20 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     if (type === "chores" && !closed) tidying = fleet.reload().catch(() => {});
   });
 
+  /** The config goes first, since an agent file may name a provider that it has just gained. */
+  async function reload(): Promise<Problem[]> {
+    return [...(await live.reload()), ...(await fleet.reload())];
+  }
+
   async function call(name: string, input: unknown, given: CallOptions = {}): Promise<unknown> {
     closing.signal.throwIfAborted();
     const operation = everyOperation.get(name as OperationName);
     if (!operation) {
       const service: Service = services[name as keyof typeof services];
-      return service.run({ world, fleet, signal: within(given.signal) }, parse(service.input, input));
+      return service.run(
+        { world, fleet: { ...fleet, reload }, signal: within(given.signal) },
+        parse(service.input, input),
+      );
     }
     const before = tidying;
     const result = await callAsOwner(
@@ -141,6 +168,11 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     ...{ home, config, secrets, problems, webhooks: createWebhooks(store, fleet) },
     call: call as Client["call"],
     events: ({ after, signal } = {}) => streamEvents(store, after, within(signal)),
+    async checkHealth() {
+      store.checkStorage?.();
+      await store.transact((tx) => counters.next(tx, "health_checks"));
+    },
+    checkUnfinished: () => checkUnfinished(world),
     async host(options) {
       if (options.daemon) await store.cluster?.enlist();
       engine ??= start(options);

@@ -48,7 +48,7 @@ export const services = {
 
   reload: defineService({
     description:
-      "Read the agent files again, and list what is wrong with them. A broken file's last good definition stays.",
+      "Read the config and the agent files again, and list what is wrong with them. A broken file's last good version stays.",
     input: z.strictObject({
       adopt: AgentId.optional().describe("Take this agent's file as the owner's own, whoever wrote it"),
     }),

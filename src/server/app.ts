@@ -1,13 +1,15 @@
 /** Everything that the server answers, in the order in which a request meets it. */
 import type { RequestListener } from "node:http";
 import { getRequestListener } from "@hono/node-server";
-import type { McpHttpHandler } from "@modelcontextprotocol/server";
 import { Hono } from "hono";
 import { AtnError, messageOf } from "../core/errors.ts";
+import { createBodies } from "./bodies.ts";
 import { serveEvents } from "./events.ts";
 import { describeError, fail } from "./failure.ts";
 import { noStrangers, ownerOnly } from "./guards.ts";
+import { serveHealth } from "./health.ts";
 import { serveHook } from "./hooks.ts";
+import type { McpEndpoint } from "./mcp.ts";
 import { describeApi } from "./openapi.ts";
 import type { AppOptions, Env } from "./options.ts";
 import { SAFE_HEADERS, servePage } from "./page.ts";
@@ -18,7 +20,8 @@ export function createApp(options: AppOptions): RequestListener {
   const { client, webhooks, closing, onFault } = options;
   const app = new Hono<Env>();
   const signIn = createSignIn(options);
-  let mcp: Promise<McpHttpHandler> | undefined;
+  const bodies = createBodies();
+  let mcp: Promise<McpEndpoint> | undefined;
 
   app.use((c, next) => {
     c.env.outgoing.setHeaders(SAFE_HEADERS);
@@ -27,8 +30,8 @@ export function createApp(options: AppOptions): RequestListener {
   });
 
   // A load balancer or a tunnel reaches these two under a name of its own.
-  app.get("/healthz", (c) => c.json({ status: "ok" }));
-  app.post("/hooks/:id{[\\w.-]+}", (c) => serveHook(c, webhooks, c.req.param("id")));
+  app.get("/healthz", serveHealth(options));
+  app.post("/hooks/:id{[\\w.-]+}", (c) => serveHook(c, webhooks, bodies, c.req.param("id")));
 
   app.use(noStrangers(options));
   app.get("/sign-in", signIn.answer);
@@ -37,9 +40,9 @@ export function createApp(options: AppOptions): RequestListener {
   app.get("/api/openapi.json", (c) => c.json(describeApi()));
   app.all("/api/mcp", async (c) => {
     mcp ??= import("./mcp.ts").then(({ createMcpEndpoint }) => createMcpEndpoint(client));
-    return (await mcp).fetch(c.req.raw);
+    return (await mcp)(c, bodies.trusted);
   });
-  app.route("/api", callRoutes(client));
+  app.route("/api", callRoutes(client, bodies.trusted));
   app.get("*", servePage(options.webRoot));
 
   app.notFound((c) => fail(c, "missing", `There is no ${c.req.method} route here. /api/openapi.json lists them all.`));

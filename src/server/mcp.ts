@@ -1,10 +1,12 @@
 /** ATN as an MCP server. Whoever connects is the owner. */
-import { createMcpHandler, type McpHttpHandler, Server } from "@modelcontextprotocol/server";
+import { createMcpHandler, Server } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
-import { MESSAGE_BYTES } from "../core/message-size.ts";
 import { version } from "../core/package.ts";
 import type { Client } from "../runtime/client.ts";
+import type { ReadBody } from "./bodies.ts";
+import { checkJsonValues } from "./limits.ts";
 import { callTool, listTools, type ToolOptions } from "./mcp-tools.ts";
+import type { Exchange } from "./options.ts";
 
 const INSTRUCTIONS = `ATN runs trees of LLM agents that go on working, and keep their results, after you disconnect. \
 You act as the owner: every agent is beneath you.
@@ -45,7 +47,25 @@ export async function serveMcpOnStdio(client: Client, { cwd, signal }: ToolOptio
   await handle.close();
 }
 
+export type McpEndpoint = (c: Exchange, read: ReadBody) => Promise<Response>;
+
 /** Streamable HTTP with no sessions: all state is in the store, so any node and any later host can answer. */
-export function createMcpEndpoint(client: Client): McpHttpHandler {
-  return createMcpHandler(() => createMcpServer(client), { maxRequestBodySize: MESSAGE_BYTES });
+export function createMcpEndpoint(client: Client): McpEndpoint {
+  const handler = createMcpHandler(() => createMcpServer(client));
+  return async (c, read) => {
+    if (c.req.method !== "POST") return handler.fetch(c.req.raw);
+    const text = new TextDecoder().decode(await read(c));
+    checkJsonValues(text);
+    const { url, headers, signal } = c.req.raw;
+    // Given neither a body nor its value, the handler answers with the protocol's parse error.
+    return handler.fetch(new Request(url, { method: "POST", headers, signal }), { parsedBody: valueIn(text) });
+  };
+}
+
+function valueIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
 }

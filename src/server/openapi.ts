@@ -101,9 +101,9 @@ const OTHER_PATHS = {
   "/healthz": {
     get: {
       operationId: "get_health",
-      description: "Whether it is up.",
+      description: "Whether its store can be written. If not, the status is 503.",
       security: [],
-      responses: responses(200, "It is"),
+      responses: responses(200, "It can"),
     },
   },
 };

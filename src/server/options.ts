@@ -7,6 +7,8 @@ import type { Webhooks } from "../runtime/webhooks.ts";
 export interface AppOptions {
   client: Client;
   webhooks: Webhooks;
+  /** Throws while the store cannot be written. */
+  checkHealth(): Promise<void>;
   /** The owner's bearer token. */
   token: string;
   /** A second token, for commands that attach, and what they are answered with. */

@@ -1,23 +1,10 @@
-/** Reading a request straight from its socket, within the limits. */
+/** What a request says, within the limits. */
 import { AtnError, messageOf } from "../core/errors.ts";
-import { checkSize } from "../core/message-size.ts";
-import { checkDepth } from "./limits.ts";
+import { checkDepth, checkJsonValues } from "./limits.ts";
 import type { Exchange } from "./options.ts";
 
-/** Hono's `bodyLimit` works only where its adapter has replaced the global `Request`. */
-export async function bytesOf({ env: { incoming } }: Exchange): Promise<Buffer> {
-  checkSize("A request", Number(incoming.headers["content-length"] ?? 0));
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
-    size += chunk.length;
-    checkSize("A request", size);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
-}
-
 export function parseJson(text: string): unknown {
+  checkJsonValues(text);
   let value: unknown;
   try {
     value = JSON.parse(text);

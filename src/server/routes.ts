@@ -2,8 +2,9 @@
 import { Hono } from "hono";
 import { AtnError } from "../core/errors.ts";
 import type { Client } from "../runtime/client.ts";
+import type { ReadBody } from "./bodies.ts";
 import type { Env, Exchange } from "./options.ts";
-import { bytesOf, departureOf, parseJson } from "./request.ts";
+import { departureOf, parseJson } from "./request.ts";
 import { type Call, callTable, type InputSchema, invoke, schemaOf, statusOf } from "./table.ts";
 
 type Fields = NonNullable<InputSchema["properties"]>;
@@ -11,7 +12,7 @@ type Input = Record<string, unknown>;
 
 const BOOLEANS = new Map(Object.entries({ true: true, 1: true, "": true, false: false, 0: false }));
 
-export function callRoutes(client: Client): Hono<Env> {
+export function callRoutes(client: Client, read: ReadBody): Hono<Env> {
   const routes = new Hono<Env>();
 
   function make(c: Exchange, call: Call, input: Input): Promise<unknown> {
@@ -23,7 +24,7 @@ export function callRoutes(client: Client): Hono<Env> {
     routes.on(call.method, call.path, async (c) => {
       known ??= schemaOf(call).properties ?? {};
       const query = c.req.query() as Record<string, string>;
-      const input = { ...typed(query, known), ...(await bodyOf(c)), ...typed(c.req.param(), known) };
+      const input = { ...typed(query, known), ...(await bodyOf(c, read)), ...typed(c.req.param(), known) };
       const result = await make(c, call, input);
       const cursor = nextCursor(known, input, result);
       if (cursor) c.header("link", `<${c.req.path}?${new URLSearchParams({ ...query, ...cursor })}>; rel="next"`);
@@ -34,14 +35,14 @@ export function callRoutes(client: Client): Hono<Env> {
   routes.post("/calls/:name", async (c) => {
     const call = callTable.get(c.req.param("name"));
     if (!call) throw new AtnError("missing", "There is no such operation. /api/openapi.json lists them.");
-    return c.json((await make(c, call, await bodyOf(c))) as object, statusOf(call));
+    return c.json((await make(c, call, await bodyOf(c, read))) as object, statusOf(call));
   });
   return routes;
 }
 
 /** A body is JSON whatever its type says, since `curl -d` calls it a form. */
-async function bodyOf(c: Exchange): Promise<Input> {
-  const text = c.req.method === "GET" ? "" : new TextDecoder().decode(await bytesOf(c));
+async function bodyOf(c: Exchange, read: ReadBody): Promise<Input> {
+  const text = c.req.method === "GET" ? "" : new TextDecoder().decode(await read(c));
   const body = text.trim() ? parseJson(text) : {};
   if (typeof body === "object" && body !== null && !Array.isArray(body)) return body as Input;
   throw new AtnError("invalid", "The body must be a JSON object.");

@@ -85,6 +85,10 @@ export async function unfinished(sql: Sql): Promise<string[]> {
   return [...new Set(await column<string>(sql, `select id from (${due}) as due ${OLDEST_FIRST}`))];
 }
 
+export function openIds(sql: Sql): Promise<string[]> {
+  return column(sql, `select id from executions where ${OPEN}`);
+}
+
 /** Whether one is running, or is queued behind none that waits. */
 export function anyRunning(sql: Sql): Promise<boolean> {
   const ahead = `select 1 from executions where agent_id = one.agent_id and ${OPEN} and status = 'waiting'`;

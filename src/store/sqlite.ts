@@ -1,51 +1,42 @@
-import { writeFileSync } from "node:fs";
 import { DatabaseSync, type StatementSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, StoreError } from "../core/errors.ts";
+import { StoreError } from "../core/errors.ts";
 import { batched } from "./batch.ts";
 import { migrate, storedVersion } from "./migrations.ts";
+import { saveBeforeMigration } from "./sqlite-copy.ts";
+import { asFault, damaged } from "./sqlite-faults.ts";
+import { createStoreFile, markAsUsed, storageCheck, storeExists } from "./sqlite-file.ts";
 import type { Database, Signal, Sql, Value } from "./store.ts";
-
-/** SQLite's result codes for a fault of the machine, and what to do about each. */
-const ADVICE: Record<number, string> = {
-  5: "Another program has it locked; close that program.",
-  6: "Another program has it locked; close that program.",
-  7: "Free some memory.",
-  8: "Check its permissions, and those of its folder.",
-  10: "Check the disk, and that it has room.",
-  11: "Restore it from a backup.",
-  13: "Free some space on the disk.",
-  14: "Check its permissions, and those of its folder.",
-  26: "Move the file away, or restore it from a backup.",
-};
 
 interface Prepared {
   statement: StatementSync;
   columns: string[];
 }
 
-/** A home that was made by hand may be open to other users. SQLite gives its side files the mode of this one. */
-function createPrivately(path: string): void {
-  try {
-    writeFileSync(path, "", { flag: "wx", mode: 0o600 });
-  } catch {
-    // It exists, or else SQLite is about to say why it cannot.
-  }
+export interface SqliteOptions {
+  busyMs?: number;
+  /** Hears where the store was saved before a migration. */
+  onNotice?: ((text: string) => void) | undefined;
 }
 
-/** Opens a database file, or `:memory:`, and brings it up to date. */
-export async function openSqlite(path: string, { busyMs = 5000 } = {}): Promise<Database> {
+/** Opens a database file, or `:memory:`, and brings it up to date. Only where there has never been one is one made. */
+export async function openSqlite(path: string, options: SqliteOptions = {}): Promise<Database> {
+  if (path === ":memory:") return connect(path, options, true);
+  if (!storeExists(path)) await createStoreFile(path, async (draft) => (await connect(draft, options, true)).close());
+  const database = await connect(path, options, false);
+  markAsUsed(path);
+  return { ...database, checkStorage: storageCheck(path) };
+}
+
+async function connect(path: string, { busyMs = 5000, onNotice }: SqliteOptions, isNew: boolean): Promise<Database> {
   function guarded<T>(act: () => T): T {
     try {
       return act();
     } catch (cause) {
-      const advice = ADVICE[((cause as { errcode?: number }).errcode ?? 0) & 0xff];
-      if (!advice) throw cause;
-      throw new StoreError(`Cannot use the database ${path}: ${messageOf(cause)}. ${advice}`, { cause });
+      throw asFault(path, cause);
     }
   }
 
-  if (path !== ":memory:") createPrivately(path);
   const db = guarded(() => new DatabaseSync(path, { timeout: busyMs }));
   const statements = new Map<string, Prepared>();
   const listeners = new Set<(signal: Signal) => void>();
@@ -94,7 +85,7 @@ export async function openSqlite(path: string, { busyMs = 5000 } = {}): Promise<
     }
   });
 
-  /** SQLite does not wait for the lock when two processes turn a new file to WAL together. */
+  /** SQLite does not wait for the lock when two processes turn a restored file to WAL together. */
   async function configure(deadline = performance.now() + busyMs): Promise<void> {
     try {
       guarded(() => db.exec("pragma journal_mode = wal; pragma synchronous = full; pragma temp_store = memory"));
@@ -106,11 +97,23 @@ export async function openSqlite(path: string, { busyMs = 5000 } = {}): Promise<
     }
   }
 
+  /** The transaction keeps every other writer out between the copy and the change. */
+  async function upgrade(tx: Sql): Promise<void> {
+    if (!isNew) {
+      const { version, isCurrent } = await storedVersion(tx, path);
+      if (isCurrent) return;
+      const saved = await saveBeforeMigration(path, version);
+      onNotice?.(`Upgrading the store. It is saved, as it was, in ${saved}.`);
+    }
+    await migrate(tx, path, "integer primary key autoincrement");
+  }
+
   try {
     const [known] = await sql.all("select 1 from sqlite_schema where name = 'migrations'");
+    if (!known && !isNew) throw damaged(path, "it does not have ATN's tables");
     const version = known ? await storedVersion(sql, path) : undefined;
     await configure();
-    if (!version?.isCurrent) await transact((tx) => migrate(tx, path, "integer primary key autoincrement"));
+    if (!version?.isCurrent) await transact(upgrade);
   } catch (error) {
     db.close();
     throw error;

@@ -44,6 +44,8 @@ export interface Database {
   /** The same, for work that writes nothing. */
   read<T>(work: (tx: Transaction) => Promise<T>): Promise<T>;
   signal(signal: Signal): void;
+  /** Throws if what is committed now may not last, for a cause that a small write would not show. */
+  checkStorage?(): void;
   /** Returns the function that stops it. */
   watch(listener: (signal: Signal) => void): () => void;
   close(): Promise<void>;
@@ -96,7 +98,7 @@ export interface Tx extends Transaction {
   wake(executionId: string): Promise<void>;
 }
 
-export interface Store extends Pick<Database, "signal" | "watch" | "close"> {
+export interface Store extends Pick<Database, "signal" | "watch" | "close" | "checkStorage"> {
   settings: Settings;
   dispatcher: Dispatcher;
   cluster: Cluster | undefined;

@@ -77,7 +77,7 @@ describe("with no host", () => {
     const h = homeWith();
     h.write("atn.db", "not a database ".repeat(100));
     await expect(h.open("work")).rejects.toThrow(/Cannot use the database/);
-    rmSync(join(h.home, "atn.db"));
+    for (const name of ["atn.db", "atn.db-used"]) rmSync(join(h.home, name), { force: true });
     expect((await h.open("work")).kind).toBe("host");
   });
 });

@@ -12,6 +12,7 @@ export async function served({ server = {}, ...options }: any = {}) {
   const w = await world(options);
   const listener = await listen({
     ...{ client: w.atn, webhooks: w.atn.webhooks, token: TOKEN, pass: "the-pass", proof: "the-proof" },
+    checkHealth: w.atn.checkHealth,
     ...{ host: "127.0.0.1", port: 0, onFault: (error) => w.faults.push(error) },
     ...(typeof server === "function" ? server(w) : server),
   });

@@ -1,12 +1,14 @@
 import { execFile } from "node:child_process";
 import { statSync } from "node:fs";
-import { join } from "node:path";
 import { promisify } from "node:util";
 import { createConnectors } from "../../connectors/connectors.ts";
+import type { Config } from "../../core/config.ts";
 import { messageOf } from "../../core/errors.ts";
-import { createSecrets } from "../../core/secrets.ts";
-import { readConfig } from "../../definitions/config.ts";
+import { storePath } from "../../core/places.ts";
+import { createSecrets, type Secrets } from "../../core/secrets.ts";
+import { CONFIG_NAMES, readConfig } from "../../definitions/config.ts";
 import { formatProblem, isError } from "../../definitions/problem.ts";
+import { checkDisk, checkStoreFile } from "../../host/home-checks.ts";
 import { createProviders } from "../../providers/providers.ts";
 import { diagnose } from "../../sandbox/diagnose.ts";
 import type { Cli } from "../cli.ts";
@@ -21,6 +23,8 @@ interface Check {
   fix?: string | undefined;
 }
 
+const LITTLE_ROOM = 100 * 2 ** 20;
+
 const MARKS = { ok: green("✓"), warning: yellow("!"), failure: red("✗") };
 
 const ok = (name: string, detail: string): Check => ({ name, status: "ok", detail });
@@ -32,10 +36,18 @@ export default async function doctor(cli: Cli): Promise<number> {
   const checks = [checkNode(), await checkGit()];
   const settings = await readConfig(home, env).catch((error) => void checks.push(failure("Config", messageOf(error))));
   checks.push(await checkSandbox(settings?.config.sandbox ?? true));
+  checks.push(await checkRoom(home));
   if (settings) {
-    out.hide(createSecrets(settings.secrets));
+    const { config } = settings;
+    const secrets = createSecrets(settings.secrets);
+    out.hide(secrets);
     checks.push(...settings.warnings.map((problem) => warning("Config", formatProblem(problem))));
-    checks.push(...(await checkHome(cli).catch((error) => [failure("Store", messageOf(error))])));
+    checks.push(...(await checkStore(cli, config).catch((error) => [failure("Store", messageOf(error))])));
+    // The session has put its own secrets in their place, and providers and connectors add theirs to these.
+    out.hide(secrets);
+    checks.push(...(await checkProviders(cli, config, secrets)), ...(await checkConnectors(cli, config, secrets)));
+  } else {
+    await checkStoreFile(home).catch((error) => checks.push(failure("Store", messageOf(error))));
   }
   cli.signal.throwIfAborted();
 
@@ -77,40 +89,69 @@ async function checkSandbox(isEnabled: boolean): Promise<Check> {
     : warning("Sandbox", `${problem} Each shell command needs approval.`, fix);
 }
 
-async function checkHome(cli: Cli): Promise<Check[]> {
-  const { home, env, signal } = cli;
+async function checkRoom(home: string): Promise<Check> {
+  try {
+    const free = await checkDisk(home);
+    if (free > LITTLE_ROOM) return ok("Disk", "the home can be written, and has room");
+    return warning("Disk", `Only ${Math.round(free / 2 ** 20)} MiB is free.`, "Free some space on the home's disk.");
+  } catch (error) {
+    return failure("Disk", messageOf(error));
+  }
+}
+
+async function checkStore(cli: Cli, { database }: Config): Promise<Check[]> {
+  const { home } = cli;
+  // Opening a session writes to the store, which must not happen to one that is damaged.
+  if (!database) await checkStoreFile(home);
   const session = await cli.open({ seed: false, onNotice() {} });
-  const { config, address, problems } = session;
+  const { address, problems } = session;
   const { agents, open } = await session.call("get_status", {});
-  const total = Object.values(agents).reduce((sum, number) => sum + number, 0);
+  const { defaults } = await session.call("list_models", {});
+  // Connectors can be slow to start, and the home need not be locked meanwhile.
+  await session.close();
+  const total = count(
+    Object.values(agents).reduce((sum, number) => sum + number, 0),
+    "agent",
+  );
   const checks = [
-    ok("Store", `${config.database ? "PostgreSQL" : join(home, "atn.db")}, with ${count(total, "agent")}`),
+    ok(
+      "Store",
+      database
+        ? `PostgreSQL, with ${total}; \`pg_amcheck\` checks its integrity`
+        : `${storePath(home)} is intact, with ${total}`,
+    ),
   ];
   if (statSync(home).mode & 0o077)
     checks.push(warning("Home", "Other users can look into it.", `Run \`chmod 700 ${home}\`.`));
   if (address) checks.push(ok("Host", `process ${address.pid}, at ${address.url}`));
-  else if (open.length && !config.database)
+  else if (open.length && !database)
     checks.push(warning("Host", "Work is unfinished, and nothing is running it.", "Run `atn resume`."));
-  checks.push(...problems.map((problem) => (isError(problem) ? failure : warning)("Agents", formatProblem(problem))));
+  for (const problem of problems) {
+    const name = CONFIG_NAMES.includes(problem.path) ? "Config" : "Agents";
+    checks.push((isError(problem) ? failure : warning)(name, formatProblem(problem)));
+  }
+  const chain = defaults.chain.map(({ provider, model }) => `${provider}:${model}`).join(", then ");
+  return [...checks, defaults.problem ? failure("Model", defaults.problem) : ok("Model", `${chain}, by default`)];
+}
 
-  const providers = createProviders({ config, env, home, secrets: session.secrets });
+async function checkProviders({ home, env }: Cli, config: Config, secrets: Secrets): Promise<Check[]> {
+  const checks: Check[] = [];
+  const providers = createProviders({ config, env, home, secrets });
   for (const { name, configured, usable, model, problem } of await providers.statuses().finally(providers.close)) {
     if (usable && problem) checks.push(warning("Provider", `${name}: ${problem}`));
     else if (usable) checks.push(ok("Provider", `${name} is set up, for ${model}; it was not called`));
     else if (configured) checks.push(failure("Provider", `${name}: ${problem}`));
   }
-  const { defaults } = await session.call("list_models", {});
-  const chain = defaults.chain.map(({ provider, model }) => `${provider}:${model}`).join(", then ");
-  checks.push(defaults.problem ? failure("Model", defaults.problem) : ok("Model", `${chain}, by default`));
+  return checks;
+}
 
-  const connectors = createConnectors({ entries: config.connectors, home, env, secrets: session.secrets });
-  // Connectors can be slow to start, and the home need not be locked meanwhile.
-  await session.close();
+async function checkConnectors({ home, env, signal }: Cli, config: Config, secrets: Secrets): Promise<Check[]> {
+  const connectors = createConnectors({ entries: config.connectors, home, env, secrets });
   const tried = connectors.ids.map((id) =>
     connectors.tools(id, signal).then(
       (tools) => ok("Connector", `${id} has ${count(tools.length, "tool")}`),
       (error) => failure("Connector", messageOf(error)),
     ),
   );
-  return [...checks, ...(await Promise.all(tried).finally(connectors.close))];
+  return Promise.all(tried).finally(connectors.close);
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AtnError } from "../../core/errors.ts";
 import type { StoredEvent } from "../../core/events.ts";
+import { STORE_FILE } from "../../core/places.ts";
 import type { Session } from "../../host/session.ts";
 import type { Cli } from "../cli.ts";
 import { detailOf } from "../events.ts";
@@ -73,7 +74,7 @@ export default async function logs(
 
 /** Changes when a host starts, or anything is stored. */
 function fingerprintOf(home: string): string {
-  const stats = ["daemon.json", "atn.db", "atn.db-wal"].map((name) =>
+  const stats = ["daemon.json", STORE_FILE, `${STORE_FILE}-wal`].map((name) =>
     statSync(join(home, name), { throwIfNoEntry: false }),
   );
   return stats.map((stat) => (stat?.size ? stat.mtimeMs : 0)).join();

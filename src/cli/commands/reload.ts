@@ -3,5 +3,5 @@ import { printProblems } from "../problems.ts";
 
 export default async function reload(cli: Cli): Promise<number> {
   const { problems } = await (await cli.open()).call("reload", {});
-  return printProblems(cli, problems, "The agent files are loaded.");
+  return printProblems(cli, problems, "The config and the agent files are loaded.");
 }

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { messageOf } from "../../core/errors.ts";
 import { lineOf, readAgentFile, readAgentFiles } from "../../definitions/agent-files.ts";
-import { readConfig } from "../../definitions/config.ts";
+import { configProblem, readConfig } from "../../definitions/config.ts";
 import { isError, type Problem } from "../../definitions/problem.ts";
 import type { Client } from "../../runtime/client.ts";
 import type { Cli } from "../cli.ts";
@@ -30,9 +29,7 @@ async function problemsInConfig(folder: string, { env }: Cli): Promise<Problem[]
   try {
     return (await readConfig(folder, env)).warnings;
   } catch (error) {
-    const [, path = "config.yaml", line, message = messageOf(error)] =
-      /^(config\.ya?ml)(?::(\d+))?: (.*)/.exec(messageOf(error)) ?? [];
-    return [{ path, line: line ? Number(line) : undefined, severity: "error", message }];
+    return [configProblem(error)];
   }
 }
 

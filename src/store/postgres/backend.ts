@@ -6,8 +6,8 @@ import { bossDispatcher, QUEUE, QUEUE_OPTIONS } from "./dispatcher.ts";
 import { asFault } from "./faults.ts";
 
 /** Joins the cluster whose database is at `url`. `node` is the name of this home in it. */
-export async function postgresBackend(url: string, node: string): Promise<Backend> {
-  const database = await openPostgres(url);
+export async function postgresBackend(url: string, node: string, onNotice?: (text: string) => void): Promise<Backend> {
+  const database = await openPostgres(url, onNotice);
 
   const bosses: PgBoss[] = [];
 

@@ -1,0 +1,23 @@
+/** Without its key an execution would fail for good, so a key that was forgotten stops a process from hosting. */
+import { AtnError, isRefusal } from "../core/errors.ts";
+import type { World } from "../engine/run.ts";
+import * as executions from "../store/executions.ts";
+import { checkRunnable } from "./checks.ts";
+
+const PAGE = 200;
+
+/** Checks each open execution, at any depth, by the definition that it began with. */
+export async function checkUnfinished(world: World): Promise<void> {
+  const ids = await world.store.read(executions.openIds);
+  for (let at = 0; at < ids.length; at += PAGE) {
+    const page = ids.slice(at, at + PAGE);
+    const found = await world.store.read((tx) => Promise.all(page.map((id) => executions.findOpen(tx, id))));
+    for (const { agent_id, definition } of found.filter((execution) => execution !== undefined)) {
+      await checkRunnable(world, definition).catch((error) => {
+        if (!isRefusal(error)) throw error;
+        const advice = `\`atn interrupt ${agent_id}\` gives its work up.`;
+        throw new AtnError("invalid", `${agent_id} has unfinished work, and cannot go on: ${error.message} ${advice}`);
+      });
+    }
+  }
+}
