@@ -10,7 +10,7 @@ import * as executions from "../store/executions.ts";
 import type { Tx } from "../store/store.ts";
 import { close, killSubtree } from "./lifecycle/close.ts";
 import { redefine, switchOff, switchOn } from "./lifecycle/define.ts";
-import { fileIsGone, readCurrent, saveChange } from "./lifecycle/edit-file.ts";
+import { fileIsGone, readCurrent, saveChange, savesToFile } from "./lifecycle/edit-file.ts";
 import { above, aboveOrSelf, defineOperation, ExecutionId, OfAgent, ownerOnly, parentOnly } from "./operation.ts";
 
 export const killAgent = defineOperation({
@@ -54,7 +54,7 @@ export const activateAgent = defineOperation({
       const current = await readCurrent(tx, agent_id);
       const { agent } = current;
       const spec = { ...agent.spec, active: true };
-      await (agent.file ? saveChange(tx, current, spec) : redefine(tx, agent, agent.parent_id, spec, {}));
+      await (savesToFile(current) ? saveChange(tx, current, spec) : redefine(tx, agent, agent.parent_id, spec, {}));
     }
     return { agent_id, status: (await switchOn(tx, await agents.get(tx, agent_id))).status };
   },

@@ -9,7 +9,7 @@ import { checkProviders, checkWithin, keepApprovals, refuseOwnersFields } from "
 import { definitionView } from "./fleet.ts";
 import { grantOf } from "./lifecycle/authority.ts";
 import { redefine } from "./lifecycle/define.ts";
-import { checkPromptFiles, readCurrent, saveChange, writeFileLater } from "./lifecycle/edit-file.ts";
+import { checkPromptFiles, readCurrent, saveChange, savesToFile, writeFileLater } from "./lifecycle/edit-file.ts";
 import { AgentId, above, defineOperation } from "./operation.ts";
 
 export const updateAgent = defineOperation({
@@ -44,9 +44,9 @@ export const updateAgent = defineOperation({
     const placed = one_shot || parentId === OWNER ? spec : { ...spec, parent_id: parentId };
     const source = { one_shot, ...(execution && { authors, granted: agent.granted ?? execution.place.root }) };
     const isNowLasting = agent.one_shot && !one_shot;
-    if (agent.file || (isNowLasting && !execution)) await saveChange(tx, current, placed, source);
+    if (savesToFile(current) || (isNowLasting && !execution)) await saveChange(tx, current, placed, source);
     else {
-      // A one-shot, one that a program supplies, or one whose first file is on its way.
+      // A one-shot, one that a program supplies, or one whose file is on its way or on another node.
       checkPromptFiles(placed, agent.files, agent.spec);
       await redefine(tx, agent, parentId, placed, source);
       if (isNowLasting) await writeFileLater(tx, agent_id);

@@ -184,6 +184,23 @@ requires("PostgreSQL", Boolean(postgresPrograms()))("a cluster", () => {
     expect(await described(b)).toBe("third registered");
   });
 
+  it("changes an agent from a node with none of its files, and a node with an old copy undoes nothing", async () => {
+    const { root, node } = await cluster();
+    put(join(root, "a", "agents", "boss", "system.md"), "From the file.");
+    const a = await node("a", { host: false, files: { boss: { system_prompt: "system.md" }, plain: {} } });
+    const b = await node("b", { host: false, files: {} });
+    for (const agent_id of ["boss", "plain"]) {
+      await b.call("update_agent", { agent_id, name: "From b" });
+      await a.call("update_agent", { agent_id, description: "From a" });
+      await b.call("reload", {});
+      expect(await b.call("get_agent", { agent_id })).toMatchObject({
+        name: "From b",
+        description: "From a",
+        file_errors: [],
+      });
+    }
+  });
+
   it("runs an agent on a node that has none of its files, but not its scripts", async () => {
     const { node, root, model } = await cluster({ roles: { boss: "ok" } });
     put(join(root, "a", "agents", "boss", "system.md"), "[[boss]] From the file.");

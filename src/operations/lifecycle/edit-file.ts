@@ -69,6 +69,11 @@ export function checkPromptFiles(spec: Spec, files: PromptFiles, known: Spec = {
   throw new AtnError("invalid", about(unread.at, `${unread.name} names a prompt file, but ${why}`));
 }
 
+/** A node of a cluster that lacks the agent's file writes one of its own, unless that would need prompt files too. */
+export function savesToFile({ agent, file }: Current): boolean {
+  return Boolean(file || (agent.file && !Object.keys(agent.files).length));
+}
+
 /** Stores a new definition, and writes it to the agent's file. */
 export async function saveChange(tx: Tx, { agent, file }: Current, spec: Spec, source: Source = {}): Promise<void> {
   const { home } = tx.settings;
