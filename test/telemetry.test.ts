@@ -123,7 +123,7 @@ describe("a run's trace", () => {
     const clock = manualClock();
     const boss = ({ provider }) => {
       clock.skip(700);
-      return fail(provider === "main" ? 401 : 400);
+      return fail(provider === "main" ? 401 : 404);
     };
     const agents = { boss: thinker("boss", { provider: ["main", "spare"] }) };
     const { w, c } = await traced({ clock, agents, roles: { boss } });
@@ -131,7 +131,7 @@ describe("a run's trace", () => {
     await w.atn.close();
     expect(c.spans.map(({ attributes, start, end }) => [attributes["error.type"], end - start])).toEqual([
       ["refused", 700],
-      ["bad_request", 700],
+      ["not_found", 700],
       ["failed", 1400],
     ]);
   });

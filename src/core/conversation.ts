@@ -50,6 +50,8 @@ export interface Tokens {
   output: number;
 }
 
+export const NO_TOKENS: Tokens = { input: 0, cache_read: 0, cache_write: 0, output: 0 };
+
 export type StopReason = "end" | "tool_calls" | "length" | "refusal";
 
 export function textOf(parts: Part[]): string {

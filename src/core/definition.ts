@@ -7,7 +7,7 @@ export const OWNER = "user";
 
 export const AgentName = z
   .string()
-  .regex(/^[A-Za-z0-9_][\w-]{0,63}$/, "an id is up to 64 letters, digits, - and _, and does not begin with -")
+  .regex(/^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$/, "an id is up to 64 letters, digits, - and _, and does not begin with -")
   .refine((id) => id !== OWNER, `"${OWNER}" is the owner's id`);
 
 export const MessageType = z.enum(["trigger", "work", "info", "alert"]);

@@ -93,6 +93,8 @@ export interface Progress {
   wait?: { execution_id?: string; until?: number };
   /** A result that is kept back while the owner is asked about the hosts that its call could not reach. */
   held?: { text: string; isError?: boolean | undefined; hosts: string[] };
+  /** When it last checked in on its children, and how many times in a row they had done nothing since. */
+  check_ins?: { at: number; count: number };
   /** When the failures that `restart` has forgiven happened. */
   failures?: number[];
   restart?: { at: number; error: string };
@@ -177,8 +179,8 @@ export interface Approval {
 }
 
 export interface Timer {
-  kind: "schedule" | "heartbeat" | "timeout" | "wake" | "expiry";
-  /** An agent's id for the first two, and an execution's for the next two. */
+  kind: "schedule" | "heartbeat" | "timeout" | "wake" | "check_in" | "expiry";
+  /** An agent's id for the first two, and an execution's for the next three. */
   subject: string;
   due: number;
 }

@@ -21,6 +21,12 @@ export function withoutMiddle(text: string, most: number, gap = "\n[…]\n"): st
   return head(text, most - tail.length) + gap + tail;
 }
 
+/** A child's result within `most` characters, with a word on where the rest is. */
+export function cutReport(text: string, most: number): string {
+  const cut = "\n[Cut here. get_output has the rest.]";
+  return text.length <= most ? text : head(text, most - cut.length) + cut;
+}
+
 export function iso(time: number): string {
   return new Date(time).toISOString();
 }

@@ -1,7 +1,9 @@
 /** A transcript is a list of entries that only grows. The turns that a model is sent are derived from it. */
+
 import type { Part, StopReason, Tokens, ToolResult, Turn } from "./conversation.ts";
 import type { Step } from "./definition.ts";
 import { type Message, type Output, SOURCES } from "./records.ts";
+import type { Repairs } from "./repairs.ts";
 import { outputText } from "./text.ts";
 
 /** A message as its reader gets it. */
@@ -19,6 +21,8 @@ export interface Reply {
   cost_usd: number | null;
   /** The size of the request, where the provider counted its tokens. */
   counted_bytes?: number;
+  /** What its provider needs done to this conversation's requests. */
+  repairs?: Repairs;
 }
 
 export type EntryBody =
@@ -43,8 +47,13 @@ export interface Entry<Body extends EntryBody = EntryBody> {
   created_at: number;
 }
 
+/** Whether an entry came from outside the model and ATN. */
+export function isInput({ kind }: EntryBody): boolean {
+  return kind === "message" || kind === "prompt" || kind === "result";
+}
+
 /** Keeps a text from closing the tag that holds it, or opening one in another's name. */
-function inert(text: string): string {
+export function inert(text: string): string {
   return text.replace(/<(?=[\s\p{Cf}]{0,20}\/?[\s\p{Cf}]{0,20}(?:message|atn)\b)/giu, "&lt;");
 }
 
@@ -109,6 +118,12 @@ export function appendTurn(turns: Turn[], body: EntryBody): void {
     const saysSomething = body.parts.some((part) => part.type === "call" || (part.type === "text" && part.text.trim()));
     if (saysSomething) turns.push({ role: "assistant", provider: body.provider, model: body.model, parts: body.parts });
   }
+}
+
+export function turnsOf(entries: Entry[]): Turn[] {
+  const turns: Turn[] = [];
+  for (const { body } of entries) appendTurn(turns, body);
+  return turns;
 }
 
 /** Providers scale an image down until it costs less than this many tokens. */

@@ -25,7 +25,8 @@ agent_type: orchestrator
 tools: [sdk_builtin, atn_full, connectors]
 
 # While it waits on other agents, it checks on them this often. An idle tick calls no model.
-heartbeat: 5m
+# Four minutes is within the life of Anthropic's prompt cache, which makes a check-in cheap.
+heartbeat: 4m
 
 # Each conversation opens with the status of all your agents.
 briefing: true

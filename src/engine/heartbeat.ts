@@ -4,12 +4,15 @@ import { type Agent, type Execution, SOURCES, type Timer } from "../core/records
 import { iso } from "../core/text.ts";
 import { post } from "../operations/lifecycle/post.ts";
 import * as agents from "../store/agents.ts";
+import * as approvals from "../store/approvals.ts";
+import * as entries from "../store/entries.ts";
 import { emit } from "../store/events.ts";
 import * as executions from "../store/executions.ts";
 import * as follows from "../store/follows.ts";
 import * as messages from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
+import { saveProgress } from "./run.ts";
 
 /** Tells an agent's parent that it is alive, and gives the agent a turn if its heartbeat asks for one. */
 export async function beat(tx: Tx, timer: Timer, daemon: boolean): Promise<void> {
@@ -28,14 +31,65 @@ export async function beat(tx: Tx, timer: Timer, daemon: boolean): Promise<void>
   await emit(tx, "heartbeat.sent", id, { status });
 
   if (wake === "always" && daemon && !open.length) await checkIn(tx, agent);
+  if (wake !== "always") return;
   for (const execution of open.filter(({ definition, status }) => !definition.steps && status !== "queued")) {
-    const isDue = wake === "always" || (wake === "busy" && (await hasLongWaited(tx, execution, interval)));
-    if (isDue && !(await messages.demandAttention(tx, execution.id))) await checkIn(tx, agent, execution);
+    const isDue = !(await messages.demandAttention(tx, execution.id)) && !(await survey(tx, execution)).waitsForOwner;
+    if (isDue) await checkIn(tx, agent, execution);
   }
 }
 
-async function hasLongWaited(tx: Tx, { id, status, progress }: Execution, interval: number): Promise<boolean> {
-  return status === "waiting" && tx.now - (progress.last_turn_at ?? 0) >= interval && follows.isHeld(tx, id);
+/** Anthropic forgets a thread five minutes after a request for it began. A check-in just later would pay for it all. */
+const CACHE = { safe: 4 * 60_000, gone: 5 * 60_000 };
+/** Each check-in on children that have done nothing since the last one comes this many times later. */
+const BACK_OFF = 4;
+
+function checkInInterval({ spec }: Agent): number | undefined {
+  const { interval, wake } = heartbeatOf(spec.heartbeat ?? { wake: "never" });
+  if (wake !== "busy") return undefined;
+  return interval <= CACHE.gone ? Math.min(interval, CACHE.safe) : interval;
+}
+
+/** Called as an execution begins to wait for its children. */
+export async function planCheckIn(tx: Tx, { id, agent_id }: Execution): Promise<void> {
+  const interval = checkInInterval(await agents.get(tx, agent_id));
+  if (interval) await timers.set(tx, { kind: "check_in", subject: id, due: tx.now + interval });
+}
+
+/** Gives a parent that still waits a turn, unless there is nothing new for it to see. */
+export async function checkInIfDue(tx: Tx, timer: Timer): Promise<void> {
+  const execution = await executions.findOpen(tx, timer.subject);
+  if (execution?.status !== "waiting") return;
+  const agent = await agents.get(tx, execution.agent_id);
+  const interval = checkInInterval(agent);
+  if (!interval || !(await follows.isHeld(tx, execution.id))) return;
+  await timers.set(tx, { ...timer, due: tx.now + interval });
+
+  const { waitsForOwner, activeAt } = await survey(tx, execution);
+  if (waitsForOwner || (await messages.demandAttention(tx, execution.id))) return;
+  const last = execution.progress.check_ins;
+  const isSilent = last !== undefined && activeAt <= last.at;
+  if (isSilent && tx.now - last.at < interval * BACK_OFF ** last.count) return;
+  await saveProgress(tx, execution, { check_ins: { at: tx.now, count: isSilent ? last.count + 1 : 1 } });
+  await checkIn(tx, agent, execution);
+}
+
+/** Whether nothing can move until the owner answers, and when any execution that it waits for last did something. */
+async function survey(
+  tx: Tx,
+  { id, status }: Execution,
+  seen = new Set<string>(),
+): Promise<{ waitsForOwner: boolean; activeAt: number }> {
+  seen.add(id);
+  const isAsking = (await approvals.pendingFor(tx, id)).length > 0;
+  const children = (await follows.heldBy(tx, id)).filter((child) => !seen.has(child));
+  let allWait = status === "waiting" && children.length > 0;
+  let activeAt = 0;
+  for (const child of children) {
+    const below = await survey(tx, await executions.get(tx, child), seen);
+    allWait &&= below.waitsForOwner;
+    activeAt = Math.max(activeAt, below.activeAt, await entries.lastAt(tx, child));
+  }
+  return { waitsForOwner: isAsking || allWait, activeAt };
 }
 
 async function checkIn(tx: Tx, { id, spec }: Agent, reader?: Execution): Promise<void> {

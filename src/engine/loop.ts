@@ -1,4 +1,5 @@
 /** The one loop, for cognitive agents at every depth and for cognitive steps: inbox, model, tools, and again. */
+
 import type { ModelFields } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { prompt } from "../core/package.ts";
@@ -12,11 +13,21 @@ import * as entries from "../store/entries.ts";
 import * as follows from "../store/follows.ts";
 import * as messages from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
+import { planCheckIn } from "./heartbeat.ts";
 import { createCaller } from "./models/caller.ts";
 import { type Machine, type Move, prepared, type Run, saveProgress } from "./run.ts";
-import { identity, surroundings } from "./thread/notes.ts";
 import { questionsOn } from "./thread/questions.ts";
-import { answerIn, type Check, unfinished, valueIn } from "./thread/settle.ts";
+import {
+  answerIn,
+  type Check,
+  lastWords,
+  outOfTurns,
+  printedCall,
+  timesTold,
+  unfinished,
+  valueIn,
+} from "./thread/settle.ts";
+import { stoppedChildren, surroundings } from "./thread/surroundings.ts";
 import { openThread, type Thread } from "./thread/thread.ts";
 import { createRouter } from "./tools/router.ts";
 import { openToolbox, type Toolbox } from "./tools/toolbox.ts";
@@ -48,30 +59,30 @@ export interface Task {
 
 export function loop(run: Run, task: Task): Machine {
   return prepared(async (tx, execution) => {
-    const { fields } = task;
-    const { home, secrets } = tx.settings;
+    const { conversation } = task;
+    const fields = { ...task.fields, max_turns: task.fields.max_turns ?? DEFAULT_MAX_TURNS };
+    const { secrets } = tx.settings;
     const { id, parent_id } = await agents.get(tx, execution.agent_id);
     const grant = await grantOf(tx, execution, fields.tools);
     const pipelines = await agents.exposed(tx);
     const thread = await openThread(tx, execution, task.conversation);
     if (!thread.entries.length) await task.open(tx, thread);
+    const stopped = await stoppedChildren(tx, execution, thread);
 
     return async () => {
       const chain = await run.providers.chain(fields);
       const workspace = await prepareWorkspace(run, grant);
       const toolbox = withSearch(run, await openToolbox(run, grant, pipelines), chain);
-      const around = await surroundings(execution, toolbox, workspace, home);
       const listens = task.listens(toolbox);
-      const ask = questionsOn(thread, {
-        ...{ fields, toolbox, listens, system: secrets.mask(task.system(toolbox)) },
-        notes(now) {
-          const place = [listens && identity(id, parent_id, now), around.place].filter(Boolean).join("\n");
-          return { ...around, place };
-        },
-      });
+      const identity = listens ? `Your id is ${id}, and your parent is ${parent_id}.` : undefined;
+      const notes = { ...(await surroundings(run, { toolbox, workspace, grant, identity })), stopped };
+      const system = secrets.mask(task.system(toolbox));
+      const ask = questionsOn(thread, { conversation, fields, toolbox, listens, system, notes });
       const call = createCaller(run, chain);
       return turns(task, thread, {
         listens,
+        toolbox,
+        maxTurns: fields.max_turns,
         check: task.schema && (await checkerFor(task.schema)),
         useTools: createRouter(run, {
           thread,
@@ -85,16 +96,16 @@ export function loop(run: Run, task: Task): Machine {
   });
 }
 
-interface Means {
+interface LoopParts {
   listens: boolean;
+  toolbox: Toolbox;
+  maxTurns: number;
   check: Check | undefined;
   useTools: Machine;
   think: Machine;
 }
 
-function turns(task: Task, thread: Thread, { listens, check, useTools, think }: Means): Machine {
-  const { max_turns = DEFAULT_MAX_TURNS } = task.fields;
-
+function turns(task: Task, thread: Thread, { listens, toolbox, maxTurns, check, useTools, think }: LoopParts): Machine {
   async function say(tx: Tx, text: string): Promise<undefined> {
     await thread.add(tx, { kind: "note", text });
   }
@@ -103,18 +114,20 @@ function turns(task: Task, thread: Thread, { listens, check, useTools, think }: 
     // A compaction may have dropped the first pieces of an answer that was cut off.
     const isCompacted = thread.entries[0]?.body.kind === "summary";
     const recent = isCompacted ? await entries.page(tx, "conversation", task.conversation, RECENT) : thread.entries;
-    const goOn = unfinished(reply, recent);
+    const goOn = unfinished(reply, recent) ?? (check ? undefined : printedCall(recent, toolbox));
     if (goOn) return say(tx, goOn);
     if (listens && (await messages.demandAttention(tx, execution.id))) {
       await saveProgress(tx, execution, { turns: 0 });
       return think(tx, execution);
     }
-    if (listens && (await follows.isHeld(tx, execution.id))) return wait(tx, execution, "children");
+    if (listens && (await follows.isHeld(tx, execution.id))) {
+      await planCheckIn(tx, execution);
+      return wait(tx, execution, "children");
+    }
 
-    const text = answerIn(recent);
-    const before = thread.entries.at(-2)?.body;
-    const wasNudged = before?.kind === "note" && before.text === prompt("empty");
-    if (!text && !wasNudged) return say(tx, prompt("empty"));
+    const said = answerIn(recent);
+    if (!said && !timesTold(recent, prompt("empty"))) return say(tx, prompt("empty"));
+    const text = said || lastWords(recent);
 
     const parsed = check ? valueIn(text, check) : {};
     if (!("fault" in parsed)) return task.finish(tx, execution, { text, reply, ...parsed });
@@ -136,7 +149,7 @@ function turns(task: Task, thread: Thread, { listens, check, useTools, think }: 
 
     const last = thread.entries.at(-1);
     if (last?.body.kind === "reply" && last.execution_id === execution.id) return settle(tx, execution, last.body);
-    if (turns >= max_turns) throw new AtnError("refused", `Stopped after ${turns} model calls in a row (max_turns).`);
+    if (turns >= maxTurns) throw outOfTurns(execution, thread.entries);
     return think(tx, execution);
   };
 }

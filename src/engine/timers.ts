@@ -14,7 +14,7 @@ import * as executions from "../store/executions.ts";
 import * as expiry from "../store/expiry.ts";
 import type { Store, Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
-import { beat } from "./heartbeat.ts";
+import { beat, checkInIfDue } from "./heartbeat.ts";
 
 const AT_ONCE = 100;
 const RETRY_MS = 5000;
@@ -77,6 +77,7 @@ export function startTimers(store: Store, { daemon, onFired, onFault }: Options)
 /** What each kind of timer does. One that repeats sets itself again. */
 const FIRE: Record<Timer["kind"], (tx: Tx, timer: Timer, daemon: boolean) => Promise<void>> = {
   heartbeat: beat,
+  check_in: checkInIfDue,
 
   async schedule(tx, { subject, due }) {
     const agent = await agents.find(tx, subject);

@@ -6,7 +6,7 @@ import { titleOf } from "./views.ts";
 /** Ids as a query string carries them. */
 export const IdList = z
   .string()
-  .regex(/^[\w.@-]+(,[\w.@-]+){0,199}$/, "expected up to 200 ids, with commas between them");
+  .regex(/^[A-Za-z0-9_.@-]+(,[A-Za-z0-9_.@-]+){0,199}$/, "expected up to 200 ids, with commas between them");
 
 export const getOutline = defineOperation({
   description:

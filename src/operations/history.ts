@@ -76,7 +76,7 @@ export const getTranscript = defineOperation({
     execution_id: ExecutionId.optional(),
     conversation: z
       .string()
-      .regex(/^[\w.@#/-]+$/)
+      .regex(/^[A-Za-z0-9_.@#/-]+$/)
       .optional(),
     limit: pageSize(50),
     before: Cursor.describe("Only entries before this id"),

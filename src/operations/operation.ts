@@ -43,8 +43,9 @@ export function defineOperation<Input extends z.ZodType, Result>(operation: Oper
   return operation;
 }
 
-export const AgentId = z.string().regex(/^[\w.-]+$/, "expected an agent's id");
-export const ExecutionId = z.string().regex(/^[\w.-]+@\d+$/, "expected an execution's id, such as boss@1");
+// These patterns reach models, and llama.cpp cannot make a grammar of `\w` or `\d`.
+export const AgentId = z.string().regex(/^[A-Za-z0-9_.-]+$/, "expected an agent's id");
+export const ExecutionId = z.string().regex(/^[A-Za-z0-9_.-]+@[0-9]+$/, "expected an execution's id, such as boss@1");
 export const OfAgent = z.strictObject({ agent_id: AgentId });
 
 export function pageSize(usual: number) {

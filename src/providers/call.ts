@@ -1,12 +1,13 @@
 /** One attempt at a model call: convert, stream, and explain what went wrong. */
-import { addAbortListener } from "node:events";
-import type { Turn } from "../core/conversation.ts";
+import { abortable } from "../core/abortable.ts";
+import { NO_TOKENS } from "../core/conversation.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { explain } from "./faults.ts";
-import { hasImages, mayBeOfImages, withoutImages } from "./images.ts";
-import type { Listener, Model, ModelReply, ModelRequest } from "./model.ts";
+import { report } from "./http.ts";
+import { type Listener, type Model, type ModelReply, type ModelRequest, ProviderError } from "./model.ts";
 import { createPrompter } from "./prompt.ts";
 import { readReply } from "./reply.ts";
+import { learnPrice } from "./traits.ts";
 import type { Opening, OpenWire } from "./wires/wire.ts";
 
 export type Call = Model["call"];
@@ -22,43 +23,56 @@ const WIRES = {
 } satisfies Record<string, () => Promise<{ open: OpenWire }>>;
 
 export async function openCall(opening: Opening & { secrets: Secrets }): Promise<Call> {
-  const { entry, id, secrets } = opening;
-  const wire = await (await WIRES[entry.type as keyof typeof WIRES]()).open(opening);
+  const { entry, id, secrets, traits } = opening;
+  const wire = await (await WIRES[entry.type as keyof typeof WIRES]()).open(withQueryLast(opening));
   const prompter = createPrompter(entry.name, id, wire);
-  /** What stands in for each turn whose images this model has refused. */
-  const blind = new WeakMap<Turn, Turn>();
 
   async function attempt(request: ModelRequest, listener: Listener): Promise<ModelReply> {
-    const { maxTokens: maxOutputTokens, temperature, reasoning } = request;
-    const turns = request.turns.map((turn) => blind.get(turn) ?? turn);
+    const { maxTokens, temperature, reasoning, cacheKey, quirks = {} } = request;
     const options = {
-      ...prompter({ ...request, turns }),
-      maxOutputTokens,
-      temperature,
-      reasoning,
+      ...prompter(request),
+      ...(!quirks.no_options && { temperature, reasoning, cacheKey }),
+      quirks,
+      maxOutputTokens: maxTokens,
       abortSignal: listener.signal,
+      includeRawChunks: true,
     };
     let begun = false;
     try {
+      report(listener);
       const { stream } = await wire.stream(options);
       begun = true;
-      return await readReply(stream, listener);
+      const reply = await readReply(stream, listener);
+      learnPrice(traits, reply);
+      return reply;
     } catch (error) {
       const explained = explain(error, { entry, id, secrets, begun });
-      const pictured = mayBeOfImages(explained) ? turns.filter(hasImages) : [];
-      if (!pictured.length) throw explained;
-      for (const turn of pictured) blind.set(turn, withoutImages(turn));
-      return attempt(request, listener);
+      if (!(explained instanceof ProviderError) || explained.fault !== "policy") throw explained;
+      const tokens = explained.tokens ?? (explained.billable ? undefined : NO_TOKENS);
+      return { parts: [{ type: "text", text: explained.message }], stop: "refusal", tokens };
     }
   }
 
   return async (request, listener) => {
-    const { signal } = listener;
-    signal.throwIfAborted();
+    listener.signal.throwIfAborted();
     // A script, or a model that a user supplies, may ignore the signal.
-    const { promise, resolve, reject } = Promise.withResolvers<ModelReply>();
-    const watch = addAbortListener(signal, () => reject(signal.reason));
-    attempt(request, listener).then(resolve, reject);
-    return promise.finally(() => watch[Symbol.dispose]());
+    return abortable(attempt(request, listener), listener.signal);
+  };
+}
+
+/** The SDKs add their paths to the end of the address, so a query in it, as Azure has, is put back after them. */
+function withQueryLast(opening: Opening): Opening {
+  const [, base_url, query] = /^([^?#]*)\?([^#]*)/.exec(opening.entry.base_url ?? "") ?? [];
+  if (query === undefined) return opening;
+  return {
+    ...opening,
+    entry: { ...opening.entry, base_url },
+    async connect() {
+      const http = await opening.connect();
+      return {
+        ...http,
+        fetch: (url, init) => http.fetch(`${url}${String(url).includes("?") ? "&" : "?"}${query}`, init),
+      };
+    },
   };
 }

@@ -52,9 +52,13 @@ function bodyOf(text: string): unknown {
 function errorIn(body: unknown): Fields {
   if (Array.isArray(body)) return errorIn(body[0]);
   if (typeof body === "string") return { message: body };
-  const { error, response } = fieldsOf(body);
-  const inner = error ?? fieldsOf(response).error;
-  return inner ? { ...fieldsOf(body), ...errorIn(inner) } : fieldsOf(body);
+  const fields = fieldsOf(body);
+  const inner = fields.error ?? fieldsOf(fields.response).error;
+  if (inner) return { ...fields, ...errorIn(inner) };
+  // OpenRouter says only "Provider returned error", and quotes that provider's.
+  const { raw } = fieldsOf(fields.metadata);
+  const quoted = raw ? errorIn(typeof raw === "string" ? bodyOf(raw) : raw) : {};
+  return quoted.message ? { ...quoted, status: fields.code, message: `${fields.message}: ${quoted.message}` } : fields;
 }
 
 function retryAfter(headers: Fields, marks: string): number | undefined {

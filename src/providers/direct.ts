@@ -5,12 +5,18 @@ import type { Readable } from "node:stream";
 
 export const CONNECT_MS = 4000;
 
+export interface Outgoing {
+  method: string;
+  headers: Record<string, string>;
+  body: string | undefined;
+  signal: AbortSignal | undefined;
+  /** Called once there is a connection for the request to go down, with its handshake done. */
+  onConnected(): void;
+}
+
 /** It sets no limit on how long a provider may be silent, which is the engine's to judge. */
 export interface Transport {
-  send(
-    url: string,
-    sent: { method: string; headers: Record<string, string>; body: string; signal: AbortSignal | undefined },
-  ): Promise<{ status: number; headers: IncomingHttpHeaders; body: Readable }>;
+  send(url: string, outgoing: Outgoing): Promise<{ status: number; headers: IncomingHttpHeaders; body: Readable }>;
   close(): Promise<void>;
 }
 
@@ -21,14 +27,14 @@ export function direct(): Transport {
   const plain = new Agent(POOL);
   let secure: Promise<Agent> | undefined;
   return {
-    async send(url, { body, ...options }) {
+    async send(url, { body, onConnected, ...options }) {
       if (url.startsWith("https:")) secure ??= import("node:https").then((https) => new https.Agent(POOL));
       const agent = url.startsWith("https:") ? await secure : plain;
       return new Promise((resolve, reject) => {
         request(url, { ...options, agent }, (body) =>
           resolve({ status: body.statusCode ?? 0, headers: body.headers, body }),
         )
-          .on("socket", limitConnecting)
+          .on("socket", (socket) => watchConnecting(socket, onConnected))
           .on("error", reject)
           .end(body);
       });
@@ -40,10 +46,16 @@ export function direct(): Transport {
   };
 }
 
-function limitConnecting(socket: Socket): void {
-  if (!socket.connecting) return;
+function watchConnecting(socket: Socket, onConnected: () => void): void {
+  if (!socket.connecting) {
+    onConnected();
+    return;
+  }
   const giveUp = () => socket.destroy(Object.assign(new Error("no answer"), { code: "EHOSTUNREACH" }));
   const timer = setTimeout(giveUp, CONNECT_MS);
-  for (const event of ["encrypted" in socket ? "secureConnect" : "connect", "close"])
-    socket.once(event, () => clearTimeout(timer));
+  socket.once("close", () => clearTimeout(timer));
+  socket.once("encrypted" in socket ? "secureConnect" : "connect", () => {
+    clearTimeout(timer);
+    onConnected();
+  });
 }

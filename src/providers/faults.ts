@@ -7,6 +7,7 @@ import { glimpse } from "../core/text.ts";
 import type { Link } from "./chain.ts";
 import { type Complaint, readComplaint } from "./complaint.ts";
 import { type Fault, ProviderError } from "./model.ts";
+import { ReportedFailure } from "./reply.ts";
 
 const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
 
@@ -27,6 +28,16 @@ const OVERFLOW = anyOf(
   /exceeds the available context size|(greater|longer) than the (model's )?context length/, // llama.cpp, LM Studio
   /maximum prompt length|reduce the length of the messages|exceeded model token limit/, // xAI, Groq, Kimi
 );
+/** A verdict on what was asked, and not on how. */
+const POLICY = anyOf(
+  /invalid_prompt|(cyber|bio)_policy|policy_violation|violat\w+ our usage polic/, // OpenAI
+  /content_filter|content management policy|content filtering policy/, // Azure, Anthropic
+  /requires moderation|data_inspection_failed|Content Exists Risk/, // OpenRouter, Alibaba, DeepSeek
+);
+/** The model wrote a call that its server could not read. */
+const BAD_CALL = /MALFORMED_|tool_use_failed|(error parsing|failed to parse) tool call|failed to parse input at pos/i;
+/** Servers that people run themselves answer 500 to a request that their model's template cannot render. */
+const UNRENDERED = /\bimage\b|jinja|template|roles must|grammar|schema/i;
 const UNKNOWN_MODEL = /model_not_found|(invalid|unknown|not a valid) model|model not exist/i;
 /** Nothing was sent, so nothing is owed. */
 const UNREACHED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_(CONNECT_TIMEOUT|PRX|ABORTED))/;
@@ -39,7 +50,9 @@ interface Attempt extends Link {
   begun: boolean;
 }
 
-export function explain(error: unknown, attempt: Attempt): ProviderError | AtnError {
+export function explain(thrown: unknown, attempt: Attempt): ProviderError | AtnError {
+  const reported = thrown instanceof ReportedFailure ? thrown : undefined;
+  const error = reported ? reported.cause : thrown;
   const { entry, secrets, begun } = attempt;
   const line = (text: string) => `${entry.name}: ${glimpse(secrets.mask(text).replace(/\p{Cc}/gu, " "), 800)}`;
   if (error instanceof AtnError) return new AtnError(error.code, line(error.message), { cause: error.cause });
@@ -65,16 +78,24 @@ export function explain(error: unknown, attempt: Attempt): ProviderError | AtnEr
   return new ProviderError(fault, line(advice ? `${answer}; ${advice}` : answer), {
     retryAfterMs: fault === "outage" || fault === "rate_limit" ? complaint.retryAfterMs : undefined,
     // A connection that broke after the request went out may have left the provider at work.
-    billable: begun || (fault === "outage" && !status),
+    billable: reported ? Boolean(reported.tokens || reported.hadOutput) : begun || (fault === "outage" && !status),
+    tokens: reported?.tokens,
   });
 }
 
 function faultOf(error: unknown, { status, marks }: Complaint, begun: boolean): Fault {
+  if (POLICY.test(marks)) return "policy";
   if (status === 401 || status === 402 || status === 403 || REFUSED.test(marks) || BAD_KEY.test(marks))
     return "refused";
   if (status === 413 || OVERFLOW.test(marks)) return "overflow";
-  if (status)
-    return status === 429 ? "rate_limit" : status >= 500 || PASSING.includes(status) ? "outage" : "bad_request";
+  if (BAD_CALL.test(marks)) return "bad_reply";
+  if (status === 429) return "rate_limit";
+  if (status === 500 && UNRENDERED.test(marks)) return "bad_request";
+  if (status && (status >= 500 || PASSING.includes(status))) return "outage";
+  // OpenRouter answers 404 when none of a model's hosts takes images.
+  const isElsewhere = status && (status < 400 || status === 405 || (status === 404 && !/\bimage\b/i.test(marks)));
+  if (isElsewhere || UNKNOWN_MODEL.test(marks)) return "not_found";
+  if (status) return "bad_request";
   if (/rate_limit|RESOURCE_EXHAUSTED/.test(marks)) return "rate_limit";
   if (/invalid_request_error/.test(marks)) return "bad_request";
   if (LoadAPIKeyError.isInstance(error)) return "refused";

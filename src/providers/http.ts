@@ -3,11 +3,19 @@ import { Readable } from "node:stream";
 import type { Environment } from "../core/config.ts";
 import { proxiesIn } from "../core/proxies.ts";
 import { direct, type Transport } from "./direct.ts";
-import { ProviderError } from "./model.ts";
+import { type Listener, ProviderError } from "./model.ts";
 
 export interface Http {
   fetch: typeof fetch;
   close(): Promise<void>;
+}
+
+/** The SDKs pass nothing of a call on to `fetch` but its signal, so its listener is found by that. */
+const listeners = new WeakMap<AbortSignal, Listener>();
+
+/** Tells the listener of each request that is made with its signal: when it is sent, and whenever bytes come back. */
+export function report(listener: Listener): void {
+  listeners.set(listener.signal, listener);
 }
 
 export function createHttp(env: Environment): Http {
@@ -17,13 +25,15 @@ export function createHttp(env: Environment): Http {
     : Promise.resolve(direct());
   return {
     async fetch(url, { method = "GET", headers, body, signal } = {}) {
-      const sent = {
+      const listener = signal ? listeners.get(signal) : undefined;
+      listener?.onSent?.(false);
+      const answer = await (await transport).send(String(url), {
         method,
         headers: headers as Record<string, string>,
-        body: body as string,
+        body: body as string | undefined,
         signal: signal ?? undefined,
-      };
-      const answer = await (await transport).send(String(url), sent);
+        onConnected: () => listener?.onSent?.(true),
+      });
       if (answer.status < 300 && String(answer.headers["content-type"]).startsWith("text/html")) {
         answer.body.resume();
         throw new ProviderError(
@@ -32,7 +42,10 @@ export function createHttp(env: Environment): Http {
         );
       }
       const init = { status: answer.status, headers: answer.headers as Record<string, string> };
-      return new Response(Readable.toWeb(answer.body) as ReadableStream, init);
+      const stream = Readable.toWeb(answer.body) as ReadableStream;
+      // A comment that keeps the connection alive is a sign of life, though no SDK passes it on.
+      answer.body.on("data", () => listener?.onProgress());
+      return new Response(stream, init);
     },
     close: async () => (await transport).close(),
   };

@@ -1,5 +1,6 @@
 import type { Part, StopReason, Tokens, ToolSpec, Turn } from "../core/conversation.ts";
 import type { ModelFields } from "../core/definition.ts";
+import type { Quirks } from "../core/repairs.ts";
 
 export interface ModelRequest {
   /** Empty for none. */
@@ -11,6 +12,9 @@ export interface ModelRequest {
   maxTokens: number;
   temperature?: number | undefined;
   reasoning?: ModelFields["reasoning"];
+  /** The same for all the requests of one conversation, so that they can reach the same cache. */
+  cacheKey?: string | undefined;
+  quirks?: Quirks | undefined;
 }
 
 export interface Listener {
@@ -19,6 +23,8 @@ export interface Listener {
   signal: AbortSignal;
   /** Called for every sign of life from the provider, with the text if there is some. */
   onProgress(delta?: { type: "text" | "thinking" | "call"; text: string }): void;
+  /** Hears whether the request has left this machine. If it is never called, the request is taken to have. */
+  onSent?(isSent: boolean): void;
 }
 
 export interface ModelReply {
@@ -36,6 +42,12 @@ export interface Model {
   provider: string;
   id: string;
   contextWindow: number;
+  /** The size of input from which a call is priced higher, if there is one. */
+  dearFrom?: number | undefined;
+  /** Set if its price is a guess, from the listed model with this id. */
+  pricedAs?: string | undefined;
+  /** Whether it speaks chat completions, whose servers differ in the names of some fields. */
+  hasDialects?: boolean;
   /** The output cap when the agent sets none. */
   defaultMaxTokens: number;
   maxConcurrent: number;
@@ -74,9 +86,13 @@ export interface Providers {
 /**
  * `outage`: try again, then the next provider. `rate_limit`: the same, and pause everyone.
  * `refused`: a bad key or a spent quota, where only the next provider can help.
- * `overflow`: the thread is too long. `bad_request`: nothing will help.
+ * `overflow`: the request is too long. `bad_request`: something in it is not accepted. Both are repaired.
+ * `bad_reply`: the model did not finish its reply, and may do better if it is asked again.
+ * `policy`: the provider will not answer what was asked, which counts as the model's refusal.
+ * `not_found`: the model or the address is wrong, and nothing will help.
  */
-export type Fault = "outage" | "rate_limit" | "refused" | "overflow" | "bad_request";
+export type Fault =
+  "outage" | "rate_limit" | "refused" | "overflow" | "bad_request" | "bad_reply" | "policy" | "not_found";
 
 export class ProviderError extends Error {
   override readonly name = "ProviderError";
@@ -84,11 +100,18 @@ export class ProviderError extends Error {
   readonly retryAfterMs: number | undefined;
   /** Whether the provider may have begun the work, and so may bill for it. */
   readonly billable: boolean;
+  /** What the provider said that it had used by then. */
+  readonly tokens: Tokens | undefined;
 
-  constructor(fault: Fault, message: string, more: { retryAfterMs?: number | undefined; billable?: boolean } = {}) {
+  constructor(
+    fault: Fault,
+    message: string,
+    more: Partial<Pick<ProviderError, "retryAfterMs" | "billable" | "tokens">> = {},
+  ) {
     super(message);
     this.fault = fault;
     this.retryAfterMs = more.retryAfterMs;
     this.billable = more.billable ?? false;
+    this.tokens = more.tokens;
   }
 }

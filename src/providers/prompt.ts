@@ -1,4 +1,5 @@
 /** From ATN's conversation to the AI SDK's. */
+
 import { hash } from "node:crypto";
 import type {
   LanguageModelV4FilePart,
@@ -8,11 +9,15 @@ import type {
   SharedV4ProviderOptions,
 } from "@ai-sdk/provider";
 import { callsOf, type ToolResult, type ToolSpec, type Turn } from "../core/conversation.ts";
+import { INLINE } from "./inline-thinking.ts";
 import type { ModelRequest } from "./model.ts";
 import type { Message, Options, Wire } from "./wires/wire.ts";
 
 type AssistantPart = Extract<Message, { role: "assistant" }>["content"][number];
 type AssistantTurn = Extract<Turn, { role: "assistant" }>;
+
+/** What the model is made to have said between two messages that its server will not take one after the other. */
+const BRIDGE = "Noted.";
 
 /** Converts requests for one model. A turn, or a list of tools, is converted once, however many calls carry it. */
 export function createPrompter(
@@ -43,14 +48,9 @@ export function createPrompter(
     }
   }
 
-  function toTool({ name, description, input_schema }: ToolSpec): LanguageModelV4FunctionTool {
-    const { $schema: _, ...rest } = input_schema;
-    const schema = { type: "object", properties: {}, ...rest } as const;
-    return { type: "function", name, description, inputSchema: wire.schema?.(schema) ?? schema };
-  }
-
-  return ({ system, turns, tools }) => {
-    const prompt = system.trim() ? [adapt({ role: "system", content: system.toWellFormed() })] : [];
+  return ({ system, turns: given, tools, quirks = {} }) => {
+    const turns = quirks.plain ? withSystemFirst(system, given) : given;
+    const prompt = system.trim() && !quirks.plain ? [adapt({ role: "system", content: system.toWellFormed() })] : [];
     for (let at = 0; at < turns.length; at++) {
       const turn = turns[at] as Turn;
       let known = converted.get(turn);
@@ -59,11 +59,32 @@ export function createPrompter(
         known = { at, messages: convert(turn, at, turns[at - 1]).map(adapt) };
         converted.set(turn, known);
       }
-      for (const message of known.messages) prompt.push(message);
+      for (const message of known.messages) {
+        const last = prompt.at(-1)?.role;
+        if (
+          quirks.alternate_roles &&
+          message.role === "user" &&
+          last !== undefined &&
+          last !== "assistant" &&
+          last !== "system"
+        ) {
+          prompt.push(adapt({ role: "assistant", content: [text(BRIDGE)] }));
+        }
+        prompt.push(message);
+      }
     }
     if (tools.length && !toolLists.has(tools)) toolLists.set(tools, tools.map(toTool));
     return { prompt, tools: toolLists.get(tools) };
   };
+}
+
+function toTool({ name, description, input_schema }: ToolSpec): LanguageModelV4FunctionTool {
+  return { type: "function", name, description, inputSchema: { type: "object", properties: {}, ...input_schema } };
+}
+
+function withSystemFirst(system: string, turns: readonly Turn[]): readonly Turn[] {
+  const [first] = turns;
+  return first?.role === "user" ? turns.with(0, { ...first, text: `${system}\n\n${first.text}`.trim() }) : turns;
 }
 
 function assistantParts({ parts }: AssistantTurn, ids: string[], isOwn: boolean): AssistantPart[] {
@@ -74,6 +95,7 @@ function assistantParts({ parts }: AssistantTurn, ids: string[], isOwn: boolean)
       const toolCallId = ids[calls++] as string;
       return [{ type: "tool-call", toolCallId, toolName: toolName(part.name), input: parseInput(part.input), ...data }];
     }
+    if (isOwn && part.provider_data?.[INLINE]) return [text(`<think>\n${part.text}\n</think>\n\n`)];
     if (part.type === "thinking") return isOwn ? [{ type: "reasoning", text: part.text, ...data }] : [];
     return part.text.trim() ? [{ ...text(part.text), ...data }] : [];
   });

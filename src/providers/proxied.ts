@@ -10,8 +10,16 @@ export function proxied(proxies: Proxies): Transport {
     bodyTimeout: 0,
   });
   return {
-    async send(url, sent) {
-      const { statusCode: status, headers, body } = await request(url, { ...sent, dispatcher });
+    async send(url, { onConnected, ...outgoing }) {
+      const watched = dispatcher.compose((dispatch) => (options, handler) => {
+        const { onRequestStart } = handler;
+        handler.onRequestStart = (...started) => {
+          onConnected();
+          onRequestStart?.apply(handler, started);
+        };
+        return dispatch(options, handler);
+      });
+      const { statusCode: status, headers, body } = await request(url, { ...outgoing, dispatcher: watched });
       return { status, headers, body };
     },
     close: () => dispatcher.destroy(),

@@ -2,16 +2,34 @@
 import type {
   LanguageModelV4FinishReason,
   LanguageModelV4StreamPart,
-  LanguageModelV4Usage,
   SharedV4ProviderMetadata,
 } from "@ai-sdk/provider";
 import { callsOf, type Part, type StopReason, type Tokens } from "../core/conversation.ts";
-import type { Listener, ModelReply } from "./model.ts";
+import { thinkingAsItComes, withThinkingApart } from "./inline-thinking.ts";
+import { type Listener, type ModelReply, ProviderError } from "./model.ts";
+import { costOf, tokensOf, usageIn } from "./usage.ts";
 import { OF_THINKING } from "./wires/wire.ts";
 
 type Prose = Extract<Part, { text: string }>;
 
-/** Throws whatever the stream reports, or an error of its own if the stream ends before the reply does. */
+/** The provider itself said, inside the stream, that the call had failed. So it has stopped work on it. */
+export class ReportedFailure extends Error {
+  readonly tokens: Tokens | undefined;
+  readonly hadOutput: boolean;
+
+  constructor(cause: unknown, tokens: Tokens | undefined, hadOutput: boolean) {
+    super("the provider reported a failure", { cause });
+    this.tokens = tokens;
+    this.hadOutput = hadOutput;
+  }
+}
+
+/** Gemini's reasons for a reply that is not whole. */
+const UNFINISHED = /^(OTHER|LANGUAGE|FINISH_REASON_UNSPECIFIED|UNEXPECTED_TOOL_CALL|TOO_MANY_TOOL_CALLS)$|MALFORMED_/;
+/** OpenRouter, DeepSeek and vLLM say so when the work behind them failed. */
+const BROKEN = /^(error|insufficient_system_resource|abort)$/;
+
+/** Throws a `ReportedFailure`, or another error if the stream ends before the reply does. */
 export async function readReply(
   stream: ReadableStream<LanguageModelV4StreamPart>,
   listener: Listener,
@@ -19,6 +37,9 @@ export async function readReply(
   const parts: Part[] = [];
   const open = { text: new Map<string, Prose>(), thinking: new Map<string, Prose>() };
   let finish: Extract<LanguageModelV4StreamPart, { type: "finish" }> | undefined;
+  let used: Tokens | undefined;
+  let hadOutput = false;
+  const shown = thinkingAsItComes();
 
   for await (const event of stream) {
     listener.signal.throwIfAborted();
@@ -40,21 +61,27 @@ export async function readReply(
         if (event.type.endsWith("end")) open[type].delete(event.id);
         const text = "delta" in event ? event.delta : "";
         part.text += text;
-        listener.onProgress(text ? { type, text } : undefined);
+        hadOutput ||= Boolean(text);
+        listener.onProgress(text ? { type: type === "text" ? shown(text) : type, text } : undefined);
         break;
       }
       case "tool-input-delta":
+        hadOutput = true;
         listener.onProgress({ type: "call", text: event.delta });
         break;
       case "tool-call": {
         listener.onProgress();
+        hadOutput = true;
         if (event.providerExecuted) break;
         const { toolCallId: id, toolName: name, input, providerMetadata } = event;
         parts.push(keep({ type: "call", id, name, input: input.trim() || "{}" }, providerMetadata));
         break;
       }
+      case "raw":
+        used = usageIn(event.rawValue) ?? used;
+        break;
       case "error":
-        throw event.error;
+        throw isSaid(event.error) ? new ReportedFailure(event.error, used, hadOutput) : event.error;
       case "finish":
         finish = event;
         break;
@@ -63,15 +90,29 @@ export async function readReply(
     }
   }
 
-  const stop = finish && stopOf(finish.finishReason, callsOf(parts).length > 0);
-  if (!finish || !stop) {
-    const reason = finish?.finishReason.raw;
-    throw new Error(reason ? `the reply broke off with ${reason}` : "the reply was cut off");
+  const { unified, raw } = finish?.finishReason ?? {};
+  if (!finish || unified === "interrupted" || (!raw && (unified === "other" || unified === "error"))) {
+    throw new Error("the reply was cut off");
   }
+  const tokens = tokensOf(finish.usage);
+  const ending = `the reply broke off with ${raw}`;
+  if (UNFINISHED.test(raw ?? "")) throw new ProviderError("bad_reply", ending, { billable: true, tokens });
+  if (unified === "error" || BROKEN.test(raw ?? "")) throw new ReportedFailure(new Error(ending), tokens, hadOutput);
+
   const learnt = finish.providerMetadata?.[OF_THINKING];
+  if (learnt && !parts.some(({ type }) => type === "thinking")) parts.unshift({ type: "thinking", text: "" });
   for (const part of parts) if (learnt && part.type === "thinking") keep(part, { [OF_THINKING]: learnt });
-  const said = parts.filter((part) => part.type === "call" || part.text || part.provider_data);
-  return { parts: said, stop, tokens: tokensOf(finish.usage) };
+  return {
+    parts: withThinkingApart(parts).filter((part) => part.type === "call" || part.text || part.provider_data),
+    stop: stopOf(finish.finishReason, parts),
+    tokens,
+    usd: costOf(finish.usage),
+  };
+}
+
+/** Whether an error is the provider's own word, and not that of an SDK that could not read the stream. */
+function isSaid(error: unknown): boolean {
+  return !(error instanceof Error) || "statusCode" in error;
 }
 
 function keep(part: Part, metadata: SharedV4ProviderMetadata | undefined): Part {
@@ -84,20 +125,8 @@ function keep(part: Part, metadata: SharedV4ProviderMetadata | undefined): Part 
   return part;
 }
 
-function stopOf({ unified, raw }: LanguageModelV4FinishReason, hasCalls: boolean): StopReason | undefined {
-  // OpenRouter and DeepSeek say so when their own upstream failed.
-  if (raw === "error" || raw === "insufficient_system_resource") return undefined;
+function stopOf({ unified }: LanguageModelV4FinishReason, parts: Part[]): StopReason {
   if (unified === "length") return "length";
   if (unified === "content-filter") return "refusal";
-  if (unified === "error" || unified === "interrupted" || (unified === "other" && !raw)) return undefined;
-  return hasCalls ? "tool_calls" : "end";
-}
-
-function tokensOf({ inputTokens, outputTokens, raw }: LanguageModelV4Usage): Tokens | undefined {
-  const { total: input, cacheRead = 0, cacheWrite = 0 } = inputTokens;
-  if (!input || input < 0) return undefined;
-  const cache_read = Math.min(cacheRead, input);
-  // Some OpenAI-compatible servers count thinking in the total alone.
-  const output = Math.max(outputTokens.total ?? 0, (Number(raw?.total_tokens) || 0) - input, 0);
-  return { input, cache_read, cache_write: Math.min(cacheWrite, input - cache_read), output };
+  return callsOf(parts).length ? "tool_calls" : "end";
 }

@@ -1,10 +1,8 @@
-/** All that is known of a model before it is called: its price, its window and its limits. */
-import type { PriceCalculation } from "@pydantic/genai-prices";
 import type { Tokens } from "../core/conversation.ts";
 import { toMs } from "../core/duration.ts";
 import { isScripted, type Link } from "./chain.ts";
 import type { Entry } from "./entries.ts";
-import type { Model } from "./model.ts";
+import type { Model, ModelReply } from "./model.ts";
 
 export type Traits = Omit<Model, "call">;
 
@@ -24,16 +22,19 @@ export async function traitsOf(link: Link): Promise<Traits> {
   const { entry, id } = link;
   const isLocal = isLocalOllama(link);
   const isFree = isLocal || isScripted(entry);
+  const maker = entry.supplied?.provider.split(".")[0] ?? MAKERS[entry.type ?? ""];
   const needsNothing = entry.prices && entry.context_window && entry.type === "openai_compat";
-  const listed = isFree || needsNothing ? undefined : await lookUp(link);
-  const window = entry.context_window ?? listed?.model.context_window ?? (isLocal ? OLLAMA_WINDOW : WINDOW);
+  const listed = isFree || needsNothing ? undefined : await (await import("./price-list.ts")).lookUp(link, maker);
+  const window = entry.context_window ?? listed?.window ?? (isLocal ? OLLAMA_WINDOW : WINDOW);
   // The list has no output limits, but each of these makers' models with a window past 128,000 can write this much.
-  const writesLong =
-    listed && Object.values(MAKERS).includes(listed.provider.id) && (listed.model.context_window ?? Infinity) > WINDOW;
+  const writesLong = listed && Object.values(MAKERS).includes(listed.seller) && (listed.window ?? Infinity) > WINDOW;
   return {
     provider: entry.name,
     id,
     contextWindow: window,
+    dearFrom: listed?.dearFrom,
+    pricedAs: entry.prices ? undefined : listed?.pricedAs,
+    hasDialects: entry.type === "openai_compat",
     defaultMaxTokens: outputCap(window, writesLong ? 32_000 : undefined),
     maxConcurrent: entry.max_concurrent ?? 16,
     // A local server says nothing while it loads a model, serves others in line, or reads the prompt.
@@ -63,22 +64,10 @@ function configuredCost({ prices, type }: Entry): Model["cost"] | undefined {
   };
 }
 
-async function lookUp({ entry, id }: Link): Promise<(PriceCalculation & Pick<Model, "cost">) | undefined> {
-  const { calcPrice, findProvider } = await import("@pydantic/genai-prices");
-  const providerId = entry.supplied?.provider.split(".")[0] ?? MAKERS[entry.type ?? ""];
-  // A model's name alone says nothing of its price: the same weights may be served by anyone, or at home.
-  const seller =
-    (entry.base_url && findProvider({ providerApiUrl: entry.base_url })) ||
-    (providerId && findProvider({ providerId }));
-  const found = seller && calcPrice({}, id, { provider: seller });
-  if (!found) return undefined;
-  // With one model left to choose from, a price costs a third of the time.
-  const options = { provider: { ...found.provider, models: [found.model] } };
-  const cost = ({ input, cache_read, cache_write, output }: Tokens) =>
-    calcPrice(
-      { input_tokens: input, cache_read_tokens: cache_read, cache_write_tokens: cache_write, output_tokens: output },
-      id,
-      options,
-    )?.total_price;
-  return { ...found, cost };
+/** A model with no price takes a cautious one from the first cost that its provider reports, so that budgets hold. */
+export function learnPrice(traits: Traits, { tokens, usd }: ModelReply): void {
+  if (!tokens || !usd || traits.cost(tokens) !== undefined) return;
+  // Output costs about five times as much as input.
+  const weight = ({ input, output }: Tokens) => input + 5 * output;
+  traits.cost = (used) => (2 * usd * weight(used)) / weight(tokens);
 }

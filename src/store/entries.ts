@@ -1,7 +1,7 @@
 import type { Link } from "../core/records.ts";
 import type { Entry, EntryBody } from "../core/transcript.ts";
 import type { Sql, Tx } from "./store.ts";
-import { table } from "./table.ts";
+import { column, table } from "./table.ts";
 
 const rows = table<Entry & { kind: EntryBody["kind"] }>("entries", { json: ["body"] });
 
@@ -21,6 +21,12 @@ export async function current(sql: Sql, conversation: string): Promise<Entry[]> 
 export async function ofKind<Kind extends EntryBody["kind"]>(sql: Sql, executionId: string, kind: Kind) {
   const found = await rows.select(sql, "where execution_id = ? and kind = ? order by id", executionId, kind);
   return found as Entry[] as Entry<Extract<EntryBody, { kind: Kind }>>[];
+}
+
+/** When an execution last wrote an entry, or 0. */
+export async function lastAt(sql: Sql, executionId: string): Promise<number> {
+  const text = "select created_at from entries where execution_id = ? order by id desc limit 1";
+  return (await column<number>(sql, text, executionId))[0] ?? 0;
 }
 
 export interface Page {

@@ -63,6 +63,13 @@ export function openStartedBy(sql: Sql, id: string): Promise<Execution[]> {
   return rows.select(sql, `where started_by = ? and ${OPEN} order by seq`, id);
 }
 
+/** The agents whose executions it had started, and took along when it ended. */
+export function endedWith(sql: Sql, { id, ended_at }: Execution): Promise<string[]> {
+  const text =
+    "select agent_id from executions where started_by = ? and status = 'killed' and ended_at = ? order by seq";
+  return column(sql, text, id, ended_at);
+}
+
 /** An execution and all that it started, at any depth, oldest first. */
 export function tree(sql: Sql, id: string, limit: number): Promise<Execution[]> {
   const ids = `with recursive tree (id) as (

@@ -12,6 +12,10 @@ export function isHeld(sql: Sql, follower: string): Promise<boolean> {
   return exists(sql, "follows where follower = ? and holds = 1", follower);
 }
 
+export function heldBy(sql: Sql, follower: string): Promise<string[]> {
+  return column(sql, "select execution_id from follows where follower = ? and holds = 1", follower);
+}
+
 /** Forgets an execution that has ended, and returns those that followed it. */
 export async function release(sql: Sql, executionId: string): Promise<string[]> {
   await sql.run("delete from follows where follower = ?", executionId);

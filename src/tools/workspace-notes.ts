@@ -25,7 +25,8 @@ export async function workspaceNotes(workspace: Workspace, home: string): Promis
 async function readAgentsMd(workspace: Workspace): Promise<string | undefined> {
   if (!existsSync(join(workspace.root, "AGENTS.md"))) return undefined;
   const { bytes, cut } = readHead(await workspace.readable("AGENTS.md"), AGENTS_MD_BYTES);
-  const text = new TextDecoder().decode(bytes, { stream: cut }).trim();
+  const { decoderFor } = await import("./encoding.ts");
+  const text = decoderFor(bytes).decode(bytes, { stream: cut }).trim();
   if (!cut) return text || undefined;
   return `${text}\n[Cut at ${sizeOf(AGENTS_MD_BYTES)}. Read the rest with read_file, offset=${text.split("\n").length}.]`;
 }

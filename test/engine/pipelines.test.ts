@@ -85,7 +85,7 @@ describe("a pipeline", () => {
   });
 
   it("stops early, with no notice or output, on text that is empty or as in its last success", async () => {
-    const w = await world({ roles: { step: ({ heard }) => (heard === "bad" ? fail(400) : heard) } });
+    const w = await world({ roles: { step: ({ heard }) => (heard === "bad" ? fail(404) : heard) } });
     w.define(
       "job",
       piped(
@@ -146,7 +146,7 @@ describe("a pipeline", () => {
   it("restarts from the step that failed", async () => {
     const w = await world({
       clock: manualClock(),
-      roles: { step: () => (w.model.requests.length === 1 ? fail(400) : "ok") },
+      roles: { step: () => (w.model.requests.length === 1 ? fail(404) : "ok") },
     });
     w.define("job", { restart: { max: 1 }, steps: [script(`echo x >> ${w.dir}/first`), think("Go.")] });
     await w.call("reload");

@@ -124,7 +124,7 @@ describe("stopping", () => {
     const w = await world({
       agents: { boss },
       roles: {
-        boss: inOrder(use(child("leaf")), () => w.until(() => w.model.last("leaf")).then(() => fail(400))),
+        boss: inOrder(use(child("leaf")), () => w.until(() => w.model.last("leaf")).then(() => fail(404))),
         leaf: never,
       },
     });
@@ -191,7 +191,7 @@ describe("runaways", () => {
       agents: { boss },
       roles: {
         boss: delegator([child("leaf", { restart: { max: 3 } })], ["BROKEN"]),
-        leaf: () => times.push(clock.now()) && fail(400, "BROKEN"),
+        leaf: () => times.push(clock.now()) && fail(404, "BROKEN"),
       },
     });
     const started = await w.start("boss");

@@ -65,7 +65,8 @@ describe("providers under strain", () => {
 
   it.each([
     ["goes straight to the next provider with a refused key", 401, ["main", "spare"]],
-    ["neither retries a bad request nor passes it on", 400, ["main"]],
+    ["neither retries an unknown model nor passes it on", 404, ["main"]],
+    ["repairs a bad request, and does not pass it on", 400, ["main", "main", "main"]],
   ])("%s", async (_, status, expected) => {
     const w = await world({
       agents: { boss: both },

@@ -31,7 +31,7 @@ describe("a conversation", () => {
     await w.run("boss", "Which colour?");
     const [first, second] = w.model.requests;
     expect([second.system, second.tools, second.messages[0]]).toEqual([first.system, first.tools, first.messages[0]]);
-    expect(second.messages.at(-1).text).toMatch(/Today is 2030-01-08/);
+    expect(second.messages.at(-1).text).toMatch(/8 January 2030/);
 
     const { archived } = await w.call("reset_conversation", { agent_id: "boss" });
     await w.run("boss", "Which colour?");
@@ -233,6 +233,22 @@ describe("compaction", () => {
   it("happens when the provider says that the window is smaller than was thought", async () => {
     const w = await world({ agents, tools: [filler], roles: { boss: longJob(12, 8000) } });
     expect((await w.run("boss")).output.text).toBe("done");
+  });
+
+  it.each([
+    [1, /WHOLE/],
+    [Number.POSITIVE_INFINITY, /<1> word/],
+  ])("does not take notes that the output cap cut off, as it did %d times", async (times, kept) => {
+    const other = () => (w.model.of("other").length > times ? "WHOLE" : { text: "HALF", stop: "length" });
+    const w = await world({
+      agents,
+      tools: [filler],
+      roles: { boss: longJob(6), other },
+      provider: { context_window: 16_000 },
+    });
+    await w.run("boss");
+    expect(w.model.of("boss").some(({ heard }) => heard.includes("HALF"))).toBe(false);
+    expect(w.model.last("boss").heard).toMatch(kept);
   });
 
   it("is read back after a restart as the same thread", async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { manualClock } from "../support/clock.ts";
-import { child, count, delegator, fail, gate, never, thinker, world } from "../support/world.ts";
+import { child, count, delegator, fail, gate, never, thinker, tool, use, world } from "../support/world.ts";
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
 const job = (schedule, more = {}) => thinker("job", { tools: [], conversation: "fresh", schedule, ...more });
@@ -50,7 +50,7 @@ describe("a schedule", () => {
   });
 
   it("goes on after a failure, and tells the parent only of changes", async () => {
-    const replies = [fail(400, "BROKEN"), fail(400, "BROKEN"), "same", "same", "new"];
+    const replies = [fail(404, "BROKEN"), fail(404, "BROKEN"), "same", "same", "new"];
     const w = await ticking(undefined, { agents: { job: job("1m") }, roles: { job: () => replies.shift() } });
     await w.advance(5 * MINUTE);
     await w.idle();
@@ -97,19 +97,39 @@ describe("a heartbeat", () => {
     expect(count(w.model.last("boss").heard, 'type="heartbeat"')).toBe(1);
   });
 
-  it.each([
-    ["busy", 1],
-    ["never", 0],
-  ])("with wake: %s gives a parent that has waited a whole interval %i check-in", async (wake, turns) => {
-    const w = await ticking(undefined, {
-      agents: { boss: thinker("boss", { heartbeat: { interval: "5m", wake } }) },
-      roles: { boss: delegator([child("leaf")], ["RESULT"]), leaf: never },
-      provider: { silence_timeout: "1h" },
+  async function checkIns(wake, leaf, hours, more = {}) {
+    const clock = manualClock();
+    const began = clock.now();
+    const minutes = [];
+    const boss = (request) => {
+      if (/check-in/.test(request.messages.at(-1).text)) minutes.push((clock.now() - began) / MINUTE - 2);
+      return delegator([child("leaf", { max_turns: 500 })], ["RESULT"])(request);
+    };
+    const w = await world({
+      clock,
+      agents: { boss: thinker("boss", { heartbeat: { interval: "5m", wake }, ...more }) },
+      roles: { boss, leaf: (request) => leaf(clock, request) },
+      provider: { silence_timeout: "1d" },
     });
     await w.advance(2 * MINUTE);
     await w.start("boss");
-    await w.advance(9 * MINUTE);
-    expect([count(w.model.last("boss").heard, "check-in"), (await w.statuses()).boss]).toEqual([turns, "waiting"]);
+    await w.advance(hours * HOUR);
+    return minutes;
+  }
+
+  it("has a waiting parent check in before its prompt cache expires, and ever more rarely on a silent child", async () => {
+    expect(await checkIns("busy", never, 2)).toEqual([4, 20, 84]);
+    expect(await checkIns("never", never, 1)).toEqual([]);
+  });
+
+  it("has it check in at each interval on a child that is at work", async () => {
+    const slow = (clock, { turn }) =>
+      new Promise((done) => clock.after(3 * MINUTE, () => done(use(tool("get_agent", { agent_id: `x${turn}` })))));
+    expect(await checkIns("busy", slow, 0.25)).toEqual([4, 8, 12]);
+  });
+
+  it.each(["busy", "always"])("with wake: %s calls no model while the only child waits for the owner", async (wake) => {
+    expect(await checkIns(wake, () => use(tool("get_snapshot")), 1, { approve: ["get_snapshot"] })).toEqual([]);
   });
 
   it("with wake: always starts an idle agent at each tick", async () => {

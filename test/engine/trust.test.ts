@@ -13,7 +13,7 @@ describe("the router", () => {
   it("answers a bad call with an error, and goes on to the next", async () => {
     const calls = use(
       tool("nope"),
-      tool("read_file", { path: 7 }),
+      tool("read_file", { path: [] }),
       tool("bash", '{"command": "ech'),
       tool("get_agent", "[1]"),
       bash("echo fine"),

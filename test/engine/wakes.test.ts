@@ -95,7 +95,7 @@ describe("a finished child wakes its parent", () => {
   it("alerts the parent of a failure, with its cause", async () => {
     const w = await world({
       agents: { boss },
-      roles: { boss: delegator([child("leaf")], ["NO-SUCH-MODEL"]), leaf: fail(400, "NO-SUCH-MODEL") },
+      roles: { boss: delegator([child("leaf")], ["NO-SUCH-MODEL"]), leaf: fail(404, "NO-SUCH-MODEL") },
     });
     expect((await w.run("boss")).output.text).toBe("done");
     expect(w.model.last("boss").heard).toMatch(/from="boss.1" type="child_error"/);
@@ -124,7 +124,8 @@ describe("a finished child wakes its parent", () => {
     const w = await world({ agents: { boss }, roles: { boss: play, leaf: long } });
     await w.run("boss");
     const { heard, results } = w.model.last("boss");
-    expect(heard.length).toBeLessThan(3000);
+    expect(heard.length).toBeGreaterThan(16_000);
+    expect(heard.length).toBeLessThan(17_000);
     expect(results[1]).toMatch(/Cut at 50000 of 60007/);
     expect(results[2]).toBe(long.slice(50_000));
   });

@@ -60,6 +60,9 @@ const CASES: [Type, number, string, unknown][] = [
   ["openai_compat", 500, "overflow", { error: { message: "the request exceeds the available context size" } }],
   ["openai_compat", 422, "bad_request", { detail: [{ msg: "Extra inputs", input: "my prompt is too long" }] }],
   ["openai_compat", 429, "refused", [quota("PerDay")]],
+  ["openai_compat", 400, "overflow", { error: { code: 400, message: "Provider returned error", metadata: { raw: JSON.stringify(anthropic("invalid_request_error", "prompt is too long")) } } }],
+  ["openai_compat", 500, "bad_request", { error: { message: "Jinja Exception: Conversation roles must alternate" } }],
+  ["openai_compat", 400, "bad_reply", openai("invalid_request_error", "tool_use_failed", "Failed to call a function.")],
   ["openai_compat", 502, "outage", "<html><h1>Bad Gateway</h1></html>"],
 ];
 
@@ -81,7 +84,7 @@ describe("an HTTP error", () => {
   ])("from %s (%i) says what to mend", async (type, code, body, advice) => {
     const { model } = await mocked(type, status(code, body), { default_model: "nope" });
     expect(await failureOf(ask(model))).toMatchObject({
-      fault: "bad_request",
+      fault: "not_found",
       message: expect.stringContaining(advice),
     });
   });
@@ -146,12 +149,24 @@ describe("an error inside a stream", () => {
     });
   });
 
-  it.each<[Type, object[], string]>([
-    ["gemini", gemini([{ text: "I will" }], "MALFORMED_FUNCTION_CALL"), "MALFORMED_FUNCTION_CALL"],
-    ["openai_compat", chat([{ content: "I will" }], "error"), "broke off"],
-  ])("is also a reply that %s says it failed to finish", async (type, events, words) => {
+  it.each<[Type, object[], string, string]>([
+    ["gemini", gemini([{ text: "I will" }], "MALFORMED_FUNCTION_CALL"), "bad_reply", "MALFORMED_FUNCTION_CALL"],
+    ["gemini", gemini([{ text: "I will" }], "OTHER"), "bad_reply", "OTHER"],
+    ["openai_compat", chat([{ content: "I will" }], "error"), "outage", "broke off"],
+  ])("is also a reply that %s says it failed to finish", async (type, events, fault, words) => {
     const { model } = await mocked(type, stream(events));
-    expect(await failureOf(ask(model))).toMatchObject({ fault: "outage", message: expect.stringContaining(words) });
+    expect(await failureOf(ask(model))).toMatchObject({ fault, message: expect.stringContaining(words) });
+  });
+
+  it("is the model's refusal if it is a verdict of policy, whatever its status", async () => {
+    const inStream = await mocked("openai", stream([failed("cyber_policy", "This was flagged.")]));
+    const asStatus = await mocked(
+      "openai_compat",
+      status(400, openai("invalid_request_error", "content_filter", "No.")),
+    );
+    for (const { model } of [inStream, asStatus]) {
+      expect(await ask(model)).toMatchObject({ stop: "refusal", tokens: { input: 0, output: 0 } });
+    }
   });
 });
 

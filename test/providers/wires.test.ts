@@ -8,8 +8,10 @@ import {
   claude,
   gemini,
   mocked,
+  modelAt,
   responses,
   said,
+  serve,
   stream,
   type Type,
   user,
@@ -61,6 +63,43 @@ it.each<[Type, string, object[]]>([
   ["openai_compat", "end", chat([{ content: "Hi." }], "eos")],
 ])("a reply from %s can stop with %s", async (type, stop, events) => {
   expect((await ask((await mocked(type, stream(events))).model)).stop).toBe(stop);
+});
+
+it.each<Type>(["anthropic", "openai", "gemini", "openai_compat"])(
+  "a comment from %s is a sign of life",
+  async (type) => {
+    const heard = Promise.withResolvers<void>();
+    const { model } = await mocked(type, async (response) => {
+      response.writeHead(200, { "content-type": "text/event-stream" }).write(": still here\n\n");
+      await heard.promise;
+      response.end(WHOLE[type].map((event) => `data: ${JSON.stringify(event)}\n\n`).join(""));
+    });
+    expect((await ask(model, {}, { onProgress: () => heard.resolve() })).stop).toBe("tool_calls");
+  },
+);
+
+it.each<Type>(["anthropic", "openai", "openai_compat"])(
+  "a query in the address of %s stays at its end",
+  async (type) => {
+    const { origin, requests } = await serve(stream(WHOLE[type]));
+    await ask(await modelAt(origin, type, { base_url: `${origin}/v1?api-version=1` }));
+    expect(requests[0]!.path).toMatch(/^\/v1\/[a-z/]+\?api-version=1$/);
+  },
+);
+
+describe("a model that is newer than the price list", () => {
+  const million = { input: 0, cache_read: 0, cache_write: 0, output: 1e6 };
+  it.each<[Type, string, string]>([
+    ["anthropic", "claude-opus-9", "claude-opus-5-5"],
+    ["openai", "gpt-9-mini", "gpt-5.4-mini"],
+    ["gemini", "gemini-9-pro", "gemini-3.1-pro-preview"],
+  ])("of %s, %s, has its family's limits and more than its price", async (type, newer, listed) => {
+    const [guessed, known] = await Promise.all(
+      [newer, listed].map((default_model) => modelAt("http://127.0.0.1:9", type, { default_model })),
+    );
+    expect([guessed!.contextWindow, guessed!.defaultMaxTokens]).toEqual([known!.contextWindow, 32_000]);
+    expect(guessed!.cost(million)).toBeGreaterThan(known!.cost(million)!);
+  });
 });
 
 describe("Anthropic", () => {
@@ -118,21 +157,13 @@ describe("Anthropic", () => {
       "disabled",
     );
   });
-
-  it("takes a ping for a sign of life", async () => {
-    const signsIn = async (events) => {
-      let signs = 0;
-      await ask((await mocked("anthropic", stream(events))).model, {}, { onProgress: () => void signs++ });
-      return signs;
-    };
-    expect(await signsIn(WHOLE.anthropic.toSpliced(1, 0, { type: "ping" }))).toBe((await signsIn(WHOLE.anthropic)) + 1);
-  });
 });
 
 describe("OpenAI", () => {
   it("stores nothing, and gets its encrypted reasoning back", async () => {
     const events = responses([{ type: "reasoning", id: "rs_1", encrypted_content: "SEALED" }, CALLS.openai]);
-    const body = await afterReply("openai", events, {}, { reasoning: "high" });
+    const body = await afterReply("openai", events, {}, { reasoning: "high", cacheKey: "KEY" });
+    expect(body.prompt_cache_key).toBe("KEY");
     expect(body).toMatchObject({ store: false, include: ["reasoning.encrypted_content"], tools: [{ strict: false }] });
     expect(body.reasoning).toEqual({ effort: "high" });
     expect(body.input.slice(2)).toMatchObject([
@@ -160,25 +191,6 @@ describe("Gemini", () => {
     await ask(model, { reasoning, maxTokens });
     expect(sent().generationConfig).toEqual({ maxOutputTokens: maxTokens, thinkingConfig });
   });
-
-  it("is sent JSON Schema without what it refuses", async () => {
-    const { model, sent } = await mocked("gemini");
-    const properties = {
-      items: { const: 1 },
-      list: { type: ["array", "null"] },
-      one: { $ref: "#/$defs/one", title: "One" },
-    };
-    const $defs = { one: { anyOf: [{ type: "array" }] } };
-    const input_schema = { $schema: "draft", type: "object", properties, required: ["list", "gone"], $defs };
-    await ask(model, { tools: [{ name: "t", description: "T.", input_schema }] });
-    expect(sent().tools[0].functionDeclarations[0].parametersJsonSchema).toEqual({
-      type: "object",
-      properties: { items: { const: 1 }, list: { type: ["array", "null"], items: {} }, one: { $ref: "#/$defs/one" } },
-      required: ["list"],
-      $defs: { one: { anyOf: [{ type: "array", items: {} }] } },
-    });
-    expect(properties.list).toEqual({ type: ["array", "null"] });
-  });
 });
 
 describe("an OpenAI-compatible server", () => {
@@ -186,6 +198,52 @@ describe("an OpenAI-compatible server", () => {
     const { messages } = await afterReply("openai_compat", chat([{ [field]: "H" }, { [field]: "m." }, CALLS.chat]));
     const tool_calls = [{ id: "call_1", type: "function", function: CALLS.chat.tool_calls[0]!.function }];
     expect(messages[2]).toEqual({ role: "assistant", content: null, [field]: "Hm.", tool_calls });
+  });
+
+  it("gets reasoning_details back whole, also where there was no text of thinking", async () => {
+    const text = { type: "reasoning.text", index: 0 };
+    const sealed = { type: "reasoning.encrypted", data: "SEALED", index: 1 };
+    const pieces = [{ ...text, text: "H" }, { ...text, text: "m." }, { ...text, signature: "SIGNED" }, sealed];
+    const events = chat([...pieces.map((piece) => ({ reasoning_details: [piece] })), CALLS.chat]);
+    const { messages } = await afterReply("openai_compat", events);
+    expect(messages[2].reasoning_details).toEqual([{ ...text, text: "Hm.", signature: "SIGNED" }, sealed]);
+  });
+
+  it("gets reasoning_content on every reply, if it is DeepSeek", async () => {
+    const { messages } = await afterReply("openai_compat", WHOLE.openai_compat, { default_model: "deepseek-v4-pro" });
+    expect(messages[2].reasoning_content).toBe("");
+  });
+
+  it("is asked to cache a thread that is for Claude, and no other", async () => {
+    const marks = async (default_model) =>
+      (await afterReply("openai_compat", WHOLE.openai_compat, { default_model })).messages.map(({ content }) =>
+        Boolean(content?.[0]?.cache_control),
+      );
+    expect(await marks("anthropic/claude-sonnet-5.5")).toEqual([true, true, false, true]);
+    expect(await marks("qwen3")).toEqual([false, false, false, false]);
+  });
+
+  it.each([
+    [{ cost: 0.25 }, 0.25],
+    [{ cost: 0.25, is_byok: true, cost_details: { upstream_inference_cost: 1 } }, 1.25],
+  ])("may report the cost as %j, which then prices a model that had no price", async (more, usd) => {
+    const usage = { prompt_tokens: 10, completion_tokens: 2, ...more };
+    const { model } = await mocked("openai_compat", stream(chat([{ content: "Hi." }], "stop", usage)));
+    const reply = await ask(model);
+    expect([reply.usd, model.cost(reply.tokens!)]).toEqual([usd, 2 * usd]);
+  });
+
+  it.each([
+    [["<think>", "Red? No.", "</think>", "\n\nBlue."], "Red? No.", "Blue."],
+    [["Red? No.\n</think>\n\nBlue."], "Red? No.", "Blue."],
+    [["<think>\n\n</think>\n\nBlue."], undefined, "Blue."],
+    [["Write <think>\n</think>\nfirst."], undefined, "Write <think>\n</think>\nfirst."],
+    [["```\n</think>\n```"], undefined, "```\n</think>\n```"],
+  ])("that says %j has thought %j", async (pieces, thinking, text) => {
+    const { model } = await mocked("openai_compat", stream(chat(pieces.map((content) => ({ content })))));
+    const { parts } = await ask(model);
+    const textOf = (kind) => (parts.find(({ type }) => type === kind) as any)?.text;
+    expect([textOf("thinking"), textOf("text")]).toEqual([thinking, text]);
   });
 
   it("gets a thought signature back", async () => {

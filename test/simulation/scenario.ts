@@ -60,7 +60,8 @@ function modelFor(tree, roll, clock, seen, faultOdds) {
     seen.calls++;
     const fault = malformed(request);
     if (fault) seen.malformed.push(fault);
-    if (roll.chance(faultOdds)) return roll.pick([fail(529), fail(500), fail(429, "Slow down", 3), fail(400), never()]);
+    if (roll.chance(faultOdds))
+      return roll.pick([fail(529), fail(500), fail(429, "Slow down", 3), fail(400), fail(404), never()]);
 
     const reply = nextReply(roll, request, seen);
     const input = Math.ceil(JSON.stringify([request.system, request.messages]).length / 4) + 60 * request.tools.length;

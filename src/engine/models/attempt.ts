@@ -6,7 +6,7 @@ import { iso } from "../../core/text.ts";
 import { type Model, type ModelReply, type ModelRequest, ProviderError } from "../../providers/model.ts";
 import * as spend from "../../store/spend.ts";
 import type { Run } from "../run.ts";
-import { abortedCharge, replyCharge, unseenCharge } from "./charges.ts";
+import { abortedCharge, replyCharge, reportedCharge } from "./charges.ts";
 
 export type Announce = (type: LiveEvent["type"], data: LiveEvent["data"]) => void;
 
@@ -35,6 +35,7 @@ export async function attemptCall(
   };
   let isOver = false;
   let bytesSeen = 0;
+  let isSent = true;
   let cancel = () => {};
 
   function watch(): void {
@@ -55,6 +56,7 @@ export async function attemptCall(
     const reply = await model.call(request, {
       agentId: run.execution.agent_id,
       signal: controller.signal,
+      onSent: (now) => (isSent = now),
       onProgress(delta) {
         watch();
         if (!delta?.text) return;
@@ -67,8 +69,9 @@ export async function attemptCall(
     return { reply, charge };
   } catch (error) {
     const isFree = error instanceof ProviderError ? !error.billable : error instanceof AtnError;
-    if (!isFree)
-      owe(run.signal.aborted ? abortedCharge(reservation, clock.now(), bytesSeen) : unseenCharge(reservation));
+    const reported = error instanceof ProviderError ? error.tokens : undefined;
+    if (reported) owe(reportedCharge(model, reported, bytesSeen));
+    else if (isSent && !isFree) owe(abortedCharge(reservation, clock.now(), bytesSeen));
     if (error instanceof ProviderError) return error;
     throw error;
   } finally {

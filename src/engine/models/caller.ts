@@ -1,6 +1,8 @@
 /** All that wraps a model call: the provider's pause, a slot, the budgets, retries and the fallback chain. */
+
 import { HOUR, type Limit, nameOf, type Standing } from "../../core/budget.ts";
 import { sleep } from "../../core/clock.ts";
+import { AtnError } from "../../core/errors.ts";
 import type { Execution } from "../../core/records.ts";
 import { iso } from "../../core/text.ts";
 import type { Entry, Reply } from "../../core/transcript.ts";
@@ -22,10 +24,10 @@ export interface Question {
   input: number;
   /** Its text is not the agent's own, and is not streamed. */
   aside?: boolean;
-  /** Returns the entry that it stored the reply as. */
-  onReply(tx: Tx, execution: Execution, reply: Reply, isCounted: boolean): Promise<Entry>;
-  /** The provider found it too long. Says whether the next question will be shorter. */
-  onOverflow(): boolean;
+  /** Returns the entry that it stored the reply as, if it did. */
+  onReply(tx: Tx, execution: Execution, reply: Reply, isCounted: boolean): Promise<Entry | undefined>;
+  /** For a request that was refused as it stood: how the next will differ, or the error to end with if none can. */
+  onFailure(tx: Tx, execution: Execution, error: ProviderError, cap: number): Promise<string | AtnError | undefined>;
 }
 
 /** Asked only once a slot is free, so that the question holds every message that has come by then. */
@@ -77,8 +79,9 @@ export function createCaller(run: Run, chain: Model[]): Caller {
     tx: Tx,
     execution: Execution,
     model: Model,
+    question: Question,
     error: ProviderError,
-    began: number,
+    { created_at: began, cap }: Reservation,
   ): Promise<void> {
     const about = {
       provider: model.provider,
@@ -88,13 +91,15 @@ export function createCaller(run: Run, chain: Model[]): Caller {
       duration_ms: tx.now - began,
     };
     if (error.retryAfterMs) await pauses.set(tx, model.provider, pauseEnd(error, tx.now));
+    const repair = await question.onFailure(tx, execution, error, cap);
     try {
-      retryAt = tx.now + attempts.failed(model, error);
+      if (repair instanceof AtnError) throw repair;
+      if (!repair) retryAt = tx.now + attempts.failed(model, error);
     } catch (final) {
       await events.emit(tx, "model.failed", execution, about);
       throw final;
     }
-    await events.emit(tx, "model.retried", execution, { ...about, next_provider: attempts.model().provider });
+    await events.emit(tx, "model.retried", execution, { ...about, repair, next_provider: attempts.model().provider });
   }
 
   function call(model: Model, question: Question, reservation: Reservation, announce: Announce): Slow {
@@ -106,15 +111,14 @@ export function createCaller(run: Run, chain: Model[]): Caller {
       if (outcome instanceof ProviderError) traffic.pause(provider, pauseEnd(outcome, clock.now()));
       leaveLines();
       if (outcome instanceof ProviderError) {
-        if (outcome.fault === "overflow" && question.onOverflow()) return undefined;
-        return (tx, execution) => failed(tx, execution, model, outcome, reservation.created_at);
+        return (tx, execution) => failed(tx, execution, model, question, outcome, reservation);
       }
       attempts = attemptsOn(chain, traffic, clock);
       const { reply, charge } = outcome;
       const about = { provider, model: model.id, stop: reply.stop, tokens: charge.tokens, cost_usd: charge.usd };
       return async (tx, execution) => {
         const body = { kind: "reply", ...about, parts: reply.parts } as const;
-        const { id: entry_id } = await question.onReply(tx, execution, body, Boolean(reply.tokens));
+        const entry_id = (await question.onReply(tx, execution, body, Boolean(reply.tokens?.input)))?.id;
         const duration_ms = tx.now - reservation.created_at;
         await events.emit(tx, "model.completed", execution, { ...about, entry_id, duration_ms });
       };

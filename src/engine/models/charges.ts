@@ -15,6 +15,13 @@ export function replyCharge(model: Model, { input, cap }: Reservation, reply: Mo
   return { tokens, usd: reply.usd ?? model.cost(tokens) ?? null };
 }
 
+/** A stream's usage may be from its start, before the output that was seen. */
+export function reportedCharge(model: Model, reported: Tokens, bytesSeen: number): Charge {
+  const tokens =
+    reported.output > 1 ? reported : { ...reported, output: Math.max(reported.output, tokensIn(bytesSeen)) };
+  return { tokens, usd: model.cost(tokens) ?? null };
+}
+
 /** The input counts as used. The output, all of it unless it is known to be less, counts against budgets only. */
 export function unseenCharge({ input, cap, input_usd, usd }: Reservation, mostOutput = cap): Charge {
   const tokens = Math.min(cap, mostOutput);
@@ -22,6 +29,7 @@ export function unseenCharge({ input, cap, input_usd, usd }: Reservation, mostOu
   return { tokens: plain(input, 0), usd: input_usd, unconfirmed };
 }
 
+/** For a call that ATN ended, or whose stream broke off. */
 export function abortedCharge(reservation: Reservation, now: number, bytesSeen: number): Charge {
   const most = Math.ceil((now - reservation.created_at) * MOST_TOKENS_PER_MS);
   return unseenCharge(reservation, Math.max(most, tokensIn(bytesSeen)));

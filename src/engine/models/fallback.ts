@@ -50,12 +50,13 @@ export function attemptsOn(chain: Model[], traffic: Traffic, clock: Clock): Atte
       const count = before + 1;
       const elapsed = clock.now() - since;
       failures.set(model, { count, since, message });
-      if (fault === "bad_request" || fault === "overflow") throw failure();
-      if (fault === "refused") {
+      if (fault === "bad_reply" && count < LEAST_ATTEMPTS) return 0;
+      if (fault === "refused" || fault === "bad_reply") {
         left = left.filter((other) => other !== model);
         if (!left.length) throw failure();
         return giveUp(model);
       }
+      if (fault !== "outage" && fault !== "rate_limit") throw failure();
       const hasOther = left.some((other) => other !== model && !givenUp.has(other));
       const isLate = elapsed > GIVE_WAY_MS || elapsed + traffic.pausedFor(model.provider) > LATEST_MS;
       if (hasOther && (count >= LEAST_ATTEMPTS || isLate)) return giveUp(model);

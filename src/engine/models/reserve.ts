@@ -39,8 +39,11 @@ export async function reserve(
 
   const usd = worstCost(call, verdict.cap) ?? null;
   const isUnguarded = usd === null && standings.some(({ limit }) => limit.built_in);
-  if (isUnguarded && (await counters.next(tx, `unpriced:${provider}:${id}`)) === 1) {
-    const warning = `The price of ${provider}:${id} is not known, so the default budget does not limit it. Set providers.${provider}.prices.`;
+  if ((isUnguarded || model.pricedAs) && (await counters.next(tx, `unpriced:${provider}:${id}`)) === 1) {
+    const effect = model.pricedAs
+      ? `it is counted at twice that of ${model.pricedAs}`
+      : "the default budget does not limit it";
+    const warning = `The price of ${provider}:${id} is not known, so ${effect}. Set providers.${provider}.prices.`;
     await emit(tx, "budget.unpriced", execution, { provider, model: id, warning });
   }
   const reservation = {

@@ -1,55 +1,67 @@
 /** Replaces the older part of a thread with a model's notes on it. The transcript keeps everything. */
-import { textOf } from "../../core/conversation.ts";
+
 import { prompt } from "../../core/package.ts";
 import type { Execution } from "../../core/records.ts";
 import { withoutMiddle } from "../../core/text.ts";
+import type { EntryBody } from "../../core/transcript.ts";
 import { BYTES_PER_TOKEN, describe, type Entry, tokensIn, userText, weigh, weightOf } from "../../core/transcript.ts";
-import { emit } from "../../store/events.ts";
-import type { Question } from "../models/caller.ts";
-import type { Thread } from "./thread.ts";
+import type { Model, ModelRequest } from "../../providers/model.ts";
 
 /** Shares of the context window. */
-const SHARE = { full: 0.7, kept: 0.2, worthwhile: 0.05, read: 0.6, notes: 0.1, steering: 0.15 };
+const SHARE = { full: 0.7, kept: 0.2, worthwhile: 0.05, read: 0.6, notes: 0.1, excerpts: 0.2, steering: 0.15 };
 const MOST_NOTE_TOKENS = 8000;
 
 export function isFull(tokens: number, window: number): boolean {
   return tokens > window * SHARE.full;
 }
 
-/** The question that compacts a thread, unless too little of it could go. */
-export function compaction(
-  execution: Execution,
-  thread: Thread,
-  window: number,
-): Omit<Question, "onOverflow"> | undefined {
+/** The window that a thread is kept within, so that it is compacted before its model's input gets dearer. */
+export function workingWindow({ contextWindow, dearFrom = Number.POSITIVE_INFINITY }: Model): number {
+  return Math.min(contextWindow, Math.floor((0.9 * dearFrom) / SHARE.full));
+}
+
+export interface Compaction {
+  /** Asks for the notes. After some that the output cap cut off, it asks for shorter ones and gives more room. */
+  request(wasCut: boolean): { request: ModelRequest; input: number };
+  /** Without notes, excerpts of what is dropped stand in for them. */
+  summary(notes?: string): EntryBody & { kind: "summary" };
+  dropped: number;
+}
+
+/** How to compact some entries, unless too little of them could go. */
+export function compaction(execution: Execution, entries: Entry[], window: number): Compaction | undefined {
   const bytes = (share: keyof typeof SHARE) => Math.floor(window * SHARE[share] * BYTES_PER_TOKEN);
-  const cut = cutIn(thread.entries, bytes("kept"));
-  const dropped = thread.entries.slice(0, cut);
+  const cut = cutIn(entries, bytes("kept"));
+  const dropped = entries.slice(0, cut);
   const isOwn = ({ execution_id }: Entry) => execution_id === execution.id;
   const freed = dropped.filter((entry) => !(isOwn(entry) && stays(entry)));
-  if (weightOf(freed) < bytes("worthwhile")) return undefined;
+  if (!freed.length || weightOf(freed) < bytes("worthwhile")) return undefined;
 
-  const system = prompt("compaction");
-  const text = digest(dropped, bytes("read"));
-  const maxTokens = Math.min(MOST_NOTE_TOKENS, Math.ceil(window * SHARE.notes));
   return {
-    request: {
-      system,
-      turns: [{ role: "user", text: `${text}\n\n${prompt("compaction-ask")}` }],
-      tools: [],
-      maxTokens,
+    dropped: dropped.length,
+    request(wasCut) {
+      const system = prompt("compaction");
+      const room = Math.min(MOST_NOTE_TOKENS, Math.ceil(window * SHARE.notes));
+      const ask = [prompt("compaction-ask"), wasCut && `Use at most ${Math.floor(room / 3)} words.`];
+      const text = `${digest(dropped, bytes("read"))}\n\n${ask.filter(Boolean).join(" ")}`;
+      return {
+        request: { system, turns: [{ role: "user", text }], tools: [], maxTokens: wasCut ? 2 * room : room },
+        input: tokensIn(Buffer.byteLength(JSON.stringify([system, text])) + 1000),
+      };
     },
-    input: tokensIn(Buffer.byteLength(JSON.stringify([system, text])) + 1000),
-    aside: true,
-    async onReply(tx, _, reply) {
-      const notes = textOf(reply.parts).trim() || digest(dropped, bytes("notes"));
-      const task = taskOf(execution, dropped.filter(isOwn), bytes("steering"));
-      const keeps_from = thread.entries[cut]?.id ?? (dropped.at(-1) as Entry).id + 1;
-      const entry = await thread.add(tx, { kind: "summary", text: notes, task, keeps_from });
-      await emit(tx, "conversation.compacted", execution, { entries: dropped.length });
-      return entry;
-    },
+    summary: (notes) => ({
+      kind: "summary",
+      text: notes || digest(dropped, bytes("excerpts")),
+      task: taskOf(execution, dropped.filter(isOwn), bytes("steering")),
+      keeps_from: entries[cut]?.id ?? (dropped.at(-1) as Entry).id + 1,
+    }),
   };
+}
+
+/** Entries within about `bytes`, as if they had been compacted to excerpts. No model is asked, and nothing is stored. */
+export function shortened(execution: Execution, entries: Entry[], bytes: number): Entry[] {
+  const plan = compaction(execution, entries, bytes / (SHARE.kept + SHARE.excerpts) / BYTES_PER_TOKEN);
+  return plan ? [{ ...(entries[0] as Entry), body: plan.summary() }, ...entries.slice(plan.dropped)] : entries;
 }
 
 const isTask = ({ body }: Entry) => body.kind === "prompt" || (body.kind === "message" && body.task !== undefined);

@@ -1,6 +1,7 @@
 import { absorb } from "../../core/lifecycle.ts";
 import { prompt } from "../../core/package.ts";
 import type { Execution, Message } from "../../core/records.ts";
+import { cutReport } from "../../core/text.ts";
 import { type EntryBody, letterOf, weigh, weightOf } from "../../core/transcript.ts";
 import { emit } from "../../store/events.ts";
 import * as executions from "../../store/executions.ts";
@@ -10,6 +11,7 @@ import type { Thread } from "./thread.ts";
 
 const MOST_MESSAGES = 200;
 const MOST_BYTES = 200_000;
+const LEAST_REPORT_CHARS = 2000;
 
 /** Moves a batch of messages into the thread, in the transaction that marks them as read. */
 export async function readInbox(tx: Tx, execution: Execution, thread: Thread, roomBytes: number): Promise<void> {
@@ -29,7 +31,10 @@ export async function readInbox(tx: Tx, execution: Execution, thread: Thread, ro
     const task = message.id <= opened_by && !progress.last_turn_at ? "opening" : steers && "steering";
     const body: EntryBody = {
       kind: "message",
-      message: letterOf(message, definition.prompt ?? (message.data === null ? prompt("no-task") : "")),
+      message: letterOf(
+        fitted(message, roomBytes),
+        definition.prompt ?? (message.data === null ? prompt("no-task") : ""),
+      ),
       ...(isOrder && task && { task }),
     };
     room -= weigh(body);
@@ -43,4 +48,12 @@ export async function readInbox(tx: Tx, execution: Execution, thread: Thread, ro
   execution.provenance = absorb(execution.provenance, batch);
   await executions.update(tx, id, { provenance: execution.provenance });
   await emit(tx, "message.read", execution, { message_ids: batch.map((message) => message.id) });
+}
+
+/** In a small window, one child's report must leave room for the others'. */
+function fitted(message: Message, roomBytes: number): Message {
+  const report = message.kind === "notice" && Object(message.data).result_preview;
+  if (typeof report !== "string") return message;
+  const result_preview = cutReport(report, Math.max(LEAST_REPORT_CHARS, Math.floor(roomBytes / 2)));
+  return { ...message, data: { ...Object(message.data), result_preview } };
 }

@@ -1,57 +1,49 @@
 /** What ATN itself tells a model. None of it is system text, which must stay the same for the prompt cache. */
-import { amountOf, isLow, nameOf, type Standing } from "../../core/budget.ts";
+
+import { amountOf, HOUR, isLow, nameOf, type Standing } from "../../core/budget.ts";
 import { callsOf, type Turn } from "../../core/conversation.ts";
 import { prompt } from "../../core/package.ts";
-import { worktreeOf } from "../../core/places.ts";
 import type { Execution } from "../../core/records.ts";
 import { iso } from "../../core/text.ts";
-import type { Workspace } from "../../sandbox/workspace.ts";
+import type { Entry } from "../../core/transcript.ts";
 import type { Tx } from "../../store/store.ts";
-import { workspaceNotes } from "../../tools/workspace-notes.ts";
-import type { Toolbox } from "../tools/toolbox.ts";
 import type { Thread } from "./thread.ts";
 
 /** Notes by topic. Each is said again only when it changes, or when compaction has dropped it. */
 export type Notes = Record<string, string | undefined>;
 
 const REPEATS = 3;
-
-export async function surroundings(
-  execution: Execution,
-  toolbox: Toolbox,
-  workspace: Workspace,
-  home: string,
-): Promise<Notes> {
-  const hasFiles = toolbox.has("read_file") || toolbox.has("bash");
-  const { agentsMd, skills } = hasFiles ? await workspaceNotes(workspace, home) : {};
-  const branch =
-    execution.place.base &&
-    `It is a git worktree on the branch ${worktreeOf(execution.agent_id).branch}. Commit your work there.`;
-  return {
-    place: hasFiles ? [`Your workspace is ${workspace.root}`, branch].filter(Boolean).join("\n") : undefined,
-    agents_md: agentsMd && `The workspace's AGENTS.md says:\n\n${agentsMd}`,
-    skills: toolbox.has("load_skill") ? skills && `${prompt("skills")}\n\n${skills}` : undefined,
-    connectors: aboutConnectors(toolbox),
-  };
-}
-
-function aboutConnectors({ trouble, instructions }: Toolbox): string | undefined {
-  // Every line is marked, so that a server cannot end its quotation and go on in ATN's voice.
-  const quotations = instructions.map(
-    ({ connector, text }) => `The connector ${connector} says:\n${text.replace(/^/gm, "> ")}`,
-  );
-  if (quotations.length) quotations.unshift(prompt("connector-instructions"));
-  return [...trouble, ...quotations].join("\n\n") || undefined;
-}
-
-export function identity(agentId: string, parentId: string, now: number): string {
-  return `Your id is ${agentId}, and your parent is ${parentId}. Today is ${iso(now).slice(0, 10)} (UTC).`;
-}
+const LAST_TURNS = 3;
 
 export async function tell(tx: Tx, thread: Thread, notes: Notes): Promise<void> {
   for (const [topic, text] of Object.entries(tx.settings.secrets.mask(notes))) {
     if (text && thread.notes.get(topic) !== text) await thread.add(tx, { kind: "note", topic, text });
   }
+}
+
+let clockFace: Intl.DateTimeFormat | undefined;
+
+/** Between a call's result and the next reply it says nothing, unless it has not spoken for an hour. */
+export async function tellTime(tx: Tx, { id }: Execution, thread: Thread): Promise<void> {
+  const last = thread.entries.at(-1);
+  const told = thread.entries.findLast(({ body }) => body.kind === "note" && body.topic === "time");
+  const isAtWork = last?.execution_id === id && last.body.kind !== "reply";
+  if (told && isAtWork && tx.now - told.created_at < HOUR) return;
+  clockFace ??= new Intl.DateTimeFormat("en-GB", { dateStyle: "full", timeStyle: "short" });
+  const text = `It is ${clockFace.format(tx.now)}, in the owner's time zone, ${clockFace.resolvedOptions().timeZone}.`;
+  await tell(tx, thread, { time: text });
+}
+
+/** Says once, shortly before `max_turns`, that the end is near. */
+export async function warnOfLastTurns(tx: Tx, { progress }: Execution, thread: Thread, most: number): Promise<void> {
+  const { turns = 0 } = progress;
+  const left = most - turns;
+  if (!turns || left !== Math.min(LAST_TURNS, Math.ceil(most / 3))) return;
+  const text = `You have ${left === 1 ? "one reply" : `${left} replies`} left (max_turns). ${prompt("last-turns")}`;
+  const isSaid = thread.entries
+    .slice(thread.entries.indexOf(thread.reply as Entry))
+    .some(({ body }) => body.kind === "note" && body.text === text);
+  if (!isSaid) await thread.add(tx, { kind: "note", text });
 }
 
 /** Says once that a budget is nearly spent, so that the agent can wrap up. */

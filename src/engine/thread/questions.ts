@@ -1,94 +1,126 @@
 /** Builds each request of a conversation: the next turn, or first a compaction if the thread has grown too long. */
 import type { Standing } from "../../core/budget.ts";
-import type { Part } from "../../core/conversation.ts";
+import { type Part, textOf } from "../../core/conversation.ts";
 import type { ModelFields } from "../../core/definition.ts";
-import { AtnError } from "../../core/errors.ts";
 import { prompt } from "../../core/package.ts";
 import type { Execution } from "../../core/records.ts";
-import { BYTES_PER_TOKEN } from "../../core/transcript.ts";
+import { fingerprint } from "../../core/text.ts";
+import { BYTES_PER_TOKEN, tokensIn, turnsOf, weightOf } from "../../core/transcript.ts";
 import type { Model } from "../../providers/model.ts";
+import { emit } from "../../store/events.ts";
 import * as executions from "../../store/executions.ts";
 import type { Tx } from "../../store/store.ts";
+import { plainTools } from "../../tools/portable-schema.ts";
 import type { Question } from "../models/caller.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
-import { compaction, isFull } from "./compaction.ts";
+import { type Compaction, compaction, isFull, shortened, workingWindow } from "./compaction.ts";
+import { changesHistory, repaired } from "./history.ts";
 import { readInbox } from "./inbox.ts";
-import { type Notes, tell, warnOfBudgets, warnOfRepeats } from "./notes.ts";
+import { type Notes, tell, tellTime, warnOfBudgets, warnOfLastTurns, warnOfRepeats } from "./notes.ts";
+import { createRepairer } from "./repairer.ts";
 import type { Thread } from "./thread.ts";
 
 const INBOX_SHARE = 0.2;
-const MOST_OVERFLOWS = 4;
 /** What a provider adds around a request, such as its own words on how to use tools. */
 const OVERHEAD_BYTES = 300;
 
 interface Setting {
-  fields: ModelFields;
+  conversation: string;
+  fields: ModelFields & { max_turns: number };
   system: string;
   toolbox: Toolbox;
   listens: boolean;
-  notes(now: number): Notes;
+  notes: Notes;
 }
 
-export function questionsOn(thread: Thread, { fields, system, toolbox, listens, notes }: Setting) {
+export function questionsOn(thread: Thread, { conversation, fields, system, toolbox, listens, notes }: Setting) {
   const fixedBytes = Buffer.byteLength(JSON.stringify(system)) + toolbox.bytes + OVERHEAD_BYTES;
-  /** Windows that turned out smaller than they were said to be. */
-  const windows = new Map<Model, number>();
-  let overflows = 0;
+  const repairer = createRepairer(thread);
+  const hasTools = toolbox.specs.length > 0;
+  let cacheKey: string | undefined;
+  let wereNotesCut = false;
 
-  return async (tx: Tx, execution: Execution, model: Model, standings: Standing[]): Promise<Question> => {
-    const window = Math.min(windows.get(model) ?? Number.POSITIVE_INFINITY, model.contextWindow);
-    const size = () => thread.tokens(model, fixedBytes);
-    const overflowed = (input: number) => () => {
-      windows.set(model, Math.floor(Math.min(window, input) * 0.9));
-      return ++overflows <= MOST_OVERFLOWS;
-    };
-    function compact(): Question | undefined {
-      const question = compaction(execution, thread, window);
-      return question && { ...question, onOverflow: overflowed(question.input) };
-    }
-
-    const shorter = isFull(size(), window) && compact();
-    if (shorter) return shorter;
-    if (overflows && size() > window) {
-      const advice = "Give it less at once, or fewer tools, or a model with a larger window.";
-      throw new AtnError(
-        "too_large",
-        `The task does not fit the context window of ${model.provider}:${model.id}. ${advice}`,
-      );
-    }
-
+  /** Adds all that the model has yet to hear. */
+  async function catchUp(tx: Tx, execution: Execution, window: number): Promise<void> {
     await warnOfRepeats(tx, thread);
-    await tell(tx, thread, notes(tx.now));
+    if (listens || hasTools) await tellTime(tx, execution, thread);
+    await tell(tx, thread, notes);
     if (listens) await readInbox(tx, execution, thread, window * INBOX_SHARE * BYTES_PER_TOKEN);
-    // A message that cannot fit by any count is not worth sending, and its reservation could fail the execution.
-    const digested = size() > 2 * window && compact();
-    if (digested) return digested;
-    if (toolbox.specs.length) await warnOfBudgets(tx, thread, standings);
-    if ((thread.turns.at(-1)?.role ?? "assistant") === "assistant")
-      await thread.add(tx, { kind: "note", text: prompt("no-task") });
+  }
 
-    const input = size();
-    const counted_bytes = thread.bytes + fixedBytes;
-    // Some providers refuse a cap that does not fit in the window beside the input.
-    const maxTokens = Math.min(
-      fields.max_tokens ?? model.defaultMaxTokens,
-      Math.max(window - input, Math.ceil(window / 8)),
-    );
-    const { temperature, reasoning } = fields;
+  function forNotes(model: Model, plan: Compaction, window: number): Question {
+    const { request, input } = plan.request(wereNotesCut);
     return {
-      request: { system, turns: thread.turns, tools: toolbox.specs, maxTokens, temperature, reasoning },
-      input,
-      onOverflow: overflowed(input),
+      ...repairer.send(model, { request, input, window }),
+      aside: true,
+      async onReply(tx, execution, { stop, parts }) {
+        // Half of the notes would lose all that the other half was about.
+        wereNotesCut = stop === "length" && !wereNotesCut;
+        if (wereNotesCut) return undefined;
+        const entry = await thread.add(tx, plan.summary(stop === "end" ? textOf(parts).trim() : undefined));
+        await emit(tx, "conversation.compacted", execution, { entries: plan.dropped });
+        return entry;
+      },
+    };
+  }
+
+  function forTurn(execution: Execution, model: Model, window: number, now: number): Question {
+    const repairs = repairer.current(model, now);
+    const { shorten_to } = repairs;
+    let entries = changesHistory(repairs) ? repaired(thread.entries, repairs) : thread.entries;
+    if (shorten_to !== undefined) entries = shortened(execution, entries, shorten_to);
+    const isWhole = entries === thread.entries;
+    const bytes = fixedBytes + (isWhole ? thread.bytes : weightOf(entries));
+    const input = shorten_to === undefined ? thread.tokens(model, bytes) : tokensIn(bytes);
+    // Some providers refuse a cap that does not fit in the window beside the input.
+    const room = Math.max((repairs.window ?? model.contextWindow) - input, Math.ceil(window / 8));
+    cacheKey ??= fingerprint(conversation);
+    const request = {
+      system,
+      turns: isWhole ? thread.turns : turnsOf(entries),
+      tools: repairs.plain ? plainTools(toolbox.specs) : toolbox.specs,
+      maxTokens: Math.min(fields.max_tokens ?? model.defaultMaxTokens, room),
+      temperature: fields.temperature,
+      reasoning: fields.reasoning,
+      cacheKey,
+    };
+    return {
+      ...repairer.send(model, { request, input, window }),
       async onReply(tx, execution, reply, isCounted) {
-        overflows = 0;
-        const parts = withOwnIds(reply.parts, thread);
-        const entry = await thread.add(tx, { ...reply, parts, ...(isCounted && { counted_bytes }) });
+        const entry = await thread.add(tx, {
+          ...reply,
+          parts: withOwnIds(reply.parts, thread),
+          counted_bytes: isCounted ? bytes : undefined,
+          repairs: repairer.accepted(model, tx.now),
+        });
         const turns = (execution.progress.turns ?? 0) + 1;
         execution.progress = { ...execution.progress, turns, last_turn_at: tx.now, crashes: undefined };
         await executions.update(tx, execution.id, { progress: execution.progress, used_model: true });
         return entry;
       },
     };
+  }
+
+  return async (tx: Tx, execution: Execution, model: Model, standings: Standing[]): Promise<Question> => {
+    const repairs = repairer.current(model, tx.now);
+    const window = Math.min(repairs.window ?? Number.POSITIVE_INFINITY, workingWindow(model));
+    const size = () => thread.tokens(model, thread.bytes + fixedBytes);
+    const plan = () =>
+      repairs.shorten_to === undefined ? compaction(execution, repaired(thread.entries, repairs), window) : undefined;
+
+    const before = isFull(size(), window) && plan();
+    if (before) return forNotes(model, before, window);
+    await catchUp(tx, execution, window);
+    // A message that cannot fit by any count is not worth sending, and its reservation could fail the execution.
+    const after = size() > 2 * window && plan();
+    if (after) return forNotes(model, after, window);
+
+    if (hasTools) await warnOfBudgets(tx, thread, standings);
+    if (hasTools) await warnOfLastTurns(tx, execution, thread, fields.max_turns);
+    if ((thread.turns.at(-1)?.role ?? "assistant") === "assistant") {
+      await thread.add(tx, { kind: "note", text: prompt("no-task") });
+    }
+    return forTurn(execution, model, window, tx.now);
   };
 }
 

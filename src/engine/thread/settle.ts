@@ -1,11 +1,16 @@
 /** Judges a reply with no tool calls: whether it is the answer, or the model must be asked again. */
+
 import { callsOf, textOf } from "../../core/conversation.ts";
 import { AtnError } from "../../core/errors.ts";
 import { prompt } from "../../core/package.ts";
-import { glimpse } from "../../core/text.ts";
-import type { Entry, Reply } from "../../core/transcript.ts";
+import type { Execution } from "../../core/records.ts";
+import { glimpse, head, withoutMiddle } from "../../core/text.ts";
+import { type Entry, isInput, type Reply } from "../../core/transcript.ts";
+import { Final } from "../run.ts";
+import type { Toolbox } from "../tools/toolbox.ts";
 
 const MOST_CONTINUATIONS = 3;
+const MOST_REMINDERS = 2;
 
 export type Check = (value: unknown) => string | undefined;
 
@@ -28,13 +33,64 @@ export function answerIn(entries: Entry[]): string {
 
 /** What to tell a model whose reply was cut off. Throws if the reply was refused, or keeps being cut off. */
 export function unfinished({ stop, parts, model }: Reply, entries: Entry[]): string | undefined {
-  if (stop === "refusal") throw new AtnError("refused", `${model} refused to answer. ${glimpse(textOf(parts))}`.trim());
+  if (stop === "refusal") throw new Final(`${model} refused to answer. ${glimpse(textOf(parts), 800)}`.trim());
   if (stop !== "length") return undefined;
   if (pieces(entries).length <= MOST_CONTINUATIONS) return prompt("continue");
   throw new AtnError(
     "refused",
     `The reply was cut off at the output cap ${MOST_CONTINUATIONS + 1} times. Raise max_tokens.`,
   );
+}
+
+/** The replies of the execution that wrote the last entry, oldest first. */
+function ownReplies(entries: Entry[]): Reply[] {
+  const id = entries.at(-1)?.execution_id;
+  return entries.flatMap(({ body, execution_id }) => (body.kind === "reply" && execution_id === id ? [body] : []));
+}
+
+/** What the execution last said, for when its final reply is empty. */
+export function lastWords(entries: Entry[]): string {
+  const id = entries.at(-1)?.execution_id;
+  const at = entries.findLastIndex(
+    ({ body, execution_id }) => body.kind === "reply" && execution_id === id && textOf(body.parts).trim(),
+  );
+  return at < 0 ? "" : answerIn(entries.slice(0, at + 1));
+}
+
+/** How often the model has had this note since it last heard anything else. */
+export function timesTold(entries: Entry[], text: string): number {
+  const since = entries.slice(entries.findLastIndex(({ body }) => isInput(body)) + 1);
+  return since.filter(({ body }) => body.kind === "note" && body.text === text).length;
+}
+
+/** The ways in which models' templates write a call, each followed closely by the tool's name. */
+const CALL_MARK =
+  /<(?:tool_call|function_call|tools?|function=|invoke name=|\|python_tag\||\|tool_call|｜tool▁call)|\[TOOL_CALLS\]|^\[call\]/gm;
+const BARE_CALL =
+  /^(?:```\w*\s*)?\[?\s*\{\s*"(?:name|tool|type|function)"\s*:.*"(?:arguments|parameters|input)"\s*:.*[}\]]\s*(?:```)?$/s;
+
+/** What to tell a model that wrote a call as text. It is never run, since the model may only be quoting someone. */
+export function printedCall(entries: Entry[], { specs }: Toolbox): string | undefined {
+  const text = answerIn(entries);
+  const prose = text.replace(/```.*?```|`[^`\n]*`/gs, "");
+  const marked = [...prose.matchAll(CALL_MARK)].map(({ index }) => prose.slice(index, index + 120));
+  const heads = BARE_CALL.test(head(text, 100_000)) ? [head(text, 120)] : marked;
+  if (!heads.some((each) => specs.some(({ name }) => each.includes(name)))) return undefined;
+  if (timesTold(entries, prompt("printed-call")) < MOST_REMINDERS) return prompt("printed-call");
+  const advice = "Check that its server reads this model's tool calls, or use another model.";
+  throw new AtnError("refused", `The model keeps writing its tool calls as text. ${advice} It wrote: ${glimpse(text)}`);
+}
+
+/** Hands on what the execution had found, and says how to go on. */
+export function outOfTurns({ agent_id, definition, progress }: Execution, entries: Entry[]): AtnError {
+  const said = ownReplies(entries).flatMap(({ parts }) => textOf(parts).trim() || []);
+  const resumes = !definition.steps && definition.conversation === "resume";
+  const lines = [
+    `Stopped after ${progress.turns} model calls in a row (max_turns).`,
+    resumes ? `${agent_id} remembers its work: send it a message to have it go on, or report.` : "Raise max_turns.",
+    said.length > 0 && `\nWhat it had said so far:\n${withoutMiddle(said.join("\n"), 6000)}`,
+  ];
+  return new AtnError("refused", lines.filter(Boolean).join(" "));
 }
 
 /** The JSON in a text, which models often fence or introduce, or else what is wrong with it. */

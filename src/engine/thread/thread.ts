@@ -1,10 +1,12 @@
 /** The part of a conversation that its model sees. Each entry is stored as it is added. */
+
 import { callsOf, type ToolCall, type Turn } from "../../core/conversation.ts";
 import type { Link } from "../../core/records.ts";
 import { appendTurn, type Entry, type EntryBody, type Reply, tokensIn, weigh } from "../../core/transcript.ts";
 import type { Model } from "../../providers/model.ts";
 import * as entries from "../../store/entries.ts";
 import type { Tx } from "../../store/store.ts";
+import { withoutRefusals } from "./history.ts";
 
 export interface Thread {
   /** The last summary, if there is one, and then what it kept or what came after it. */
@@ -20,8 +22,8 @@ export interface Thread {
   /** The note that stands on each topic. */
   notes: Map<string, string>;
   add(tx: Tx, body: EntryBody): Promise<Entry>;
-  /** No fewer than the tokens of a request, whose system text and tools take `fixedBytes`. */
-  tokens(model: Model, fixedBytes: number): number;
+  /** No fewer than the tokens of a request for this thread that has so many bytes in all. */
+  tokens(model: Model, bytes: number): number;
 }
 
 export async function openThread(tx: Tx, execution: Link, conversation: string): Promise<Thread> {
@@ -36,7 +38,7 @@ export async function openThread(tx: Tx, execution: Link, conversation: string):
     if (body.kind === "result") thread.unanswered = thread.unanswered.slice(1);
     if (body.kind !== "reply") return;
     thread.reply = entry as Entry<Reply>;
-    thread.unanswered = callsOf(body.parts);
+    thread.unanswered = body.stop === "refusal" ? [] : callsOf(body.parts);
     for (const { id } of thread.unanswered) thread.callIds.add(id);
     // What was counted before a summary was a longer thread.
     if (body.counted_bytes && entry.id >= (thread.entries[0]?.id ?? 0)) counted = body;
@@ -46,7 +48,7 @@ export async function openThread(tx: Tx, execution: Link, conversation: string):
     counted = undefined;
     Object.assign(thread, { entries: [], turns: [], bytes: 0, reply: undefined, unanswered: [] });
     Object.assign(thread, { callIds: new Set(), notes: new Map() });
-    for (const entry of await entries.current(tx, conversation)) take(entry);
+    for (const entry of withoutRefusals(await entries.current(tx, conversation))) take(entry);
   }
 
   const thread = {
@@ -56,8 +58,7 @@ export async function openThread(tx: Tx, execution: Link, conversation: string):
       else take(entry);
       return entry;
     },
-    tokens({ provider, id }, fixedBytes) {
-      const bytes = thread.bytes + fixedBytes;
+    tokens({ provider, id }, bytes) {
       if (counted?.provider !== provider || counted.model !== id) return tokensIn(bytes);
       return counted.tokens.input + tokensIn(Math.max(0, bytes - (counted.counted_bytes ?? 0)));
     },

@@ -1,7 +1,7 @@
 /** Gives each call of a reply its result, in order: checks it, asks the owner if need be, and sends it where it belongs. */
+
 import type { ToolCall } from "../../core/conversation.ts";
 import type { ModelFields } from "../../core/definition.ts";
-import { messageOf } from "../../core/errors.ts";
 import { prompt } from "../../core/package.ts";
 import type { Execution, Progress } from "../../core/records.ts";
 import { glimpse, head } from "../../core/text.ts";
@@ -15,6 +15,7 @@ import { type Machine, type Move, type Run, type Slow, saveProgress } from "../r
 import type { Thread } from "../thread/thread.ts";
 import { clearCall } from "../waits.ts";
 import { workspaceOf } from "../workspace.ts";
+import { inputOf } from "./arguments.ts";
 import { allowedHosts, consent, consentToHosts, whyAsk } from "./consent.ts";
 import { callOperation, callPipeline } from "./inward.ts";
 import { callTool } from "./outward.ts";
@@ -64,7 +65,7 @@ export function createRouter(run: Run, { thread, toolbox, fields, window }: Sett
       return [`There is no tool "${glimpse(name, 80)}". You have: ${names}.`, ...trouble].join("\n");
     }
     if (!isGranted(offer, grant, confinement === "on")) return `You may no longer use ${name}.`;
-    const input = inputOf(call);
+    const input = inputOf(call, offer.spec);
     if (typeof input === "string") return input;
     const why = whyAsk({ name, connector: offer.connector }, grant, name === "bash" ? confinement : undefined);
     return { call, offer, input, why };
@@ -129,7 +130,11 @@ export function createRouter(run: Run, { thread, toolbox, fields, window }: Sett
   const subjectOf = (call: ToolCall) => `${thread.reply?.id} ${call.id}`;
 
   async function release(tx: Tx, execution: Execution, call: ToolCall, { hosts, ...output }: Held): Promise<Move> {
-    const verdict = await consentToHosts(tx, run, execution, { subject: subjectOf(call), input: inputOf(call), hosts });
+    const verdict = await consentToHosts(tx, run, execution, {
+      subject: subjectOf(call),
+      input: inputOf(call, toolbox.get(call.name)?.spec),
+      hosts,
+    });
     if (verdict === WAITING) return WAITING;
     const outcome = verdict.refusal ? `The owner was asked. ${verdict.refusal}` : prompt("hosts-allowed");
     const text = `${output.text}\n[The sandbox kept this from ${hosts.join(", ")}. ${outcome}]`;
@@ -179,13 +184,3 @@ const toolOf = (offer: Offer | undefined) => (offer?.kind === "tool" ? offer.too
 
 /** Reads run side by side. Anything else runs alone, in its turn. */
 const isRead = ({ offer }: Checked) => Boolean(toolOf(offer)?.readOnly && toolOf(offer)?.repeatable);
-
-/** A call's arguments, or else what is wrong with them. */
-function inputOf({ input }: ToolCall): Record<string, unknown> | string {
-  try {
-    const value = JSON.parse(input.trim() || "{}") ?? {};
-    return typeof value === "object" && !Array.isArray(value) ? value : "The arguments must be a JSON object.";
-  } catch (error) {
-    return `The arguments are not valid JSON, so the call did not run: ${messageOf(error)}`;
-  }
-}

@@ -1,4 +1,5 @@
 /** The one registry: built-in and custom tools, ATN's operations, exposed pipelines and connectors. */
+
 import { identify, lists } from "../../core/authority.ts";
 import type { ToolSpec } from "../../core/conversation.ts";
 import { AtnError, messageOf } from "../../core/errors.ts";
@@ -9,6 +10,7 @@ import type { Grant } from "../../operations/lifecycle/authority.ts";
 import type { Operation } from "../../operations/operation.ts";
 import { everyOperation } from "../../operations/table.ts";
 import { pipelineView } from "../../operations/views.ts";
+import { portable } from "../../tools/portable-schema.ts";
 import { jsonSchemaOf, type Tool } from "../../tools/tool.ts";
 import type { Run, World } from "../run.ts";
 import type { Check } from "../thread/settle.ts";
@@ -141,7 +143,7 @@ export function isGranted(offer: Offer, { tools, readOnly }: Grant, isShellSafe:
 
 function toolboxOf(offers: Offer[], trouble: string[], instructions: Toolbox["instructions"]): Toolbox {
   const byName = new Map(offers.map((offer) => [offer.spec.name, offer]));
-  const specs = [...byName.values()].map(({ spec }) => spec);
+  const specs = [...byName.values()].map(({ spec }) => ({ ...spec, input_schema: portable(spec.input_schema).schema }));
   const bytes = Buffer.byteLength(JSON.stringify(specs)) + 50 * specs.length;
   return { specs, bytes, trouble, instructions, has: (name) => byName.has(name), get: (name) => byName.get(name) };
 }

@@ -3,21 +3,15 @@ import { OWNER } from "../../core/definition.ts";
 import { isNews } from "../../core/lifecycle.ts";
 import { worktreeOf } from "../../core/places.ts";
 import type { Agent, Execution } from "../../core/records.ts";
-import { fingerprint, head, outputText } from "../../core/text.ts";
+import { cutReport, fingerprint, head, outputText } from "../../core/text.ts";
 import type { Tx } from "../../store/store.ts";
 import { from, post } from "./post.ts";
 
-const PREVIEW_CHARS = 2000;
+const REPORT_CHARS = 16_000;
 
 /** Equal for two executions that ended alike, whatever they cost and whenever they ran. */
 export function outcomeOf({ status, output, error }: Execution): string {
   return fingerprint([status, error, outputText(output), output?.stderr]);
-}
-
-function preview(text: string): string {
-  if (text.length <= PREVIEW_CHARS) return text;
-  const cut = `\n[Cut from ${text.length} characters. get_output has the rest.]`;
-  return head(text, PREVIEW_CHARS - cut.length) + cut;
 }
 
 /** Where the work is, for an execution in a git worktree. */
@@ -40,7 +34,9 @@ export async function notify(
     type: succeeded ? "child_completed" : "child_error",
     child_id: agent.id,
     status,
-    ...(succeeded ? { result_preview: preview(outputText(output)) } : { error: head(error ?? "", PREVIEW_CHARS) }),
+    ...(succeeded
+      ? { result_preview: cutReport(outputText(output), REPORT_CHARS) }
+      : { error: head(error ?? "", REPORT_CHARS) }),
     ...branchOf(tx, execution),
   };
   // The owner who watches a run needs no copy on their phone.

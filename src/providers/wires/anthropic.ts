@@ -1,7 +1,7 @@
 import { type AnthropicLanguageModelOptions, createAnthropic } from "@ai-sdk/anthropic";
 import { getModelCapabilities } from "@ai-sdk/anthropic/internal";
 import type { LanguageModelV4FunctionTool, SharedV4ProviderOptions } from "@ai-sdk/provider";
-import { type Message, type OpenWire, type Options, thinkingBudget } from "./wire.ts";
+import { type Message, type OpenWire, type Options, thinkingBudget, withBreakpoints } from "./wire.ts";
 
 type Thinking = Pick<AnthropicLanguageModelOptions, "thinking" | "effort" | "sendReasoning">;
 
@@ -26,13 +26,16 @@ export function forClaude(id: string): (options: Options) => Options {
   const thinkingOf = thinkingFor(id);
   return (options) => {
     const { prompt, tools, maxOutputTokens } = options;
-    const anthropic = { ...thinkingOf(options), includePings: true };
+    const isBare = options.quirks?.no_options;
+    const anthropic = { ...(!isBare && thinkingOf(options)), includePings: true };
     const budget = anthropic.thinking?.type === "enabled" ? (anthropic.thinking.budgetTokens ?? 0) : 0;
     const needsTool = !tools && prompt.some(({ role }) => role === "tool");
     return {
       ...options,
-      prompt: withBreakpoints(prompt),
-      tools: tools?.with(-1, cached(tools.at(-1) as LanguageModelV4FunctionTool)),
+      ...(!isBare && {
+        prompt: withBreakpoints(prompt, cached),
+        tools: tools?.with(-1, cached(tools.at(-1) as LanguageModelV4FunctionTool)),
+      }),
       ...(needsTool && { tools: [NO_TOOL], toolChoice: { type: "none" } }),
       // The SDK adds the thinking budget to this.
       maxOutputTokens: maxOutputTokens - budget,
@@ -40,17 +43,6 @@ export function forClaude(id: string): (options: Options) => Options {
       providerOptions: { anthropic },
     };
   };
-}
-
-/**
- * Marks the system text, the end of the thread, and where the last request ended.
- * The API looks back only 20 blocks from a mark for a cached prefix, and one turn of parallel calls can hold more.
- */
-function withBreakpoints(prompt: Message[]): Message[] {
-  const before = prompt.findLastIndex(({ role }) => role === "assistant") - 1;
-  return prompt.map((message, index) =>
-    message.role === "system" || index === before || index === prompt.length - 1 ? cached(message) : message,
-  );
 }
 
 function cached<Item extends { providerOptions?: SharedV4ProviderOptions }>(item: Item): Item {

@@ -9,5 +9,9 @@ const openai = { store: false, reasoningSummary: null } satisfies OpenAILanguage
 
 export const open: OpenWire = async ({ entry: { base_url: baseURL, api_key = "", headers }, id, connect }) => {
   const model = createOpenAI({ baseURL, apiKey: api_key, headers, fetch: (await connect()).fetch }).responses(id);
-  return { imagesInResults: true, stream: (options) => model.doStream({ ...options, providerOptions: { openai } }) };
+  return {
+    imagesInResults: true,
+    stream: (options) =>
+      model.doStream({ ...options, providerOptions: { openai: { ...openai, promptCacheKey: options.cacheKey } } }),
+  };
 };

@@ -1,5 +1,4 @@
 import type {
-  JSONSchema7,
   LanguageModelV4CallOptions,
   LanguageModelV4FunctionTool,
   LanguageModelV4Message,
@@ -17,6 +16,8 @@ export interface Options extends LanguageModelV4CallOptions {
   tools?: LanguageModelV4FunctionTool[];
   maxOutputTokens: number;
   reasoning?: ModelRequest["reasoning"];
+  cacheKey?: ModelRequest["cacheKey"];
+  quirks?: ModelRequest["quirks"];
 }
 
 /** An SDK's model, and what is particular to the API behind it. */
@@ -26,8 +27,6 @@ export interface Wire {
   imagesInResults?: boolean;
   /** Adapts a message, once for all the calls that carry it. */
   message?(message: Message): Message;
-  /** Adapts a tool's schema, likewise. */
-  schema?(schema: JSONSchema7): JSONSchema7;
 }
 
 export interface Opening extends Link {
@@ -48,4 +47,15 @@ const LEAST_THINKING_BUDGET = 1024;
 export function thinkingBudget({ reasoning = "none", maxOutputTokens }: Options): number {
   const budget = Math.min(THINKING_BUDGETS[reasoning], Math.floor(maxOutputTokens / 2));
   return budget < LEAST_THINKING_BUDGET ? 0 : budget;
+}
+
+/**
+ * Marks, for Claude's cache, the system text, the end of the thread, and where the last request ended.
+ * The API looks back only 20 blocks from a mark for a cached prefix, and one turn of parallel calls can hold more.
+ */
+export function withBreakpoints<Item extends { role: string }>(messages: Item[], mark: (item: Item) => Item): Item[] {
+  const before = messages.findLastIndex(({ role }) => role === "assistant") - 1;
+  return messages.map((message, index) =>
+    message.role === "system" || index === before || index === messages.length - 1 ? mark(message) : message,
+  );
 }

@@ -1,0 +1,73 @@
+/** What an agent is told of where it stands: who it is, its machine and workspace, and what became of its children. */
+import { machine, type } from "node:os";
+import { prompt } from "../../core/package.ts";
+import { worktreeOf } from "../../core/places.ts";
+import type { Execution } from "../../core/records.ts";
+import type { Grant } from "../../operations/lifecycle/authority.ts";
+import { gitState } from "../../sandbox/git-state.ts";
+import type { Workspace } from "../../sandbox/workspace.ts";
+import * as executions from "../../store/executions.ts";
+import type { Tx } from "../../store/store.ts";
+import { workspaceNotes } from "../../tools/workspace-notes.ts";
+import type { Run } from "../run.ts";
+import type { Toolbox } from "../tools/toolbox.ts";
+import type { Notes } from "./notes.ts";
+import type { Thread } from "./thread.ts";
+
+const MOST_NAMED = 30;
+
+interface Setting {
+  toolbox: Toolbox;
+  workspace: Workspace;
+  grant: Grant;
+  /** Its id and its parent's, if it reads messages. */
+  identity: string | undefined;
+}
+
+export async function surroundings(run: Run, { toolbox, workspace, grant, identity }: Setting): Promise<Notes> {
+  const { execution, store } = run;
+  const { home } = store.settings;
+  const hasFiles = toolbox.has("read_file") || toolbox.has("bash");
+  const { agentsMd, skills } = hasFiles ? await workspaceNotes(workspace, home) : {};
+  const branch = worktreeOf(execution.agent_id).branch;
+  const place = [
+    identity,
+    hasFiles && `Your workspace is ${workspace.root}, on ${type() === "Darwin" ? "macOS" : type()} (${machine()}).`,
+    hasFiles && execution.place.base && `It is a git worktree on the branch ${branch}. Commit your work there.`,
+    toolbox.has("bash") && aboutSandbox(store.settings.config.sandbox, grant),
+  ];
+  return {
+    place: place.filter(Boolean).join("\n"),
+    // Once it has begun, the changes are its own.
+    git: hasFiles && !execution.used_model ? await gitState(workspace.root, home) : undefined,
+    agents_md: agentsMd && `The workspace's AGENTS.md says:\n\n${agentsMd}`,
+    skills: toolbox.has("load_skill") ? skills && `${prompt("skills")}\n\n${skills}` : undefined,
+    connectors: aboutConnectors(toolbox),
+  };
+}
+
+function aboutSandbox(isOn: boolean, { readOnly, network }: Grant): string {
+  if (!isOn) return "Commands run with no sandbox.";
+  const writes = readOnly ? "$TMPDIR" : "the workspace and $TMPDIR";
+  const hosts = network.length ? `They can reach ${network.join(", ")}; for any other host` : "For any network host";
+  return `Commands run in a sandbox, and can write only in ${writes}. ${hosts} the owner is asked.`;
+}
+
+function aboutConnectors({ trouble, instructions }: Toolbox): string | undefined {
+  // Every line is marked, so that a server cannot end its quotation and go on in ATN's voice.
+  const quotations = instructions.map(
+    ({ connector, text }) => `The connector ${connector} says:\n${text.replace(/^/gm, "> ")}`,
+  );
+  if (quotations.length) quotations.unshift(prompt("connector-instructions"));
+  return [...trouble, ...quotations].join("\n\n") || undefined;
+}
+
+/** If the conversation's last execution was ended early, the children that ended with it. No notice tells of those. */
+export async function stoppedChildren(tx: Tx, { id }: Execution, { reply }: Thread): Promise<string | undefined> {
+  const last = reply && reply.execution_id !== id ? await executions.find(tx, reply.execution_id) : undefined;
+  const stopped = last?.error ? await executions.endedWith(tx, last) : [];
+  if (!last || !stopped.length) return undefined;
+  const names = stopped.slice(0, MOST_NAMED).join(", ") + (stopped.length > MOST_NAMED ? ", …" : "");
+  const why = last.status === "killed" ? "was interrupted" : "failed";
+  return `Your last run (${last.id}) ${why}, which also stopped ${names}. ${prompt("children-stopped")}`;
+}
