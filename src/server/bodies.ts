@@ -102,11 +102,11 @@ function hold(line: LimitFunction, during: () => Promise<unknown>): Promise<void
   });
 }
 
-/** Parsing and storing hold the thread, so other work then gets it for half as long again. */
+/** Parsing and storing hold the thread, and its agent takes as long again to read it. Other work gets the rest. */
 async function takeTurn(answered: Promise<void>): Promise<void> {
   const began = performance.now();
   await Promise.race([answered, sleep(LONGEST_TURN_MS, undefined, { ref: false })]);
-  await sleep((performance.now() - began) / 2);
+  await sleep(2 * (performance.now() - began), undefined, { ref: false });
 }
 
 /** Cuts off a sender that keeps others waiting by being slow. Returns the function that stops it. */

@@ -14,6 +14,8 @@ export const DEFAULT_PORT = 7286;
 const PARTING_MS = 500;
 /** Longer than proxies keep an idle connection, so that none sends a request on one that is closing. */
 const KEEP_ALIVE_MS = 125_000;
+/** A large body may wait this long for its turn. `bodies.ts` cuts off slow senders that are in the way. */
+const REQUEST_MS = 15 * 60_000;
 
 export interface Listener {
   /** Where this machine reaches it. */
@@ -30,7 +32,7 @@ export async function listen(options: Omit<AppOptions, "closing"> & { port: numb
   const open = new Set<ServerResponse>();
   let app: Promise<RequestListener> | undefined;
 
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: REQUEST_MS }, (request, response) => {
     open.add(response);
     response.once("close", () => open.delete(response));
     app ??= import("./app.ts").then(({ createApp }) => createApp({ ...options, host, closing: closing.signal }));

@@ -93,6 +93,15 @@ describe("a request's body", () => {
     expect(answers.map(({ status }) => status)).toEqual([202, 202, 202]);
   });
 
+  it("gives way to a new one when it is the oldest of too many that are unfinished", async () => {
+    const w = await hooked();
+    const oldest = await w.begin("/hooks/hook", GUESS, 100, 1);
+    await w.settle();
+    for (let n = 0; n < 1024; n++) await w.begin("/hooks/hook", GUESS, 100, 1);
+    expect(await oldest.status).toBe(503);
+    expect((await w.http(HOOK, "new", signed("new"))).status).toBe(202);
+  });
+
   it("is refused for having too many values, which text inside strings is not", async () => {
     const w = await hooked();
     const post = async (body, type = "application/json") =>
