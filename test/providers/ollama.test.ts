@@ -86,6 +86,15 @@ describe("a call to Ollama", () => {
     expect(sent()[0].think).toBe(think);
   });
 
+  it.each([
+    ["temperature 0.6", 1],
+    ['stop           "x"\nrepeat_penalty 1.05', 1.05],
+  ])("with %j in the Modelfile has a repeat penalty of %d", async (parameters, penalty) => {
+    const { open, sent } = await ollama({ models: { m: shown(["tools"], { parameters }) } });
+    await ask(await open());
+    expect(sent()[0].options.repeat_penalty).toBe(penalty);
+  });
+
   it("reads a character that is split between packets", async () => {
     const bytes = Buffer.from(JSON.stringify({ message: { content: "Zürich" }, ...DONE }));
     const at = bytes.indexOf("ü") + 1;

@@ -107,7 +107,7 @@ export async function startOllama() {
     const body = gguf({ next, window });
     const digest = `sha256:${hash("sha256", body)}`;
     await fetch(`${server.origin}/api/blobs/${digest}`, { method: "POST", body });
-    const parameters = { num_thread: 1, repeat_penalty: 1, ...more };
+    const parameters = { num_thread: 1, ...more };
     await server.send("/api/create", { model, files: { "model.gguf": digest }, template, parameters, stream: false });
   }
 

@@ -9,8 +9,8 @@ export interface OllamaModel {
   capabilities: string[] | undefined;
   /** The window that it was trained for. */
   trainedWindow: number | undefined;
-  /** The `num_ctx` of its Modelfile, or 0. */
-  modelfileWindow: number;
+  /** What its Modelfile sets. */
+  modelfile: { num_ctx: number | undefined; repeat_penalty: number | undefined };
   /** Whether the server passes its calls on to Ollama's paid service. */
   isRemote: boolean;
 }
@@ -78,11 +78,15 @@ export function ollamaApi(entry: Entry, { fetch }: Http): OllamaApi {
       return {
         capabilities,
         trainedWindow: Number(model_info?.[`${model_info["general.architecture"]}.context_length`]) || undefined,
-        modelfileWindow: Number(/^num_ctx\s+(\S+)/m.exec(parameters)?.[1]) || 0,
+        modelfile: { num_ctx: numberIn(parameters, "num_ctx"), repeat_penalty: numberIn(parameters, "repeat_penalty") },
         isRemote: Boolean(remote_host),
       };
     },
     version: async (signal) => (await read(Version, "version", signal)).version,
     chat: (body, signal) => send("chat", signal, body),
   };
+}
+
+function numberIn(parameters: string, name: string): number | undefined {
+  return Number(new RegExp(`^${name}\\s+(\\S+)`, "m").exec(parameters)?.[1]) || undefined;
 }

@@ -39,8 +39,8 @@ export const open: OpenWire = async (opening) => {
   }
 
   /** It stays the same from call to call, since Ollama loads the model again whenever it changes. */
-  function windowOf({ trainedWindow = Number.POSITIVE_INFINITY, modelfileWindow }: Served): number {
-    const wanted = entry.context_window ?? Math.min(Math.max(DEFAULT_WINDOW, modelfileWindow), affordable);
+  function windowOf({ trainedWindow = Number.POSITIVE_INFINITY, modelfile }: Served): number {
+    const wanted = entry.context_window ?? Math.min(Math.max(DEFAULT_WINDOW, modelfile.num_ctx ?? 0), affordable);
     return Math.min(wanted, trainedWindow);
   }
 
@@ -79,7 +79,13 @@ export const open: OpenWire = async (opening) => {
       think: thinkOf(model, options),
       truncate: false,
       shift: false,
-      options: { num_ctx: window, num_predict: options.maxOutputTokens, temperature: options.temperature },
+      options: {
+        num_ctx: window,
+        num_predict: options.maxOutputTokens,
+        temperature: options.temperature,
+        // Ollama's default penalises recent tokens, so a model misspells the path or name that it was just given.
+        repeat_penalty: model.modelfile.repeat_penalty ?? 1,
+      },
     };
     try {
       return { stream: ReadableStream.from(chatEvents(await api.chat(body, options.abortSignal))) };
