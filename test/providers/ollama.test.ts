@@ -113,9 +113,9 @@ describe("a call to Ollama", () => {
 
   it("hangs up when aborted", async () => {
     const closed = Promise.withResolvers();
-    const chat = (response) => response.on("close", closed.resolve).write(`${JSON.stringify(CALL)}\n`);
+    const chat = (response) => response.on("close", closed.resolve).write('{"message": {"content": "I"}}\n');
     const controller = new AbortController();
-    const listener = { signal: controller.signal, onProgress: () => controller.abort("enough") };
+    const listener = { signal: controller.signal, onProgress: (delta) => delta && controller.abort("enough") };
     expect(await failureOf(ask(await (await ollama({ chat })).open(), {}, listener))).toBe("enough");
     await closed.promise;
   });
