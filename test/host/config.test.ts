@@ -90,6 +90,7 @@ describe("a change to the config", () => {
     onTestFinished(atn.close);
     const first = atn.run("boss", "Go.");
     await asked;
+    put(join(home, "old.yaml"), ["OLD"]);
     put(join(home, "config.yaml"), { ...BASE, sandbox: true, budgets: { tokens: 1 } });
     await atn.reload();
     reply.open("OWN");
