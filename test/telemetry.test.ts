@@ -207,9 +207,11 @@ describe("prompts", () => {
     expect(JSON.stringify(first).length).toBeLessThan(20_000);
     expect(first["gen_ai.output.messages"][0].parts).toMatchObject([{ type: "tool_call", name: "read_file" }]);
     expect(call["gen_ai.tool.call.arguments"]).toBe('{"path":"PRIVATE.txt"}');
-    expect(call["gen_ai.tool.call.result"]).toContain("the key is [secret]");
+    expect(call["gen_ai.tool.call.result"]).toContain("the key is [secret:");
     expect(second["gen_ai.input.messages"]).toMatchObject([{ role: "tool", parts: [{ type: "tool_call_response" }] }]);
-    expect(root["gen_ai.system_instructions"]).toEqual(text("[[boss]] PRIVATE rules [secret]"));
+    expect(root["gen_ai.system_instructions"]).toEqual(
+      text(expect.stringMatching(/^\[\[boss\]\] PRIVATE rules \[secret:\w+\]$/)),
+    );
     expect(root["gen_ai.output.messages"]).toEqual([{ role: "assistant", parts: text("PRIVATE answer") }]);
     expect(c.text()).not.toContain(KEY);
   });

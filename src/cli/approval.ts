@@ -5,7 +5,7 @@ import { bold, dim, type Text, wrap, yellow } from "./terminal/text.ts";
 
 export type Approval = ResultOf<"list_approvals">[number];
 
-export type Answer = { approve: true; for_run: boolean } | { approve: false; reason: string };
+export type Answer = { approve: true; for_run: boolean; always?: boolean } | { approve: false; reason: string };
 
 /**
  * All that would run, with nothing cut or hidden. Each row of a value is behind a bar, so that none can pass for
@@ -32,6 +32,7 @@ export function approvalLines({ id, agent, tool, input, hosts, why }: Approval, 
 export function answerIn(line: string): Answer | undefined {
   const text = line.trim();
   if (/^(y|yes)$/i.test(text)) return { approve: true, for_run: false };
+  if (/^(w|workspace)$/i.test(text)) return { approve: true, for_run: false, always: true };
   if (/^(a|all|always)$/i.test(text)) return { approve: true, for_run: true };
   const no = /^(?:n|no)(?:$|[\s,.:]+)/i.exec(text);
   return no ? { approve: false, reason: text.slice(no[0].length) } : undefined;

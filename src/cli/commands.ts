@@ -153,8 +153,20 @@ const ANSWER: CommandEntry[] = [
   {
     usage: "approve <id>",
     summary: "Let a call go ahead",
-    options: [["--for-run", "also that tool, or those hosts, for every agent in this run's tree"]],
+    options: [
+      ["--for-run", "also that tool, or those hosts, for every agent in this run's tree"],
+      ["--always", "for hosts: also in all later work in this run's workspace"],
+    ],
     examples: ["atn approve 3"],
+  },
+  {
+    usage: "hosts",
+    summary: "List the hosts that you have allowed always, or take one back",
+    options: [
+      ["--remove <host>", "make agents ask for it again"],
+      ["--workspace <folder>", "with --remove: only there (default: everywhere)"],
+    ],
+    examples: ["atn hosts", "atn hosts --remove example.com"],
   },
   {
     usage: "deny <id> [reason...]",
@@ -208,7 +220,7 @@ const MANAGE: CommandEntry[] = [
   {
     usage: "prune",
     summary: "Delete old one-shots, executions and events",
-    details: "Usage totals, last outputs and current conversations stay.",
+    details: "Usage totals, last outputs and what a conversation's model still sees stay.",
     options: [["--older-than <age>", "such as 12h or 7d (default: 30d)"]],
     examples: ["atn prune --older-than 7d"],
   },

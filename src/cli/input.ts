@@ -36,7 +36,7 @@ export async function readStdin({ out, signal }: Cli): Promise<string> {
 }
 
 /** The words of a message, quoted or not. A last word of `-` stands for standard input. */
-export async function messageIn(cli: Cli, words: string[]): Promise<string> {
-  if (words.at(-1) !== "-") return words.join(" ");
-  return [words.slice(0, -1).join(" "), await readStdin(cli)].filter(Boolean).join("\n\n");
+export async function messageIn(cli: Cli, words: string[]): Promise<{ typed: string; piped?: string }> {
+  if (words.at(-1) !== "-") return { typed: words.join(" ") };
+  return { typed: words.slice(0, -1).join(" "), piped: await readStdin(cli) };
 }

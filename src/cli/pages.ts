@@ -5,10 +5,12 @@ export async function* pages<Item>(
   read: (limit: number, last: Item | undefined) => Promise<Item[]>,
   { most = Number.POSITIVE_INFINITY, size = PAGE } = {},
 ): AsyncGenerator<Item[]> {
-  for (let left = most, last: Item | undefined; left > 0; left -= size) {
+  for (let left = most, last: Item | undefined; left > 0; ) {
     const page = await read(Math.min(left, size), last);
-    if (page.length) yield page;
-    if (page.length < size) return;
+    // A page of very large items is short, though more follow.
+    if (!page.length) return;
+    yield page;
+    left -= page.length;
     last = page.at(-1);
   }
 }

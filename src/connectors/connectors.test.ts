@@ -218,6 +218,6 @@ describe("a bad connector", () => {
     const { call, secrets } = connect({ a: unruly() });
     secrets.add("hunter2-hunter2");
     const message = await failure(call("crash", { words: `${"x".repeat(1e5)}hunter2-hunter2${"y".repeat(990)}` }));
-    expect(message).toMatch(/error:\nxx\[secret\]y{990}$/);
+    expect(message).toMatch(/error:\net:\w{6}\]y{990}$/);
   });
 });

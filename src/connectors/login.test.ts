@@ -68,7 +68,7 @@ it("asks for a login, which a running host takes up, keeps private and masks", a
   advance(1000);
   expect(await text("act")).toBe("done");
   expect(statSync(file).mode & 0o777).toBe(0o600);
-  expect(secrets.mask("access-token-1 refresh-token-1")).toBe("[secret] [secret]");
+  expect(secrets.mask("access-token-1 refresh-token-1")).toMatch(/^\[secret:\w+\] \[secret:\w+\]$/);
 });
 
 it("refreshes once for all the calls that an expired token fails, and keeps the new tokens", async () => {

@@ -57,6 +57,11 @@ export function periodStart(period: Period, now: number): number {
   }
 }
 
+export function periodEnd(period: Period, now: number): number {
+  const longest = { hourly: HOUR, daily: DAY, weekly: 7 * DAY, monthly: 31 * DAY }[period];
+  return periodStart(period, periodStart(period, now) + longest);
+}
+
 export function counts({ key }: Limit, provider: string): boolean {
   return key === "tokens" || key === "usd" || key === provider;
 }

@@ -9,6 +9,8 @@ export interface ToolCall {
   name: string;
   /** JSON as the model wrote it, which may not parse. */
   input: string;
+  /** The masks in `input` that stand where the model itself wrote a secret. */
+  masks?: string[];
   provider_data?: ProviderData;
 }
 

@@ -1,16 +1,7 @@
 /** The rules of an agent's life: what wakes it, what its status is, and when its parent is told. */
 import { type Definition, heartbeatOf, type Priority } from "./definition.ts";
 import { toMs } from "./duration.ts";
-import type {
-  Agent,
-  AgentStatus,
-  ClosedStatus,
-  Execution,
-  ExecutionStatus,
-  IdleStatus,
-  Message,
-  Provenance,
-} from "./records.ts";
+import type { Agent, AgentStatus, ClosedStatus, ExecutionStatus, IdleStatus, Message, Provenance } from "./records.ts";
 
 export function isOpen(status: ExecutionStatus): boolean {
   return status === "queued" || status === "running" || status === "waiting";
@@ -70,15 +61,9 @@ export function idleAfter(
   }
 }
 
-/** Whether a parent is told of an execution that it did not start. */
-export function isNews(
-  { status, origin, definition }: Pick<Execution, "status" | "origin" | "definition">,
-  sameAsLast: boolean,
-): boolean {
-  if (origin === "timer" && sameAsLast) return false;
-  // The owner need not hear that a message to the owner was passed on.
-  if (status === "completed") return definition.notify_parent === true && origin !== "forward";
-  return definition.notify_parent !== false;
+/** Marks, among the hashes that a pipeline has seen, values on which it must not run again unasked. */
+export function awaitingOwner(hashes: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(hashes).map(([index, hash]) => [index, `unknown:${hash}`]));
 }
 
 /** After a failure at `now`: the failures that still count and how long to back off, or nothing if it is final. */

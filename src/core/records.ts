@@ -31,6 +31,8 @@ export interface Agent {
   output_execution: string | null;
   /** A hash of how its last execution ended. */
   last_outcome: string | null;
+  /** How many of its executions in a row have failed with nobody watching. */
+  failures: number;
   /** Hashes of its steps' texts in its last successful run, by index. */
   seen: Record<string, string>;
   created_by: string;
@@ -53,11 +55,34 @@ export interface Provenance {
   cwd?: string;
 }
 
+/** What is known of one message alone, and does not pass on to the work that it causes. */
+export interface Marks {
+  /** Its data is the output of a pipeline's step. */
+  is_output?: boolean | undefined;
+  /** How many of its characters the owner typed, where the rest were piped in. */
+  typed?: number | undefined;
+}
+
 export type ClosedStatus = "completed" | "failed" | "killed";
 export type ExecutionStatus = "queued" | "running" | "waiting" | ClosedStatus;
 
 /** A model gives `text`, and a script `stdout`. */
 export type Output = { text?: string; stdout?: string; [key: string]: unknown };
+
+/** How many there are of something, and the first few. */
+export interface Sample {
+  count: number;
+  first: string[];
+}
+
+export interface WorktreeState {
+  /** What merging the branch would bring to the base: the commits' subjects, the newest first. */
+  commits: Sample;
+  /** Commits that such a merge would miss, as they were made after leaving the branch. */
+  commits_off_branch: Sample;
+  /** Paths that are changed, staged, deleted or untracked. Ignored files and submodules do not count. */
+  uncommitted: Sample;
+}
 
 export interface Link {
   id: string;
@@ -76,6 +101,8 @@ export interface Place {
 export interface Progress {
   /** The index of the pipeline step that has begun. */
   step?: number;
+  /** Hashes of the texts that have got past `stop_if: unchanged`, by index. */
+  changed?: Record<string, string>;
   /** Model calls since it last settled or waited. */
   turns?: number;
   last_turn_at?: number;
@@ -93,6 +120,8 @@ export interface Progress {
   wait?: { execution_id?: string; until?: number };
   /** A result that is kept back while the owner is asked about the hosts that its call could not reach. */
   held?: { text: string; isError?: boolean | undefined; hosts: string[] };
+  /** How many runs of its agent's schedule were skipped while it waited for the owner. */
+  skipped?: number;
   /** When it last checked in on its children, and how many times in a row they had done nothing since. */
   check_ins?: { at: number; count: number };
   /** When the failures that `restart` has forgiven happened. */
@@ -145,7 +174,9 @@ export interface Message {
   priority: Priority;
   content: string;
   data: unknown;
-  provenance: Provenance;
+  /** Of its content and data. */
+  bytes: number;
+  provenance: Provenance & Marks;
   /** The execution that has read it, or will. */
   execution_id: string | null;
   /** It may be read, but starts no execution. */
@@ -179,8 +210,8 @@ export interface Approval {
 }
 
 export interface Timer {
-  kind: "schedule" | "heartbeat" | "timeout" | "wake" | "check_in" | "expiry";
-  /** An agent's id for the first two, and an execution's for the next three. */
+  kind: "schedule" | "heartbeat" | "removal" | "timeout" | "wake" | "check_in" | "expiry";
+  /** An agent's id for the first three, and an execution's for the next three. */
   subject: string;
   due: number;
 }
@@ -188,4 +219,4 @@ export interface Timer {
 /** Work on files, noted in the transaction that calls for it and done after. Each is safe to repeat. */
 export type Chore =
   | { type: "write_file"; agent_id: string }
-  | { type: "clear_away"; agent_id: string; file: string | null; worktree: boolean };
+  | { type: "clear_away"; agent_id: string; file: string | null; worktree: boolean; others?: string[] };

@@ -3,8 +3,8 @@ import { describe, expect, it } from "vitest";
 import { covers, identify, lists, narrow } from "./authority.ts";
 import { fit, periodStart } from "./budget.ts";
 import { idleAfter, restartAfter, starts } from "./lifecycle.ts";
+import { renderMessage } from "./render.ts";
 import { createSecrets } from "./secrets.ts";
-import { renderLetter } from "./transcript.ts";
 
 describe("narrow", () => {
   const connectors = ["git", "git_hub"];
@@ -131,7 +131,7 @@ describe("text from outside", () => {
         content: pieces.join(""),
         data: pieces.join(""),
       } as const;
-      expect(renderLetter(letter).match(/<[\s\u200b]*\/?[\s\u200b]*(message|atn)\b/gi)).toEqual([
+      expect(renderMessage(letter).match(/<[\s\u200b]*\/?[\s\u200b]*(message|atn)\b/gi)).toEqual([
         "<message",
         "</message",
       ]);
@@ -141,6 +141,7 @@ describe("text from outside", () => {
 
   it("holds no secret once it is masked, wherever in the data it was", () => {
     const secrets = createSecrets(["sk-12345678", "sk-12345678-long"]);
-    expect(secrets.mask({ "sk-12345678": ["a sk-12345678-long b", 7] })).toEqual({ "[secret]": ["a [secret] b", 7] });
+    const masked = secrets.mask({ "sk-12345678": ["a sk-12345678-long b", 7] });
+    expect(JSON.stringify(masked)).toMatch(/^\{"\[secret:\w+\]":\["a \[secret:\w+\] b",7\]\}$/);
   });
 });

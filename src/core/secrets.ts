@@ -1,35 +1,60 @@
-/** Anything shorter, such as the placeholder key `ollama`, is too likely to be an ordinary word. */
-const SHORTEST = 8;
+/** Keeps secrets out of text. Each has a mask of its own, such as `[secret:3fa9c1]`, so that it can be put back. */
+import { hash } from "node:crypto";
 
+/** Stands for a secret that cannot be put back. */
 export const MASK = "[secret]";
+/** Any mask that stands for one particular secret. */
+export const MASKS = /\[secret:[0-9a-f]{6}\]/g;
 
-/** The secrets that this process knows, and the means to keep them out of what it stores, prints or sends. */
+export const ANY_MASK = /\[secret(?::[0-9a-f]{6})?\]/;
+
+const SHORTEST = 4;
+/** A password such as `postgres` or `dev1` turns up in ordinary text, so it is masked only where it is used as one. */
+const ORDINARY = /^(.{0,7}|\p{L}{1,12}|[a-z]{1,11}[-_ ][a-z]{1,11})$/u;
+const BEFORE_PASSWORD = /(:\/\/[^\s:/@]*:|Bearer |(KEY|TOKEN|SECRET|PASS|PWD)[A-Z_]*["']? ?[=:] ?["']?)$/;
+/** As much of a secret as is looked for where a tool has cut a line short. */
+const FRAGMENT = 12;
+
 export interface Secrets {
   add(secret: string): void;
   /** Whether the text holds a secret. */
   within(text: string): boolean;
   /** Some text or JSON data, with every secret masked. What is given is never changed. */
   mask<T>(value: T): T;
+  /** The secret that a mask stands for, if it is one of these. */
+  secretOf(mask: string): string | undefined;
+  /** A set for further secrets, whose masks are made in the same way. */
+  sibling(): Secrets;
+  /** With a salt that only the store has, a mask is no help in guessing its secret. */
+  setSalt(salt: string): void;
 }
 
-export function createSecrets(initial: Iterable<string> = []): Secrets {
+export function createSecrets(initial: Iterable<string> = [], salt = ""): Secrets {
   let known: string[] = [];
+  const maskOf = (secret: string) => `[secret:${hash("sha256", salt + secret).slice(0, 6)}]`;
 
   function add(secret: string): void {
-    if (secret.length < SHORTEST || known.includes(secret)) return;
+    if (secret.length < SHORTEST || known.includes(secret) || MASK.includes(secret)) return;
     // The longest goes first, so that one secret inside another leaves nothing behind.
     known = [...known, secret].sort((a, b) => b.length - a.length);
   }
 
+  function maskOne(given: string, secret: string): string {
+    const text = given.includes(secret) ? maskWhole(given, secret, maskOf(secret)) : given;
+    return secret.length > 2 * FRAGMENT && text.includes("…") ? maskFragments(text, secret) : text;
+  }
+
+  const maskText = (text: string) => known.reduce(maskOne, text);
+
   function holds(value: unknown): boolean {
-    if (typeof value === "string") return known.some((secret) => value.includes(secret));
+    if (typeof value === "string") return maskText(value) !== value;
     if (Array.isArray(value)) return value.some(holds);
     if (typeof value !== "object" || value === null) return false;
     return Object.keys(value).some((key) => holds(key) || holds(value[key as keyof typeof value]));
   }
 
   function mask(value: unknown): unknown {
-    if (typeof value === "string") return known.reduce((text, secret) => text.replaceAll(secret, MASK), value);
+    if (typeof value === "string") return maskText(value);
     if (Array.isArray(value)) return value.map(mask);
     if (typeof value !== "object" || value === null) return value;
     return Object.fromEntries(Object.entries(value).map(([key, inner]) => [mask(key), mask(inner)]));
@@ -39,6 +64,41 @@ export function createSecrets(initial: Iterable<string> = []): Secrets {
   return {
     add,
     within: holds,
-    mask: <T>(value: T) => (holds(value) ? (mask(value) as T) : value),
+    mask: <T>(value: T) => (known.length && holds(value) ? (mask(value) as T) : value),
+    secretOf: (wanted) => known.find((secret) => maskOf(secret) === wanted),
+    sibling: () => createSecrets([], salt),
+    setSalt(given) {
+      salt = given;
+    },
   };
+}
+
+function maskWhole(text: string, secret: string, mask: string): string {
+  if (!ORDINARY.test(secret)) return text.replaceAll(secret, mask);
+  return text.replaceAll(secret, (_, at: number) => {
+    const [before, after] = [text.slice(Math.max(0, at - 80), at), text.charAt(at + secret.length)];
+    const use = BEFORE_PASSWORD.exec(before)?.[0];
+    const isWhole = use?.startsWith("://") ? after === "@" : !/[\w-]/.test(after);
+    return use && isWhole && !before.endsWith("[secret:") ? mask : secret;
+  });
+}
+
+/** Masks the part of a secret that is left beside the "…" of a line that was cut. */
+function maskFragments(text: string, secret: string): string {
+  const pieces = text.split("…");
+  const last = pieces.length - 1;
+  const masked = pieces.map((piece, index) => {
+    let [start, end] = [0, piece.length];
+    if (index > 0) while (start < end && secret.includes(piece.slice(0, start + 1))) start++;
+    if (start < FRAGMENT) start = 0;
+    if (index < last) while (end > start && secret.includes(piece.slice(end - 1))) end--;
+    if (piece.length - end < FRAGMENT) end = piece.length;
+    return (start ? MASK : "") + piece.slice(start, end) + (end < piece.length ? MASK : "");
+  });
+  return masked.join("…");
+}
+
+/** Puts back the secret of each mask that `secretOf` knows. */
+export function unmask(text: string, secretOf: (mask: string) => string | undefined): string {
+  return text.replace(MASKS, (mask) => secretOf(mask) ?? mask);
 }

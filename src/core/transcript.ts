@@ -1,14 +1,22 @@
 /** A transcript is a list of entries that only grows. The turns that a model is sent are derived from it. */
 
+import { hostsNamedIn } from "./addresses.ts";
 import type { Part, StopReason, Tokens, ToolResult, Turn } from "./conversation.ts";
 import type { Step } from "./definition.ts";
-import { type Message, type Output, SOURCES } from "./records.ts";
+import { OWNER } from "./definition.ts";
+import type { Message, Output } from "./records.ts";
+import { userText } from "./render.ts";
 import type { Repairs } from "./repairs.ts";
-import { outputText } from "./text.ts";
 
 /** A message as its reader gets it. */
-export type Letter = Pick<Message, "id" | "source" | "kind" | "type" | "priority" | "content" | "data"> & {
+export type InboxMessage = Pick<Message, "id" | "source" | "kind" | "type" | "priority" | "content" | "data"> & {
   untrusted?: boolean;
+  /** Its data is the output of a pipeline's step. */
+  is_output?: boolean;
+  /** The hosts that the owner named in it. */
+  hosts?: string[];
+  /** Part of it was piped in, and is not the owner's own words. */
+  piped?: boolean;
 };
 
 export interface Reply {
@@ -27,8 +35,8 @@ export interface Reply {
 
 export type EntryBody =
   /** `task` marks what compaction keeps word for word: the first batch, and as there is room, what steered it after. */
-  | { kind: "message"; message: Letter; task?: "opening" | "steering" }
-  /** A cognitive step's prompt. */
+  | { kind: "message"; message: InboxMessage; task?: "opening" | "steering" }
+  /** A cognitive step's prompt, as `renderPrompt` makes it. */
   | { kind: "prompt"; text: string }
   /** ATN's own word to the model. One with a `topic` stands until another on that topic replaces it. */
   | { kind: "note"; text: string; topic?: string }
@@ -52,56 +60,25 @@ export function isInput({ kind }: EntryBody): boolean {
   return kind === "message" || kind === "prompt" || kind === "result";
 }
 
-/** Keeps a text from closing the tag that holds it, or opening one in another's name. */
-export function inert(text: string): string {
-  return text.replace(/<(?=[\s\p{Cf}]{0,20}\/?[\s\p{Cf}]{0,20}(?:message|atn)\b)/giu, "&lt;");
-}
-
 /** `prompt` is the task that stands in for a trigger with no text. */
-export function letterOf(message: Message, prompt = ""): Letter {
+export function inboxMessageOf(message: Message, prompt = ""): InboxMessage {
   const { id, source, kind, type, priority, data, provenance } = message;
   const content = message.content || (type === "trigger" && kind !== "notice" ? prompt : "");
-  return { id, source, kind, type, priority, content, data, ...(provenance.untrusted && { untrusted: true }) };
-}
-
-/** What a message says, as plain text. */
-export function gist({ content, data }: Pick<Letter, "content" | "data">): string {
-  if (content || typeof data !== "object" || data === null) return content || outputText(data);
-  const { child_id, result_preview, error, usage, exit_code, execution_id } = data as Output;
-  if (child_id && (result_preview ?? error) !== undefined) return outputText(result_preview ?? error);
-  // Only a step's output is summed up by its text. Other data may have a `text` among its fields.
-  return (usage ?? exit_code ?? execution_id) === undefined ? JSON.stringify(data) : outputText(data);
-}
-
-export function renderLetter(letter: Letter): string {
-  const { source, kind, type, priority, content, data, untrusted } = letter;
-  // A delivery has only data. The text is the agent's own `prompt`, which must not be marked as a stranger's.
-  if (source === SOURCES.webhook && content) {
-    return `<atn>\nYour task for the delivery below:\n${inert(content)}\n</atn>\n\n${renderLetter({ ...letter, content: "" })}`;
-  }
-  const { type: about = type, branch, path } = kind === "post" || !data ? {} : (data as Output);
-  const lines =
-    kind === "notice"
-      ? [gist(letter), branch && `[Its work is on the branch ${branch}, in ${path}]`]
-      : [content, data !== null && JSON.stringify(data)];
-  const marks = `${priority === "urgent" ? ' priority="urgent"' : ""}${untrusted ? ' untrusted="true"' : ""}`;
-  return `<message from="${source}" type="${about}"${marks}>\n${inert(lines.filter(Boolean).join("\n"))}\n</message>`;
-}
-
-/** The user-role text of an entry, if it has any. */
-export function userText(body: EntryBody): string | undefined {
-  switch (body.kind) {
-    case "message":
-      return renderLetter(body.message);
-    case "prompt":
-      return body.text;
-    case "note":
-      return `<atn>\n${inert(body.text)}\n</atn>`;
-    case "summary":
-      return `${body.task}\n\n<atn>\nThe earlier part of this conversation was replaced by these notes on it.\n\n${inert(body.text)}\n</atn>`.trim();
-    default:
-      return undefined;
-  }
+  const { untrusted, is_output, typed } = provenance;
+  const hosts = source === OWNER ? hostsNamedIn(message.content.slice(0, typed)) : [];
+  return {
+    id,
+    source,
+    kind,
+    type,
+    priority,
+    content,
+    data,
+    ...(untrusted && { untrusted }),
+    ...(is_output && { is_output }),
+    ...(hosts.length > 0 && { hosts }),
+    ...(typed !== undefined && { piped: true }),
+  };
 }
 
 /** Adds an entry to the turns. Roles alternate, as some models insist, so it may replace the last turn. */
@@ -146,23 +123,4 @@ export function weightOf(entries: Entry[]): number {
 
 export function tokensIn(bytes: number): number {
   return Math.ceil(bytes / BYTES_PER_TOKEN);
-}
-
-/** An entry as plain text, for a reader who is not the model that wrote it. */
-export function describe(body: EntryBody): string {
-  switch (body.kind) {
-    case "reply":
-      return body.parts
-        .flatMap((part) => {
-          if (part.type === "call") return [`[call] ${part.name} ${part.input}`];
-          return part.type === "text" ? [`[agent] ${part.text}`] : [];
-        })
-        .join("\n");
-    case "result":
-      return `[${body.result.is_error ? "error" : "result"}] ${body.result.text}`;
-    case "step":
-      return `[step ${body.name ?? body.index}: ${body.type}] ${JSON.stringify(body.output)}`;
-    default:
-      return userText(body) ?? "";
-  }
 }

@@ -2,7 +2,7 @@
 import { dirname, join, resolve } from "node:path";
 import { AgentName, type PromptFiles, type Spec } from "../core/definition.ts";
 import { messageOf } from "../core/errors.ts";
-import { MASK } from "../core/secrets.ts";
+import { ANY_MASK, MASK } from "../core/secrets.ts";
 import { fingerprint } from "../core/text.ts";
 import type { Conformed } from "./conform.ts";
 import { readText } from "./disk.ts";
@@ -127,7 +127,7 @@ function faultsAsFile(id: string, { webhook }: Spec): Fault[] {
   const misnamed = CHILD_ID.test(id) ? undefined : AgentName.safeParse(id).error?.issues[0]?.message;
   if (misnamed) faults.push(errorAt([], `"${id}" cannot be an id: ${misnamed}. Rename it, or give the file an id`));
   // A file that was written anew from the store must not make the mask a secret that anyone knows.
-  if (webhook?.secret.includes(MASK)) {
+  if (webhook && ANY_MASK.test(webhook.secret)) {
     faults.push(errorAt(["webhook", "secret"], `${MASK} stands where the secret was. Write the secret here again`));
   }
   return faults;

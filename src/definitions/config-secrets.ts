@@ -1,10 +1,9 @@
 /** Which of a config's values must never be stored, printed or sent to a model. */
-import { unescape as percentDecode } from "node:querystring";
+
 import type { Config, Environment } from "../core/config.ts";
+import { credentialsIn, SECRET_NAME } from "../core/credentials.ts";
 import { expandVariables, unsetVariable, variablesIn } from "../core/variables.ts";
 import { textsIn } from "./tidy.ts";
-
-const SECRET_NAME = /key|token|secret|passw|(^|_)(pass|pwd|pat|dsn)($|_)|credential|auth(?!or$|or_)|cookie|signature/i;
 
 /** Headers whose values, such as `application/json`, turn up in ordinary text. */
 const PLAIN_HEADER = /^(accept(-.*)?|content-type|user-agent|(http-)?referer|origin|x-title|.*-(version|beta))$/i;
@@ -29,11 +28,4 @@ export function secretsIn(config: Config, written: unknown, env: Environment): s
   });
   const secrets = [...whole, ...parts].filter((secret) => typeof secret === "string");
   return [...new Set(secrets)].filter((secret) => secret && !unsetVariable(secret));
-}
-
-function credentialsIn(text: string | undefined): string[] {
-  const url = URL.parse(text ?? "");
-  if (!url) return [];
-  const inQuery = [...url.searchParams].flatMap(([name, value]) => (SECRET_NAME.test(name) ? [value] : []));
-  return [url.password, percentDecode(url.password), ...inQuery];
 }

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { Document, isAlias, isMap, isNode, isScalar, isSeq, type Node, visit, type YAMLMap } from "yaml";
 import type { Spec } from "../core/definition.ts";
-import { MASK } from "../core/secrets.ts";
+import { ANY_MASK } from "../core/secrets.ts";
 import { specIn } from "./agent-files.ts";
 import { CURLY_QUOTED, keyOf, parseSource } from "./source.ts";
 import { isMapping, SYNONYMS, textsIn } from "./tidy.ts";
@@ -34,10 +34,10 @@ export function revise(text: string, placed: string, stored: Spec): string | und
 
 /** Puts back the file's own text wherever the store has only a masked copy of it. */
 function unmask(value: unknown, old: unknown, texts = [...new Set(textsIn(old))]): unknown {
-  if (typeof value === "string" && value.includes(MASK)) {
+  if (typeof value === "string" && value.search(ANY_MASK) >= 0) {
     if (typeof old === "string" && isMaskOf(value, old)) return old;
     // Its step may have moved. A bare mask could stand for any text at all.
-    const [only, other] = value === MASK ? [] : texts.filter((text) => isMaskOf(value, text));
+    const [only, other] = !value.replace(ANY_MASK, "") ? [] : texts.filter((text) => isMaskOf(value, text));
     return only && !other ? only : value;
   }
   const oldAt = (key: string | number) => (old as Mapping | undefined)?.[key];
@@ -47,7 +47,7 @@ function unmask(value: unknown, old: unknown, texts = [...new Set(textsIn(old))]
 }
 
 function isMaskOf(masked: string, text: string): boolean {
-  const [first = "", ...rest] = masked.split(MASK);
+  const [first = "", ...rest] = masked.split(ANY_MASK);
   let from = first.length;
   for (const part of rest) {
     const found = text.indexOf(part, from);

@@ -1,15 +1,17 @@
 /** A cognitive agent: the loop, with its role's system text, over its inbox. */
+
 import type { Definition } from "../core/definition.ts";
 import { prompt } from "../core/package.ts";
 import { snapshot } from "../operations/fleet.ts";
-import { close } from "../operations/lifecycle/close.ts";
 import * as spend from "../store/spend.ts";
 import { loop } from "./loop.ts";
-import { ENDED, type Machine, type Run } from "./run.ts";
+import type { Machine, Run } from "./run.ts";
 import type { Toolbox } from "./tools/toolbox.ts";
+import { completer } from "./workspace.ts";
 
 export function cognitive(run: Run): Machine {
   const { definition, conversation, agent_id } = run.execution;
+  const complete = completer(run);
   return loop(run, {
     conversation,
     fields: definition,
@@ -24,11 +26,7 @@ export function cognitive(run: Run): Machine {
       });
     },
     async finish(tx, execution, { reply: _, ...answer }) {
-      await close(tx, [execution], {
-        status: "completed",
-        output: { ...answer, usage: await spend.usage(tx, execution.id) },
-      });
-      return ENDED;
+      return complete(tx, execution, { ...answer, usage: await spend.usage(tx, execution.id) });
     },
   });
 }

@@ -1,8 +1,9 @@
 /** Hosts executions: gives each wake a worker, aborts those whose execution was closed, and fires the timers. */
+
 import { setMaxListeners } from "node:events";
 import { sleep } from "../core/clock.ts";
 import type { AtnError } from "../core/errors.ts";
-import { backOff } from "../core/lifecycle.ts";
+import { agentIdOf, backOff } from "../core/lifecycle.ts";
 import * as executions from "../store/executions.ts";
 import * as pauses from "../store/pauses.ts";
 import type { Lease, Tx } from "../store/store.ts";
@@ -11,6 +12,7 @@ import { createTraffic } from "./models/traffic.ts";
 import type { World } from "./run.ts";
 import { startTimers } from "./timers.ts";
 import { claim, drive } from "./worker.ts";
+import { dropScratchIfFinished } from "./workspace.ts";
 
 export interface EngineOptions {
   /** Only a host that stays fires schedules. */
@@ -70,12 +72,18 @@ export async function startEngine(world: World, { daemon, canAsk, onFault }: Eng
         await sleep(clock, backOff(attempt, 1000, 30_000, clock.random()), stopping.signal).catch(() => {});
       }
     }
+    await tidyUp(id);
     workers.delete(id);
     if (!workers.size) changed();
   }
 
+  /** A folder that will not go now goes when its agent is removed. */
+  const tidyUp = (id: string) => dropScratchIfFinished(world, agentIdOf(id)).catch(() => {});
+
   function onClosed(id: string): void {
-    workers.get(id)?.abort(LET_GO);
+    const worker = workers.get(id);
+    if (worker) worker.abort(LET_GO);
+    else void tidyUp(id);
     if (!workers.size) changed();
   }
 

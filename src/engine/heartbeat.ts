@@ -1,8 +1,10 @@
 import { heartbeatOf } from "../core/definition.ts";
+import { isWorthRepeating } from "../core/endings.ts";
 import { prompt } from "../core/package.ts";
 import { type Agent, type Execution, SOURCES, type Timer } from "../core/records.ts";
 import { iso } from "../core/text.ts";
-import { post } from "../operations/lifecycle/post.ts";
+import { runOf } from "../operations/lifecycle/approvals.ts";
+import { alertOwner, post } from "../operations/lifecycle/post.ts";
 import * as agents from "../store/agents.ts";
 import * as approvals from "../store/approvals.ts";
 import * as entries from "../store/entries.ts";
@@ -71,6 +73,22 @@ export async function checkInIfDue(tx: Tx, timer: Timer): Promise<void> {
   if (isSilent && tx.now - last.at < interval * BACK_OFF ** last.count) return;
   await saveProgress(tx, execution, { check_ins: { at: tx.now, count: isSilent ? last.count + 1 : 1 } });
   await checkIn(tx, agent, execution);
+}
+
+/** Called when a schedule skips a run because this one is still open. */
+export async function remindOfApproval(tx: Tx, execution: Execution): Promise<void> {
+  if (!(await survey(tx, execution)).waitsForOwner) return;
+  const skipped = (execution.progress.skipped ?? 0) + 1;
+  await saveProgress(tx, execution, { skipped });
+  if (!isWorthRepeating(skipped)) return;
+  const [asked] = (await approvals.pending(tx)).filter(({ run_id }) => run_id === runOf(execution));
+  const runs = skipped === 1 ? "a run" : `${skipped} runs`;
+  const answer = asked ? `Answer with \`atn approve ${asked.id}\` or \`atn deny ${asked.id}\`` : "See `atn approvals`";
+  await alertOwner(
+    tx,
+    `${execution.agent_id} has skipped ${runs} of its schedule, because an earlier one waits for your approval. ${answer}.`,
+    execution,
+  );
 }
 
 /** Whether nothing can move until the owner answers, and when any execution that it waits for last did something. */

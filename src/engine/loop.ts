@@ -16,17 +16,9 @@ import type { Tx } from "../store/store.ts";
 import { planCheckIn } from "./heartbeat.ts";
 import { createCaller } from "./models/caller.ts";
 import { type Machine, type Move, prepared, type Run, saveProgress } from "./run.ts";
+import { printedCall } from "./thread/printed-calls.ts";
 import { questionsOn } from "./thread/questions.ts";
-import {
-  answerIn,
-  type Check,
-  lastWords,
-  outOfTurns,
-  printedCall,
-  timesTold,
-  unfinished,
-  valueIn,
-} from "./thread/settle.ts";
+import { answerIn, type Check, lastWords, outOfTurns, timesTold, unfinished, valueIn } from "./thread/settle.ts";
 import { stoppedChildren, surroundings } from "./thread/surroundings.ts";
 import { openThread, type Thread } from "./thread/thread.ts";
 import { createRouter } from "./tools/router.ts";
@@ -75,7 +67,10 @@ export function loop(run: Run, task: Task): Machine {
       const toolbox = withSearch(run, await openToolbox(run, grant, pipelines), chain);
       const listens = task.listens(toolbox);
       const identity = listens ? `Your id is ${id}, and your parent is ${parent_id}.` : undefined;
-      const notes = { ...(await surroundings(run, { toolbox, workspace, grant, identity })), stopped };
+      const notes = {
+        ...(await surroundings(run, { toolbox, workspace, grant, identity, isNew: !thread.reply })),
+        stopped,
+      };
       const system = secrets.mask(task.system(toolbox));
       const ask = questionsOn(thread, { conversation, fields, toolbox, listens, system, notes });
       const call = createCaller(run, chain);
@@ -114,7 +109,7 @@ function turns(task: Task, thread: Thread, { listens, toolbox, maxTurns, check, 
     // A compaction may have dropped the first pieces of an answer that was cut off.
     const isCompacted = thread.entries[0]?.body.kind === "summary";
     const recent = isCompacted ? await entries.page(tx, "conversation", task.conversation, RECENT) : thread.entries;
-    const goOn = unfinished(reply, recent) ?? (check ? undefined : printedCall(recent, toolbox));
+    const goOn = unfinished(reply, recent) ?? (check ? undefined : printedCall(recent, toolbox.specs));
     if (goOn) return say(tx, goOn);
     if (listens && (await messages.demandAttention(tx, execution.id))) {
       await saveProgress(tx, execution, { turns: 0 });

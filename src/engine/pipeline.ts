@@ -1,17 +1,18 @@
 /** A pipeline: its steps in order. Each output is an entry, so their count says where to go on from. */
+
 import type { Step } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
+import { awaitingOwner } from "../core/lifecycle.ts";
 import type { Execution, Output } from "../core/records.ts";
 import { fingerprint, glimpse, outputText } from "../core/text.ts";
 import { checkerFor } from "../definitions/json-schema.ts";
-import { close } from "../operations/lifecycle/close.ts";
 import { wait } from "../operations/lifecycle/status.ts";
 import * as agents from "../store/agents.ts";
 import * as entries from "../store/entries.ts";
 import { emit } from "../store/events.ts";
 import * as follows from "../store/follows.ts";
 import type { Tx } from "../store/store.ts";
-import { ENDED, type Machine, type Move, prepared, type Run, saveProgress } from "./run.ts";
+import { Final, type Machine, type Move, prepared, type Run, saveProgress } from "./run.ts";
 import { cognitiveStep } from "./steps/cognitive.ts";
 import { collectStep } from "./steps/collect.ts";
 import { messageStep } from "./steps/message.ts";
@@ -20,6 +21,7 @@ import { scriptStep } from "./steps/script.ts";
 import type { StepContext, StepType } from "./steps/step.ts";
 import { type Check, valueIn } from "./thread/settle.ts";
 import { clearCall } from "./waits.ts";
+import { completer } from "./workspace.ts";
 
 const STEP_TYPES: { [Type in Step["type"]]: StepType<Type> } = {
   script: scriptStep,
@@ -43,6 +45,7 @@ function steps(run: Run, outputs: Output[], inbox: StepContext["inbox"], check: 
   const { steps = [], output_schema } = run.execution.definition;
   const latest = () => outputs.findLast((_, index) => steps[index]?.type !== "message");
   const hashOf = (index: number) => fingerprint(outputText(outputs[index]));
+  const end = completer(run);
   let current: Machine | undefined;
 
   async function begin(tx: Tx, execution: Execution, step: Step): Promise<Machine> {
@@ -65,11 +68,21 @@ function steps(run: Run, outputs: Output[], inbox: StepContext["inbox"], check: 
     return make(step.config, { run, index, outputs, previous: latest(), inbox, finish });
   }
 
-  async function stopsHere(tx: Tx, { agent_id }: Execution): Promise<boolean> {
+  async function stopsHere(tx: Tx, execution: Execution): Promise<boolean> {
+    const { agent_id, origin, progress } = execution;
     const index = outputs.length - 1;
     const rule = steps[index]?.stop_if;
     if (rule === "empty") return !outputText(outputs[index]).trim();
-    return rule === "unchanged" && (await agents.get(tx, agent_id)).seen[index] === hashOf(index);
+    if (rule !== "unchanged") return false;
+    const changed = { [index]: hashOf(index) };
+    const seen = (await agents.get(tx, agent_id)).seen[index];
+    if (seen === changed[index]) return true;
+    if (seen === awaitingOwner(changed)[index] && origin !== "owner") {
+      const advice = `Check what that run did. \`atn run ${agent_id}\` runs it again, and a new value runs as usual.`;
+      throw new Final(`This value waits for you, as the outcome of its last run is unknown. ${advice}`);
+    }
+    await saveProgress(tx, execution, { changed: { ...progress.changed, ...changed } });
+    return false;
   }
 
   /** The schema is of the output if it asks only for keys that the output has, and else of the JSON in its text. */
@@ -93,8 +106,7 @@ function steps(run: Run, outputs: Output[], inbox: StepContext["inbox"], check: 
         seen: { ...seen, ...Object.fromEntries(watched.map((index) => [index, hashOf(index)])) },
       });
     }
-    await close(tx, [execution], { status: "completed", output, silent: isStopped });
-    return ENDED;
+    return end(tx, execution, output, isStopped);
   }
 
   return async (tx, execution) => {

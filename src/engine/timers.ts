@@ -1,4 +1,5 @@
 /** Timers are rows. One timer of the system's is set, for the earliest of them. */
+
 import { DAY, HOUR } from "../core/budget.ts";
 import type { AtnError } from "../core/errors.ts";
 import { isOff } from "../core/lifecycle.ts";
@@ -7,6 +8,7 @@ import { nextFire } from "../core/schedule.ts";
 import { serially } from "../core/serially.ts";
 import { close } from "../operations/lifecycle/close.ts";
 import { post } from "../operations/lifecycle/post.ts";
+import { removeShare } from "../operations/lifecycle/remove.ts";
 import { wake } from "../operations/lifecycle/status.ts";
 import * as agents from "../store/agents.ts";
 import * as events from "../store/events.ts";
@@ -14,7 +16,8 @@ import * as executions from "../store/executions.ts";
 import * as expiry from "../store/expiry.ts";
 import type { Store, Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
-import { beat, checkInIfDue } from "./heartbeat.ts";
+import { LEAST_JUMP_MS, rewindTimers } from "./clock-jumps.ts";
+import { beat, checkInIfDue, remindOfApproval } from "./heartbeat.ts";
 
 const AT_ONCE = 100;
 const RETRY_MS = 5000;
@@ -33,17 +36,23 @@ export function startTimers(store: Store, { daemon, onFired, onFault }: Options)
   const { clock } = store.settings;
   let cancel = () => {};
   let isStopped = false;
+  /** The clock's last reading. At the start, it may have been anything. */
+  let lastSeen = Number.POSITIVE_INFINITY;
+  const wasPutBack = () => clock.now() < lastSeen - LEAST_JUMP_MS;
 
   function setFor(due: number | undefined): void {
     cancel();
     if (isStopped || due === undefined) return;
     const left = due - clock.now();
-    if (left <= 0) void check();
+    if (!wasPutBack()) lastSeen = clock.now();
+    if (left <= 0 || wasPutBack()) void check();
     else cancel = clock.after(Math.min(left, LONGEST_MS), () => setFor(due));
   }
 
   /** Returns when the next is due. */
   async function fireDue(tx: Tx): Promise<number | undefined> {
+    if (wasPutBack()) await rewindTimers(tx);
+    tx.afterCommit(() => (lastSeen = tx.now));
     for (let fired = 0; ; fired++) {
       const timer = await timers.earliest(tx, daemon);
       if (!timer || timer.due > tx.now || fired === AT_ONCE) return timer?.due;
@@ -59,7 +68,8 @@ export function startTimers(store: Store, { daemon, onFired, onFault }: Options)
       setFor(await store.transact(fireDue));
     } catch (error) {
       onFault(error as AtnError);
-      setFor(clock.now() + RETRY_MS);
+      cancel();
+      if (!isStopped) cancel = clock.after(RETRY_MS, check);
     }
   });
 
@@ -78,6 +88,7 @@ export function startTimers(store: Store, { daemon, onFired, onFault }: Options)
 const FIRE: Record<Timer["kind"], (tx: Tx, timer: Timer, daemon: boolean) => Promise<void>> = {
   heartbeat: beat,
   check_in: checkInIfDue,
+  removal: async (tx, { subject }) => void (await removeShare(tx, subject)),
 
   async schedule(tx, { subject, due }) {
     const agent = await agents.find(tx, subject);
@@ -86,9 +97,9 @@ const FIRE: Record<Timer["kind"], (tx: Tx, timer: Timer, daemon: boolean) => Pro
     // An interval keeps its beat, and the runs that were missed become this one.
     const next = [nextFire(schedule, due), nextFire(schedule, tx.now)].find((time) => time && time > tx.now);
     if (next) await timers.set(tx, { kind: "schedule", subject, due: next });
-    const skipped = await executions.hasOpenFromTimer(tx, subject);
-    await events.emit(tx, "schedule.triggered", subject, { skipped });
-    if (skipped) return;
+    const open = await executions.openFromTimer(tx, subject);
+    await events.emit(tx, "schedule.triggered", subject, { skipped: Boolean(open) });
+    if (open) return remindOfApproval(tx, open);
     const trigger = { kind: "tick", type: "trigger", priority: "normal" } as const;
     await post(tx, { agent_id: subject, source: SOURCES.timer, ...trigger, provenance: { origin: "timer", hops: 0 } });
   },
@@ -107,11 +118,12 @@ const FIRE: Record<Timer["kind"], (tx: Tx, timer: Timer, daemon: boolean) => Pro
   },
 
   async expiry(tx, timer) {
-    const time = tx.now - KEPT_MS;
+    const time = await expiry.horizon(tx, tx.now - KEPT_MS);
     const deleted =
       (await events.expire(tx, time, 10 * expiry.SHARE)) ||
       (await expiry.expireExecutions(tx, time)) ||
       (await expiry.expireLeftovers(tx, time));
+    if (!deleted) await expiry.reached(tx, time);
     // A millisecond on, so that each share has a transaction of its own.
     await timers.set(tx, { ...timer, due: tx.now + (deleted ? 1 : 6 * HOUR) });
   },

@@ -1,6 +1,8 @@
 /** Waiting for another execution, as `await_agent`, a pipeline tool and a `collect` step do. */
+
 import type { Execution } from "../core/records.ts";
 import { type Waiting, wait } from "../operations/lifecycle/status.ts";
+import * as executions from "../store/executions.ts";
 import * as follows from "../store/follows.ts";
 import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
@@ -18,6 +20,19 @@ export async function keepWaiting(
   if (until) await timers.set(tx, { kind: "wake", subject: execution.id, due: until });
   if (followed) await follows.add(tx, execution.id, followed, false);
   return wait(tx, execution, followed ?? "message", { wait: { execution_id: followed, until } });
+}
+
+/** Whether an execution cannot end before another does: it follows that one, or is queued behind it, at any remove. */
+export async function waitsFor(tx: Tx, first: Execution, otherId: string): Promise<boolean> {
+  const reached = new Map([[first.id, first]]);
+  for (const { id, agent_id, status, definition } of reached.values()) {
+    if (id === otherId) return true;
+    const ahead = status === "queued" ? await executions.startedOf(tx, agent_id) : [];
+    const isBehindOne = ahead.length === 1 && definition.concurrency === 1;
+    for (const next of isBehindOne ? ahead : await follows.followedBy(tx, id))
+      reached.set(next, await executions.get(tx, next));
+  }
+  return false;
 }
 
 /** Forgets all that was kept about the call or step that has just ended. */

@@ -121,5 +121,6 @@ async function fail(tx: Tx, execution: Execution, cause: unknown): Promise<Move>
   const at = tx.now + again.delay;
   await timers.set(tx, { kind: "wake", subject: execution.id, due: at });
   await emit(tx, "execution.restarted", execution, { error, delay_ms: again.delay });
-  return wait(tx, { ...execution, progress: {} }, "restart", { failures: again.failures, restart: { at, error } });
+  const kept = { failures: again.failures, restart: { at, error }, changed: progress.changed };
+  return wait(tx, { ...execution, progress: {} }, "restart", kept);
 }

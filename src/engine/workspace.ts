@@ -1,17 +1,21 @@
 import { resolve } from "node:path";
 import { worktreeOf } from "../core/places.ts";
+import type { Execution, Output, WorktreeState } from "../core/records.ts";
 import type { Grant } from "../operations/lifecycle/authority.ts";
-import type { Workspace } from "../sandbox/workspace.ts";
-import { ensureWorktree } from "../sandbox/worktree.ts";
-import type { Run } from "./run.ts";
+import { close } from "../operations/lifecycle/close.ts";
+import type { Policy, Workspace } from "../sandbox/workspace.ts";
+import { ensureWorktree, worktreeState } from "../sandbox/worktree.ts";
+import * as agents from "../store/agents.ts";
+import type { Tx } from "../store/store.ts";
+import { ENDED, type Move, type Run, type World } from "./run.ts";
 
 function worktreeFor({ execution, store }: Run) {
   const { base } = execution.place;
   return base ? { base: resolve(store.settings.home, base), branch: worktreeOf(execution.agent_id).branch } : undefined;
 }
 
-/** The machine as an execution may see it now. `hosts` are those that the owner has allowed on top. */
-export function workspaceOf(run: Run, { within, readOnly, network }: Grant, hosts: string[] = []): Workspace {
+/** The machine as an execution may see it now. `reach` is what one call may do on the network, beyond its grant. */
+export function workspaceOf(run: Run, { within, readOnly, network }: Grant, reach: Partial<Policy> = {}): Workspace {
   const { agent_id: agentId, place } = run.execution;
   const root = resolve(run.store.settings.home, place.root);
   return run.sandbox.open({
@@ -19,8 +23,9 @@ export function workspaceOf(run: Run, { within, readOnly, network }: Grant, host
     root,
     within,
     readOnly,
-    network: [...network, ...hosts],
+    network,
     worktree: worktreeFor(run),
+    ...reach,
   });
 }
 
@@ -30,4 +35,35 @@ export async function prepareWorkspace(run: Run, grant: Grant): Promise<Workspac
   const worktree = worktreeFor(run);
   if (worktree) await ensureWorktree({ ...worktree, path: workspace.root });
   return workspace;
+}
+
+/**
+ * Completes an execution. One in a worktree first takes a look at it, so that its parent learns what is committed.
+ * That is slow, so the caller is asked again afterwards, and may by then have a new message to read instead.
+ */
+export function completer(
+  run: Run,
+): (tx: Tx, execution: Execution, output: Output | undefined, silent?: boolean) => Promise<Move> {
+  const worktree = worktreeFor(run);
+  const path = resolve(run.store.settings.home, run.execution.place.root);
+  let look: { at: number | undefined; state: WorktreeState | undefined } | undefined;
+  return async (tx, execution, output, silent) => {
+    const at = execution.progress.last_turn_at;
+    if (worktree && output && (!look || look.at !== at)) {
+      return async () => {
+        look = { at, state: await worktreeState({ ...worktree, path }).catch(() => undefined) };
+        return undefined;
+      };
+    }
+    const whole = output && look?.state ? { ...output, worktree: look.state } : output;
+    await close(tx, [execution], { status: "completed", output: whole, silent });
+    return ENDED;
+  };
+}
+
+/** A one-shot that has finished no longer needs its temporary files. */
+export async function dropScratchIfFinished({ store, sandbox }: World, agentId: string): Promise<void> {
+  if (!sandbox.hasScratch(agentId)) return;
+  const agent = await store.read((tx) => agents.find(tx, agentId));
+  if (agent?.one_shot && agent.status === agent.idle) await sandbox.dropScratch(agentId);
 }

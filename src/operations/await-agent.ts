@@ -7,7 +7,7 @@ import { outputText } from "../core/text.ts";
 import * as executions from "../store/executions.ts";
 import * as messages from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
-import { branchOf } from "./lifecycle/notice.ts";
+import { worktreeReport } from "./lifecycle/notice.ts";
 import { AgentId, above, defineOperation } from "./operation.ts";
 
 /** Gives `reader` an execution's outcome, so that no notice of it need be read. */
@@ -16,7 +16,11 @@ export async function takeOutcome(tx: Tx, reader: string, execution: Execution) 
   const about = { agent_id, execution_id: id, status };
   if (isOpen(status)) return about;
   await messages.consume(tx, reader, "notice", execution);
-  return { ...about, ...(error === null ? { result: outputText(output) } : { error }), ...branchOf(tx, execution) };
+  return {
+    ...about,
+    ...(error === null ? { result: outputText(output) } : { error }),
+    ...worktreeReport(tx, execution),
+  };
 }
 
 export const awaitAgent = defineOperation({
@@ -32,6 +36,6 @@ export const awaitAgent = defineOperation({
     const [newest] = followed ? [await executions.get(tx, followed)] : await executions.history(tx, agent_id, 1);
     if (!newest) throw new AtnError("refused", `${agent_id} has not run yet, so there is nothing to wait for.`);
     const earlier = followed || isOpen(newest.status) ? undefined : await executions.joinable(tx, agent_id, false);
-    return takeOutcome(tx, caller.id, earlier ?? newest);
+    return takeOutcome(tx, caller.id, earlier ?? (await executions.get(tx, newest.id)));
   },
 });

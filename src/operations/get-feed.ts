@@ -1,12 +1,12 @@
 import type { Execution } from "../core/records.ts";
 import { iso } from "../core/text.ts";
-import { letterOf } from "../core/transcript.ts";
+import { inboxMessageOf } from "../core/transcript.ts";
 import * as agents from "../store/agents.ts";
 import * as executions from "../store/executions.ts";
 import * as messages from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
 import { IdList } from "./get-outline.ts";
-import { getTranscript } from "./history.ts";
+import { getTranscript, transcriptPage } from "./history.ts";
 import { defineOperation, ownerOnly } from "./operation.ts";
 import { executionView } from "./views.ts";
 
@@ -25,12 +25,14 @@ export const getFeed = defineOperation({
   input: getTranscript.input.extend({ also: IdList.optional().describe("Further executions to report on") }),
   route: "GET /agents/:agent_id/feed",
   allowed: ownerOnly,
-  async run(tx, caller, { also, ...page }) {
+  async run(tx, _, { also, ...page }) {
     const { id, conversation } = await agents.get(tx, page.agent_id);
-    const entries = await getTranscript.run(tx, caller, page);
-    const found = new Map((await executions.history(tx, id, MOST_RECENT)).map((each) => [each.id, each]));
+    const entries = await transcriptPage(tx, { ...page, isAbridged: true });
+    const found = new Map<string, Execution>(
+      (await executions.history(tx, id, MOST_RECENT)).map((each) => [each.id, each]),
+    );
     for (const named of [page.execution_id, ...(also?.split(",") ?? []), ...entries.map((each) => each.execution_id)]) {
-      const execution = named && !found.has(named) && (await executions.find(tx, named));
+      const execution = named && !found.has(named) && (await executions.findListed(tx, named));
       if (execution && execution.agent_id === id) found.set(execution.id, execution);
     }
     const unread = await messages.inbox(tx, id, false, MOST_RECENT, Number.MAX_SAFE_INTEGER);
@@ -38,7 +40,7 @@ export const getFeed = defineOperation({
       conversation: `${id}#${conversation}`,
       entries,
       executions: await Promise.all([...found.values()].map((each) => withSteps(tx, each))),
-      unread: unread.reverse().map((message) => ({ ...letterOf(message), at: iso(message.created_at) })),
+      unread: unread.reverse().map((message) => ({ ...inboxMessageOf(message), at: iso(message.created_at) })),
     };
   },
 });

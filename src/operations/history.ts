@@ -1,12 +1,14 @@
 /** The operations that show what agents have done. */
+
 import { z } from "zod";
 import { AtnError } from "../core/errors.ts";
+import { describe } from "../core/render.ts";
 import { head, iso, outputText, withoutMiddle } from "../core/text.ts";
-import { describe } from "../core/transcript.ts";
 import * as agents from "../store/agents.ts";
 import * as entries from "../store/entries.ts";
 import * as events from "../store/events.ts";
 import * as executions from "../store/executions.ts";
+import { oneBatch } from "../store/large.ts";
 import type { Tx } from "../store/store.ts";
 import {
   AgentId,
@@ -47,7 +49,8 @@ export const getHistory = defineOperation({
   route: "GET /agents/:agent_id/history",
   allowed: aboveOrSelf,
   async run(tx, _, { agent_id, limit, before }) {
-    return Promise.all((await executions.history(tx, agent_id, limit, before)).map((each) => executionView(tx, each)));
+    const page = oneBatch(await executions.history(tx, agent_id, limit, before));
+    return Promise.all(page.map(async ({ id }) => executionView(tx, await executions.get(tx, id))));
   },
   tell: (history) =>
     JSON.stringify(
@@ -70,6 +73,21 @@ export const getExecutionTree = defineOperation({
   },
 });
 
+type TranscriptQuery = entries.Page & {
+  agent_id: string;
+  execution_id?: string | undefined;
+  conversation?: string | undefined;
+};
+
+export async function transcriptPage(tx: Tx, { agent_id, execution_id, conversation, ...page }: TranscriptQuery) {
+  if (execution_id && (await executions.get(tx, execution_id)).agent_id !== agent_id) {
+    throw new AtnError("missing", `${execution_id} is not an execution of ${agent_id}.`);
+  }
+  const by = execution_id ? "execution_id" : conversation ? "conversation" : "agent_id";
+  const found = await entries.page(tx, by, execution_id ?? conversation ?? agent_id, page);
+  return found.filter((entry) => entry.agent_id === agent_id).map(entryView);
+}
+
 export const getTranscript = defineOperation({
   description: "Read the last entries of the transcript of yourself or an agent beneath you, oldest first.",
   input: OfAgent.extend({
@@ -84,14 +102,7 @@ export const getTranscript = defineOperation({
   }),
   route: "GET /agents/:agent_id/transcript",
   allowed: aboveOrSelf,
-  async run(tx, _, { agent_id, execution_id, conversation, ...page }) {
-    if (execution_id && (await executions.get(tx, execution_id)).agent_id !== agent_id) {
-      throw new AtnError("missing", `${execution_id} is not an execution of ${agent_id}.`);
-    }
-    const by = execution_id ? "execution_id" : conversation ? "conversation" : "agent_id";
-    const found = await entries.page(tx, by, execution_id ?? conversation ?? agent_id, page);
-    return found.filter((entry) => entry.agent_id === agent_id).map(entryView);
-  },
+  run: (tx, _, input) => transcriptPage(tx, input),
   tell: (page) => page.map((entry) => `#${entry.id} ${withoutMiddle(describe(entry), 2000)}`).join("\n") || "[Empty]",
 });
 

@@ -1,10 +1,13 @@
 /** The operations of the owner's inbox: its messages, and the requests that wait for a yes or no. */
+
 import { z } from "zod";
 import { OWNER } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import * as approvals from "../store/approvals.ts";
+import { oneBatch } from "../store/large.ts";
 import * as messages from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
+import { allowForGood } from "./hosts.ts";
 import { answer } from "./lifecycle/approvals.ts";
 import { defineOperation, ownerOnly, pageSize } from "./operation.ts";
 import { approvalView, messageView } from "./views.ts";
@@ -20,8 +23,10 @@ export const getInbox = defineOperation({
   }),
   route: "GET /inbox",
   allowed: ownerOnly,
-  run: async (tx, _, { cleared, before, limit }) =>
-    (await messages.inbox(tx, OWNER, cleared, limit, before)).map(messageView),
+  async run(tx, _, { cleared, before, limit }) {
+    const page = oneBatch(await messages.inbox(tx, OWNER, cleared, limit, before));
+    return Promise.all(page.map(async (message) => messageView(await messages.whole(tx, message))));
+  },
 });
 
 export const clearInbox = defineOperation({
@@ -52,17 +57,20 @@ export const approve = defineOperation({
   input: z.strictObject({
     approval_id: Id,
     for_run: z.boolean().default(false).describe("Also every other use of that tool, or those hosts, in the same run"),
+    always: z.boolean().default(false).describe("For hosts: also in all later work in the run's workspace"),
   }),
   route: "POST /approvals/:approval_id/approve",
   allowed: ownerOnly,
-  async run(tx, _, { approval_id, for_run }) {
+  async run(tx, _, { approval_id, always, ...input }) {
     const asked = await pending(tx, approval_id);
+    const workspace = always ? await allowForGood(tx, asked) : undefined;
+    const for_run = input.for_run || always;
     const isAlike = ({ run_id, tool, hosts }: typeof asked) =>
       run_id === asked.run_id &&
       (hosts ? hosts.every((host) => asked.hosts?.includes(host)) : !asked.hosts && tool === asked.tool);
     const answered = for_run ? (await approvals.pending(tx)).filter(isAlike) : [asked];
-    for (const approval of answered) await answer(tx, approval, { status: "approved", for_run });
-    return { approval_id, status: "approved" };
+    for (const approval of answered) await answer(tx, approval, { status: "approved", for_run: input.for_run });
+    return { approval_id, status: "approved", workspace };
   },
 });
 

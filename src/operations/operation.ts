@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type ModelFields, OWNER } from "../core/definition.ts";
 import { AtnError, isRefusal } from "../core/errors.ts";
 import { parse } from "../core/parse.ts";
-import type { Execution } from "../core/records.ts";
+import type { Execution, Marks } from "../core/records.ts";
 import * as agents from "../store/agents.ts";
 import * as counters from "../store/counters.ts";
 import type { Tx } from "../store/store.ts";
@@ -17,6 +17,8 @@ export interface Caller {
   fields?: ModelFields;
   /** For the owner: where the command was typed. */
   cwd?: string | undefined;
+  /** For the messages that it sends. */
+  marks?: Marks;
 }
 
 type Rule<Input> = (tx: Tx, caller: Caller, input: Input) => Promise<void> | void;
@@ -33,6 +35,8 @@ export interface Operation<Input extends z.ZodType = z.ZodType, Result = unknown
   allowed: Rule<z.output<Input>>;
   /** Writes only rows and wakes, and last of all the file of an agent that it changes. */
   run(tx: Tx, caller: Caller, input: z.output<Input>): Promise<Result>;
+  /** For work that is too much for one transaction: does more of it, and says whether any is left. */
+  rest?(tx: Tx, result: Result): Promise<boolean>;
   /** The result as a model should read it, where JSON would not do. */
   tell?(result: Result, input: z.input<Input>): string;
   /** Its result has a `status`. While that is open, the caller is kept waiting, for `timeout` at most. */

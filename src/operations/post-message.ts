@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { MessageType, OWNER, Priority } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
+import type { Marks } from "../core/records.ts";
 import * as agents from "../store/agents.ts";
 import type { Tx } from "../store/store.ts";
 import { type Draft, from, post, type Receipt, type Routing } from "./lifecycle/post.ts";
@@ -20,6 +21,16 @@ export function senderOf(
   return execution ? from(execution, hops) : { source: OWNER, provenance: { origin: "owner", hops: 0, cwd } };
 }
 
+export const Piped = z
+  .string()
+  .optional()
+  .describe("Text to add to the message that is not the owner's own words, such as a file's. It names no host");
+
+/** The owner's words, and then what was piped in. */
+export function withPiped(typed = "", piped?: string): { content: string; marks: Marks } {
+  return { content: [typed, piped].filter(Boolean).join("\n\n"), marks: { typed: piped ? typed.length : undefined } };
+}
+
 /** Posts as the caller, within the limit on hops. */
 export function send(
   tx: Tx,
@@ -33,7 +44,7 @@ export function send(
     const chain = `${hops} messages have passed between agents, each in answer to the last (limits.hops)`;
     throw new Runaway(`${chain}. No more can be sent to ${message.agent_id} until the owner or a timer steps in.`);
   }
-  return post(tx, { ...message, ...sender }, routing);
+  return post(tx, { ...message, ...sender, provenance: { ...sender.provenance, ...caller.marks } }, routing);
 }
 
 async function inReach(tx: Tx, { id, execution }: Caller, { target }: { target: string }): Promise<void> {

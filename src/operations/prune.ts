@@ -3,22 +3,21 @@ import { Duration, toMs } from "../core/duration.ts";
 import * as agents from "../store/agents.ts";
 import * as events from "../store/events.ts";
 import * as expiry from "../store/expiry.ts";
+import { eraseWithin } from "./lifecycle/remove.ts";
 import { defineOperation, ownerOnly } from "./operation.ts";
-import { erase } from "./supervision.ts";
 
 export const prune = defineOperation({
   description:
     "Delete old finished one-shots, executions with their transcripts, and events. Usage totals, last outputs and " +
-    "current conversations stay. It does one share at a time: call it until it deletes nothing.",
+    "what a current conversation's model still sees stay. It does one share at a time: call it until it deletes nothing.",
   input: z.strictObject({ older_than: Duration.default("30d") }),
   route: "POST /prune",
   allowed: ownerOnly,
   async run(tx, _, { older_than }) {
     const time = tx.now - toMs(older_than);
-    const oneShots = await expiry.finishedOneShots(tx, time);
-    for (const id of oneShots) await erase(tx, await agents.get(tx, id));
+    const oneShots = await Promise.all((await expiry.finishedOneShots(tx, time)).map((id) => agents.get(tx, id)));
     return {
-      agents: oneShots.length,
+      agents: await eraseWithin(tx, oneShots, 4 * expiry.SHARE),
       executions: await expiry.pruneExecutions(tx, time),
       events: await events.expire(tx, time, 10 * expiry.SHARE),
     };

@@ -5,7 +5,7 @@ import { placeOf } from "../core/places.ts";
 import * as agents from "../store/agents.ts";
 import * as executions from "../store/executions.ts";
 import { AgentId, defineOperation, ownerOnly } from "./operation.ts";
-import { send } from "./post-message.ts";
+import { Piped, send, withPiped } from "./post-message.ts";
 import { archive } from "./reset-conversation.ts";
 import { checkOn } from "./trigger-run.ts";
 
@@ -20,6 +20,7 @@ export const startRun = defineOperation({
   input: z.strictObject({
     agent_id: AgentId,
     message: z.string().optional().describe("In place of its own prompt"),
+    piped: Piped,
     data: z.unknown().optional().describe("Any JSON, beside the message"),
     model: z.string().min(1).optional().describe("A model, or provider:model, for this execution alone"),
     fresh: z.boolean().default(false).describe("Archive its conversation first"),
@@ -27,17 +28,18 @@ export const startRun = defineOperation({
   }),
   route: "POST /agents/:agent_id/runs",
   allowed: ownerOnly,
-  async run(tx, caller, { agent_id, message, data, model, fresh, cwd }) {
+  async run(tx, caller, { agent_id, message, piped, data, model, fresh, cwd }) {
     const agent = await agents.get(tx, agent_id);
     checkOn(agent);
     if (fresh) await archive(tx, agent);
     // A task that was typed in one folder must not be done by an execution that works in another.
     const open = await executions.joinable(tx, agent_id, false);
     const isElsewhere = cwd && open && open.place.root !== placeOf(agent, cwd, tx.settings.home).root;
+    const { content, marks } = withPiped(message, piped);
     const { message_id, execution_id } = await send(
       tx,
-      { ...caller, cwd },
-      { agent_id, type: "trigger", priority: "high", content: message, data },
+      { ...caller, cwd, marks },
+      { agent_id, type: "trigger", priority: "high", content, data },
       {
         attended: true,
         alone: Boolean(fresh || model || isElsewhere),

@@ -1,16 +1,15 @@
 /** The operations that stop, start and delete agents. */
+
 import { z } from "zod";
 import { OWNER } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
-import type { Agent } from "../core/records.ts";
 import * as agents from "../store/agents.ts";
-import * as chores from "../store/chores.ts";
-import { emit } from "../store/events.ts";
 import * as executions from "../store/executions.ts";
-import type { Tx } from "../store/store.ts";
+import * as timers from "../store/timers.ts";
 import { close, killSubtree } from "./lifecycle/close.ts";
 import { redefine, switchOff, switchOn } from "./lifecycle/define.ts";
 import { fileIsGone, readCurrent, saveChange, savesToFile } from "./lifecycle/edit-file.ts";
+import { removeShare } from "./lifecycle/remove.ts";
 import { above, aboveOrSelf, defineOperation, ExecutionId, OfAgent, ownerOnly, parentOnly } from "./operation.ts";
 
 export const killAgent = defineOperation({
@@ -19,7 +18,8 @@ export const killAgent = defineOperation({
   route: "POST /agents/:agent_id/kill",
   allowed: above,
   async run(tx, caller, { agent_id }) {
-    return { agent_id, stopped: (await killSubtree(tx, agent_id, caller.id)).length };
+    await killSubtree(tx, agent_id, { id: caller.id, execution: caller.execution?.id });
+    return { agent_id, stopped: await agents.countBeneath(tx, agent_id) };
   },
 });
 
@@ -37,7 +37,7 @@ export const interruptAgent = defineOperation({
       : begun.length
         ? begun
         : open.slice(0, 1);
-    await close(tx, targets, { status: "killed", error: "Interrupted by the owner.", by: caller.id });
+    await close(tx, targets, { status: "killed", error: "Interrupted by the owner.", by: { id: caller.id } });
     return { agent_id, interrupted: targets.map(({ id }) => id) };
   },
 });
@@ -77,18 +77,14 @@ export const removeAgent = defineOperation({
   route: "DELETE /agents/:agent_id",
   allowed: parentOnly,
   async run(tx, caller, { agent_id, force }) {
-    const subtree = await killSubtree(tx, agent_id, caller.id);
-    const guarded = subtree.find(({ spec }) => spec.protected);
-    if (guarded && !(force && caller.id === OWNER)) {
+    const guarded = !(force && caller.id === OWNER) && (await agents.protectedBeneath(tx, agent_id));
+    if (guarded)
       throw new AtnError("refused", `${guarded.id} is protected. Only the owner can remove it, with --force.`);
-    }
-    for (const agent of subtree.toReversed()) await erase(tx, agent);
-    return { agent_id, removed: subtree.length };
+    await killSubtree(tx, agent_id, { id: caller.id, execution: caller.execution?.id }, true);
+    const removed = await agents.countBeneath(tx, agent_id);
+    await removeShare(tx, agent_id);
+    return { agent_id, removed };
   },
+  rest: async (tx, { agent_id }) =>
+    Boolean(await timers.find(tx, agent_id, "removal")) && !(await removeShare(tx, agent_id)),
 });
-
-export async function erase(tx: Tx, { id: agent_id, file, spec }: Agent): Promise<void> {
-  await agents.erase(tx, agent_id);
-  await chores.add(tx, { type: "clear_away", agent_id, file, worktree: spec.workspace === "worktree" });
-  await emit(tx, "agent.removed", agent_id);
-}

@@ -7,6 +7,7 @@ import { getResult } from "./get-result.ts";
 import { getTimeline } from "./get-timeline.ts";
 import { getUsage } from "./get-usage.ts";
 import { getExecutionTree, getHistory, getOutput, getTranscript, listEvents } from "./history.ts";
+import { listHosts, revokeHost } from "./hosts.ts";
 import { approve, clearInbox, deny, getInbox, listApprovals } from "./inbox.ts";
 import { listSpend, recordSpend } from "./ledger.ts";
 import type { Operation } from "./operation.ts";
@@ -53,6 +54,8 @@ export const operations = {
   list_approvals: listApprovals,
   approve,
   deny,
+  list_hosts: listHosts,
+  revoke_host: revokeHost,
   list_events: listEvents,
   list_spend: listSpend,
   record_spend: recordSpend,

@@ -66,8 +66,9 @@ export async function executionView(tx: Tx, execution: Execution) {
   };
 }
 
-export function messageView({ id, source, type, priority, content, data, created_at, provenance }: Message) {
-  return { id, source, type, priority, content, data, created_at: iso(created_at), untrusted: provenance.untrusted };
+export function messageView({ id, source, kind, type, priority, content, data, created_at, provenance }: Message) {
+  const { untrusted, is_output } = provenance;
+  return { id, source, kind, type, priority, content, data, created_at: iso(created_at), untrusted, is_output };
 }
 
 export function entryView({ id, execution_id, conversation, created_at, body }: Entry) {

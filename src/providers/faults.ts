@@ -56,7 +56,9 @@ export function explain(thrown: unknown, attempt: Attempt): ProviderError | AtnE
   const { entry, secrets, begun } = attempt;
   const line = (text: string) => `${entry.name}: ${glimpse(secrets.mask(text).replace(/\p{Cc}/gu, " "), 800)}`;
   if (error instanceof AtnError) return new AtnError(error.code, line(error.message), { cause: error.cause });
-  if (error instanceof ProviderError) return new ProviderError(error.fault, line(error.message), error);
+  // An SDK wraps what our own `fetch` throws.
+  const own = [error, Object(error).cause].find((each) => each instanceof ProviderError);
+  if (own) return new ProviderError(own.fault, line(own.message), own);
 
   const complaint = readComplaint(error);
   const { status, code, text } = complaint;

@@ -3,7 +3,7 @@ import { Readable } from "node:stream";
 import type { Environment } from "../core/config.ts";
 import { proxiesIn } from "../core/proxies.ts";
 import { direct, type Transport } from "./direct.ts";
-import { type Listener, ProviderError } from "./model.ts";
+import { type Listener, MOST_REPLY_CHARS, ProviderError, tooLarge } from "./model.ts";
 
 export interface Http {
   fetch: typeof fetch;
@@ -43,8 +43,14 @@ export function createHttp(env: Environment): Http {
       }
       const init = { status: answer.status, headers: answer.headers as Record<string, string> };
       const stream = Readable.toWeb(answer.body) as ReadableStream;
-      // A comment that keeps the connection alive is a sign of life, though no SDK passes it on.
-      answer.body.on("data", () => listener?.onProgress());
+      let lineBytes = 0;
+      answer.body.on("data", (chunk: Buffer) => {
+        // A comment that keeps the connection alive is a sign of life, though no SDK passes it on.
+        listener?.onProgress();
+        // An SDK holds a whole event, or a whole error, before it shows any of it.
+        lineBytes = answer.status < 300 && chunk.includes("\n") ? 0 : lineBytes + chunk.length;
+        if (lineBytes > 2 * MOST_REPLY_CHARS) answer.body.destroy(tooLarge());
+      });
       return new Response(stream, init);
     },
     close: async () => (await transport).close(),

@@ -115,3 +115,11 @@ export class ProviderError extends Error {
     this.tokens = more.tokens;
   }
 }
+
+/** Many times what any output cap allows. */
+export const MOST_REPLY_CHARS = 4_000_000;
+
+export function tooLarge(): ProviderError {
+  const message = "the reply is over 4 million characters, so the server does not keep to the output cap";
+  return new ProviderError("refused", message, { billable: true });
+}

@@ -6,7 +6,7 @@ import type {
 } from "@ai-sdk/provider";
 import { callsOf, type Part, type StopReason, type Tokens } from "../core/conversation.ts";
 import { thinkingAsItComes, withThinkingApart } from "./inline-thinking.ts";
-import { type Listener, type ModelReply, ProviderError } from "./model.ts";
+import { type Listener, MOST_REPLY_CHARS, type ModelReply, ProviderError, tooLarge } from "./model.ts";
 import { costOf, tokensOf, usageIn } from "./usage.ts";
 import { OF_THINKING } from "./wires/wire.ts";
 
@@ -40,6 +40,13 @@ export async function readReply(
   let used: Tokens | undefined;
   let hadOutput = false;
   const shown = thinkingAsItComes();
+  const size = { streamed: 0, calls: 0 };
+
+  function measure(kind: keyof typeof size, text: string): void {
+    hadOutput ||= Boolean(text);
+    size[kind] += text.length;
+    if (size[kind] > MOST_REPLY_CHARS) throw tooLarge();
+  }
 
   for await (const event of stream) {
     listener.signal.throwIfAborted();
@@ -61,17 +68,17 @@ export async function readReply(
         if (event.type.endsWith("end")) open[type].delete(event.id);
         const text = "delta" in event ? event.delta : "";
         part.text += text;
-        hadOutput ||= Boolean(text);
+        measure("streamed", text);
         listener.onProgress(text ? { type: type === "text" ? shown(text) : type, text } : undefined);
         break;
       }
       case "tool-input-delta":
-        hadOutput = true;
+        measure("streamed", event.delta);
         listener.onProgress({ type: "call", text: event.delta });
         break;
       case "tool-call": {
         listener.onProgress();
-        hadOutput = true;
+        measure("calls", event.input);
         if (event.providerExecuted) break;
         const { toolCallId: id, toolName: name, input, providerMetadata } = event;
         parts.push(keep({ type: "call", id, name, input: input.trim() || "{}" }, providerMetadata));

@@ -12,7 +12,7 @@ import type { CallOptions } from "./client.ts";
 /** Short enough for a proxy or an MCP client to sit through. */
 const WAIT_MS = 50_000;
 
-export function callAsOwner(
+export async function callAsOwner(
   store: Store,
   operation: Operation,
   input: unknown,
@@ -25,9 +25,11 @@ export function callAsOwner(
     const { timeout } = parse(operation.input, input) as { timeout?: string | number };
     return untilClosed(store, work, timeout === undefined ? WAIT_MS : toMs(timeout), signal);
   }
-  if (!idempotencyKey) return store.transact(work);
   const key = [operation.route, (input as { agent_id?: unknown } | undefined)?.agent_id, idempotencyKey];
-  return store.transact((tx) => once(tx, key, () => work(tx)));
+  const result = await store.transact((tx) => (idempotencyKey ? once(tx, key, () => work(tx)) : work(tx)));
+  const { rest } = operation;
+  while (rest && (await store.transact((tx) => rest(tx, result))));
+  return result;
 }
 
 /** Asks again each time that the execution in the answer closes, until the answer is final or the time is up. */

@@ -42,7 +42,7 @@ async function doChore({ store, sandbox }: World, chore: Chore): Promise<Record 
   // The owner may have made a new agent of this id since.
   const heir = await store.read((tx) => agents.find(tx, id));
   if (chore.file && chore.file !== heir?.file) await deleteAgentFile(home, chore.file);
-  await sandbox.forget(id);
+  await Promise.all([id, ...(chore.others ?? [])].map(sandbox.forget));
   if (!chore.worktree) return undefined;
   const { path, branch } = worktreeOf(id);
   const { kept: content } = await dropWorktree({ path: resolve(home, path), branch });

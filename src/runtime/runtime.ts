@@ -1,4 +1,3 @@
-/** Wires the parts together. A runtime acts on the store at once, and runs agents only when it is told to host. */
 import { createConnectors } from "../connectors/connectors.ts";
 import { type Clock, systemClock } from "../core/clock.ts";
 import type { Config, Environment } from "../core/config.ts";
@@ -82,6 +81,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
       return live.config;
     },
   });
+  secrets.setSalt(String(await store.read((tx) => counters.get(tx, "mask_salt"))));
   const sandbox = createSandbox({
     enabled: config.sandbox,
     home,

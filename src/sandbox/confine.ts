@@ -2,6 +2,7 @@
  * Runs one command in sandbox-runtime. It uses the library's parts and not its manager, which has one proxy and one
  * working folder for the whole process, takes over SIGINT and SIGTERM, and starts a relay that outlives `kill -9`.
  */
+
 import { closeSync, existsSync, fstatSync, statSync } from "node:fs";
 import { mkdtemp, rm, unlink, writeFile } from "node:fs/promises";
 import { basename, delimiter, dirname, join } from "node:path";
@@ -20,7 +21,7 @@ import { type Gate, openGate } from "./proxy.ts";
 import { mayRead, mayWrite, type Reach } from "./reach.ts";
 import { smallFile } from "./repository.ts";
 import { scratchIn } from "./scratch.ts";
-import type { CommandResult } from "./workspace.ts";
+import type { CommandResult, Policy } from "./workspace.ts";
 
 const PATH = SYSTEM.join(delimiter);
 
@@ -30,6 +31,7 @@ export interface Cell {
   folder: string;
   reach: Reach;
   network: string[];
+  mayConnect?: Policy["mayConnect"];
   /** Whether another agent could put a link in place of the workspace. */
   isMovable?: boolean;
 }
@@ -46,7 +48,7 @@ export async function runConfined(command: string, cell: Cell, run: Run): Promis
     // The agent's variables take effect only inside: BASH_ENV or LD_PRELOAD could name a file in the workspace.
     const env = insideSandbox(run.env, { scratch, gitConfig, network });
     await writeFile(script, startScript(command, env, [...mountCheck(cell), ...loopbackScript(network, report)]));
-    gate = await openGate(join(launch, "gate"), network, run.env);
+    gate = await openGate(join(launch, "gate"), cell, run.env);
     const line = await wrap(`. ${quote([script])}`, { ...reach, shown: [...reach.shown, launch] }, gate, launch);
     const result = await runProcess(bash(`exec ${line}`), { ...run, env: { PATH } }).finally(() =>
       linux.cleanupBwrapMountPoints(),

@@ -5,7 +5,6 @@ import type { Environment } from "../core/config.ts";
 import { AtnError } from "../core/errors.ts";
 import { isInside } from "../core/places.ts";
 import { explain } from "./explain.ts";
-import { webAddress } from "./hosts.ts";
 import { destination } from "./links.ts";
 import { bash, runProcess } from "./process.ts";
 import { isInGit, isSubfolder, type Machine, mayRead, mayWrite, type Reach, reachOf } from "./reach.ts";
@@ -67,7 +66,14 @@ export function confinedWorkspace(policy: Policy, host: Host): Workspace {
     if (!isConfined) return runProcess(bash(command.command), settings);
 
     const [{ runConfined }, reach] = await Promise.all([import("./confine.ts"), forShell(plain, machine())]);
-    const cell = { agentId, folder: folder(), reach, network, isMovable: isSubfolder(policy) };
+    const cell = {
+      agentId,
+      folder: folder(),
+      reach,
+      network,
+      mayConnect: policy.mayConnect,
+      isMovable: isSubfolder(policy),
+    };
     const mounted = [...reach.shown, ...reach.sealed].filter(existsSync);
     // What is written in a hidden folder is lost.
     const isHidden = !mayRead(reach, cwd);
@@ -112,7 +118,7 @@ export function confinedWorkspace(policy: Policy, host: Host): Workspace {
       throw refusal("write", path, isOutside ? `it leads outside the workspace. Write in ${policy.root}` : PROTECTED);
     },
     run: (command) => run(command),
-    fetch: async (url, signal) => (await import("./fetch.ts")).guardedFetch(webAddress(url), network, signal),
+    fetch: async (url, signal) => (await import("./fetch.ts")).guardedFetch(url, policy, signal),
   };
 }
 

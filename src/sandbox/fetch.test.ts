@@ -28,7 +28,7 @@ describe("fetch", () => {
   it("speaks only HTTP, also after a redirect", async () => {
     await expect(get("data:text/plain,hello")).rejects.toThrow(/not a web address/);
     const { url, host } = await redirectTo("data:text/plain,hello");
-    await expect(get(url, [host])).rejects.toMatchObject({ cause: { message: expect.stringMatching(/scheme/) } });
+    await expect(get(url, [host])).rejects.toThrow(/not a web address/);
   });
 });
 

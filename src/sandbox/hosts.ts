@@ -2,6 +2,24 @@ import { isIP } from "node:net";
 import { covers } from "../core/authority.ts";
 import { AtnError } from "../core/errors.ts";
 
+/** A fetch was not made, because the owner must be asked about its host first. */
+export class NotAllowed extends AtnError {
+  readonly host: string;
+
+  constructor(url: URL) {
+    super("refused", `${url.href} was not fetched.`);
+    this.host = entryFor(...endpointOf(url));
+  }
+}
+
+export function endpointOf({
+  hostname,
+  port,
+  protocol,
+}: Pick<URL, "hostname" | "port" | "protocol">): [host: string, port: number] {
+  return [hostname.replace(/^\[|\]$/g, ""), Number(port) || (protocol === "https:" ? 443 : 80)];
+}
+
 export function webAddress(url: string): string {
   if (/^https?:$/.test(URL.parse(url)?.protocol ?? "")) return url;
   throw new AtnError("invalid", `"${url}" is not a web address. Give one that starts with https:// or http://.`);

@@ -6,6 +6,7 @@ import { resolveParentProxy } from "@anthropic-ai/sandbox-runtime/dist/sandbox/p
 import { createResolvedAddressGuard } from "@anthropic-ai/sandbox-runtime/dist/sandbox/resolved-address-guard.js";
 import type { Environment } from "../core/config.ts";
 import { entryFor, isListed } from "./hosts.ts";
+import type { Policy } from "./workspace.ts";
 
 const MOST_REPORTED = 20;
 
@@ -17,16 +18,24 @@ export interface Gate {
 }
 
 /** The one way out of a command's sandbox: a proxy of its own, so that no command can borrow another's hosts. */
-export async function openGate(socketPath: string, network: string[], env: Environment): Promise<Gate> {
+export async function openGate(
+  socketPath: string,
+  { network, mayConnect }: Pick<Policy, "network" | "mayConnect">,
+  env: Environment,
+): Promise<Gate> {
   const blockedHosts = new Set<string>();
   const sockets = new Set<Socket>();
   // On macOS it is a loopback port, which other users could connect to.
   const proxyAuthToken = process.platform === "linux" ? undefined : randomUUID();
   const server = createHttpProxyServer({
-    filter(port, host) {
+    async filter(port, host) {
       if (isListed(network, host, port)) return true;
-      if (blockedHosts.size < MOST_REPORTED) blockedHosts.add(entryFor(host, port));
-      return false;
+      const entry = entryFor(host, port);
+      if (blockedHosts.size >= MOST_REPORTED && !blockedHosts.has(entry)) return false;
+      blockedHosts.add(entry);
+      const isAllowed = (await mayConnect?.(entry)) ?? false;
+      if (isAllowed) blockedHosts.delete(entry);
+      return isAllowed;
     },
     lookupFor: createResolvedAddressGuard({ allowedDomains: network }).lookupFor,
     parentProxy: resolveParentProxy({

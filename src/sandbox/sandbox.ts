@@ -1,3 +1,5 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, renameSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Environment } from "../core/config.ts";
 import { AtnError } from "../core/errors.ts";
@@ -10,7 +12,7 @@ import { webAddress } from "./hosts.ts";
 import { destination } from "./links.ts";
 import { bash, runProcess } from "./process.ts";
 import { isSubfolder, requireRoot } from "./reach.ts";
-import { agentFolder, removeTree, scratchIn } from "./scratch.ts";
+import { agentFolder, hasAgentFolder, removeTree, scratchIn } from "./scratch.ts";
 import { tidyAfterCrash } from "./tidy.ts";
 import type { Policy, Sandbox, Workspace } from "./workspace.ts";
 
@@ -51,7 +53,15 @@ export function createSandbox(options: SandboxOptions): Sandbox {
     runUnconfined: (command) =>
       runProcess(bash(command.command), { ...command, env: { ...env, ...UNATTENDED, ...command.env } }),
     recover: (isOnlyHost) => tidyAfterCrash(home, isOnlyHost),
-    dropScratch: async (agentId) => removeTree(agentFolder(env, home, agentId)),
+    hasScratch: (agentId) => hasAgentFolder(env, home, agentId),
+    async dropScratch(agentId) {
+      const folder = agentFolder(env, home, agentId);
+      if (!existsSync(folder)) return;
+      // Out of the way at once, since a follow-up may want a new one before this is gone.
+      const old = `${folder}@${randomUUID()}`;
+      renameSync(folder, old);
+      await removeTree(old);
+    },
     async forget(agentId) {
       await Promise.all([agentFolder(env, home, agentId), claudeFolder(home, agentId)].map(removeTree));
     },

@@ -10,10 +10,9 @@ import { runProgram } from "./process.ts";
 const PLAIN = /^\/[\w/.-]{0,59}$/;
 
 /** This user's folder for all that ATN keeps for a while. An agent sees only its own part. */
-export function privateFolder({ TMPDIR = "/tmp" }: Environment): string {
-  const wanted = existsSync(TMPDIR) ? realpathSync(TMPDIR) : "";
+export function privateFolder(env: Environment): string {
   const uid = process.getuid?.();
-  const folder = join(PLAIN.test(wanted) ? wanted : realpathSync("/tmp"), `atn-${uid}`);
+  const folder = privatePath(env);
   if (!lstatSync(folder, { throwIfNoEntry: false })) mkdirSync(folder, { recursive: true, mode: 0o700 });
   const stats = lstatSync(folder);
   if (stats.isDirectory() && stats.uid === uid && (stats.mode & 0o077) === 0) return folder;
@@ -23,9 +22,21 @@ export function privateFolder({ TMPDIR = "/tmp" }: Environment): string {
   );
 }
 
+function privatePath({ TMPDIR = "/tmp" }: Environment): string {
+  const wanted = existsSync(TMPDIR) ? realpathSync(TMPDIR) : "";
+  return join(PLAIN.test(wanted) ? wanted : realpathSync("/tmp"), `atn-${process.getuid?.()}`);
+}
+
+const nameFor = (home: string, agentId: string) =>
+  createHash("sha256").update(`${home}\0${agentId}`).digest("hex").slice(0, 16);
+
+export function hasAgentFolder(env: Environment, home: string, agentId: string): boolean {
+  return existsSync(join(privatePath(env), nameFor(home, agentId)));
+}
+
 /** Holds an agent's scratch folder, and beside it the files that start each of its commands. */
 export function agentFolder(env: Environment, home: string, agentId: string): string {
-  return join(privateFolder(env), createHash("sha256").update(`${home}\0${agentId}`).digest("hex").slice(0, 16));
+  return join(privateFolder(env), nameFor(home, agentId));
 }
 
 export function scratchIn(folder: string): string {

@@ -8,6 +8,10 @@ export interface Policy {
   readOnly: boolean;
   /** Hosts that it may reach: `example.com`, `*.example.com` or `localhost:3000`. */
   network: string[];
+  /** Whether it may fetch a public address whose host is not in `network`. Without this, it may. */
+  mayFetch?: ((url: URL) => Promise<boolean>) | undefined;
+  /** Whether a command may connect to a host that is not in `network`. The connection waits for the answer. */
+  mayConnect?: ((host: string) => Promise<boolean>) | undefined;
   /** Set when `root` is the agent's own git worktree. `within` then applies to `base`, the folder it was made from. */
   worktree?: { base: string; branch: string };
 }
@@ -67,6 +71,7 @@ export interface Sandbox {
   runUnconfined(command: Command & { cwd: string }): Promise<CommandResult>;
   /** Undoes what the commands of a killed host planted. A host calls it before it runs anything. Returns warnings. */
   recover(isOnlyHost: boolean): Promise<string[]>;
+  hasScratch(agentId: string): boolean;
   /** Deletes the scratch folder of an agent that is not at work. It gets an empty one if it runs again. */
   dropScratch(agentId: string): Promise<void>;
   /** Deletes what an agent's processes kept: its scratch folder, and the Claude Agent SDK's files. */

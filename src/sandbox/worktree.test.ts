@@ -188,19 +188,19 @@ requires("git")("a worktree's state", () => {
     const m = setUp();
     await m.ensure();
     m.commit("project", "later");
-    expect(await stateOf(m)).toEqual({ commits: NONE, commitsOffBranch: NONE, uncommitted: NONE });
+    expect(await stateOf(m)).toEqual({ commits: NONE, commits_off_branch: NONE, uncommitted: NONE });
     for (const name of "123456") m.commit(m.path, name);
     m.write(`${m.path}/1`, "changed");
     m.write(`${m.path}/new/é b`, "untracked");
     expect(await stateOf(m)).toEqual({
       commits: { count: 6, first: ["Add 6", "Add 5", "Add 4", "Add 3", "Add 2"] },
-      commitsOffBranch: NONE,
+      commits_off_branch: NONE,
       uncommitted: { count: 2, first: ["1", "new/é b"] },
     });
     m.git("project", "merge", "--no-edit", m.branch);
     m.git(m.path, "switch", "--detach");
     m.commit(m.path, "astray");
-    expect(await stateOf(m)).toMatchObject({ commits: NONE, commitsOffBranch: { first: ["Add astray"] } });
+    expect(await stateOf(m)).toMatchObject({ commits: NONE, commits_off_branch: { first: ["Add astray"] } });
   });
 
   it("is read without the repository's settings", async () => {

@@ -1,9 +1,11 @@
 /** A worktree is made and taken apart under a draft name, so whatever has the real name is whole. */
+
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { AtnError, messageOf } from "../core/errors.ts";
+import type { Sample, WorktreeState } from "../core/records.ts";
 import { glimpse } from "../core/text.ts";
 import { git } from "./git.ts";
 import { destination } from "./links.ts";
@@ -47,21 +49,6 @@ export async function ensureWorktree({ base, path, branch }: Worktree & { base: 
   }
 }
 
-/** How many there are of something, and the first few. */
-export interface Sample {
-  count: number;
-  first: string[];
-}
-
-export interface WorktreeState {
-  /** What merging the branch would bring to the base: the commits' subjects, the newest first. */
-  commits: Sample;
-  /** Commits that such a merge would miss, as they were made after leaving the branch. */
-  commitsOffBranch: Sample;
-  /** Paths that are changed, staged, deleted or untracked. Ignored files and submodules do not count. */
-  uncommitted: Sample;
-}
-
 /** What a worktree holds that `base`, the folder it was made from, lacks. Throws an `AtnError` if git cannot tell. */
 export async function worktreeState({ base, path, branch }: Worktree & { base: string }): Promise<WorktreeState> {
   const top = destination(path);
@@ -81,7 +68,7 @@ export async function worktreeState({ base, path, branch }: Worktree & { base: s
   const entries = (await git(tree, "status", ...flags)).split("\0").slice(1, -1);
   return {
     commits: await subjects(ref),
-    commitsOffBranch: await subjects("HEAD", `^${ref}`),
+    commits_off_branch: await subjects("HEAD", `^${ref}`),
     uncommitted: sample([...new Set(entries.map((entry) => entry.slice(3)))]),
   };
 }

@@ -1,8 +1,7 @@
 import { AtnError } from "../core/errors.ts";
 import type { Agent } from "../core/records.ts";
-import { erase as eraseExecution } from "./executions.ts";
 import { forget as forgetSpend } from "./spend.ts";
-import type { Sql } from "./store.ts";
+import type { Sql, Tx } from "./store.ts";
 import { column, table } from "./table.ts";
 
 const rows = table<Agent>("agents", {
@@ -30,6 +29,36 @@ const BENEATH = `with recursive tree (id) as (
 export async function subtree(sql: Sql, id: string): Promise<Agent[]> {
   const found = await rows.select(sql, `where id in (${BENEATH}) order by seq`, id);
   return found.sort((a, b) => a.ancestors.length - b.ancestors.length);
+}
+
+/** An agent and all beneath it. */
+export async function countBeneath(sql: Sql, id: string): Promise<number> {
+  return (await column<number>(sql, `select count(*) from (${BENEATH}) as tree`, id))[0] ?? 0;
+}
+
+/** The first of an agent and those beneath it that is protected. */
+export async function protectedBeneath(sql: Sql, id: string): Promise<Agent | undefined> {
+  const found = await rows.select(sql, `where id in (${BENEATH}) and spec like '%"protected":true%' order by seq`, id);
+  return found.find(({ spec }) => spec.protected);
+}
+
+/** Stops an agent and all beneath it that have no open execution, in two statements however many they are. */
+export async function stopIdle(tx: Tx, id: string, butOneShots: boolean): Promise<void> {
+  const which = `id in (${BENEATH}) and status = idle and idle <> 'stopped' and (id = ? or one_shot <= ?)`;
+  const values = [id, id, Number(!butOneShots)];
+  await tx.run(
+    `insert into events (type, at, agent_id, data)
+    select 'agent.status', cast(? as bigint), id, '{"status":"stopped"}' from agents where ${which} order by seq`,
+    tx.now,
+    ...values,
+  );
+  await tx.run(
+    `update agents set idle = 'stopped', status = 'stopped', active_at = ? where ${which}`,
+    tx.now,
+    ...values,
+  );
+  tx.known?.clear();
+  tx.signal({ type: "events" });
 }
 
 export interface Page {
@@ -75,15 +104,11 @@ export async function countByStatus(sql: Sql): Promise<Record<string, number>> {
   return Object.fromEntries(counts.map(({ status, n }) => [status, n]));
 }
 
-/** Deletes an agent and all that is its own. What it spent stays counted against those above it. */
+/** Deletes an agent whose executions are gone. What it spent stays counted against those above it. */
 export async function erase(sql: Sql, id: string): Promise<void> {
-  const executions = "select id from executions where agent_id = ?";
-  await sql.run(`delete from spend where scope in (${executions})`, id);
-  await sql.run(`delete from approvals where execution_id in (${executions})`, id);
   await forgetSpend(sql, id);
   await sql.run("delete from timers where subject = ?", id);
   await sql.run("delete from messages where source = ? and kind = 'heartbeat' and is_read = 0", id);
-  for (const name of ["entries", "messages"]) await sql.run(`delete from ${name} where agent_id = ?`, id);
-  for (const each of await column<string>(sql, executions, id)) await eraseExecution(sql, each);
+  await sql.run("delete from messages where agent_id = ?", id);
   await rows.delete(sql, id);
 }

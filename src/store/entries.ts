@@ -1,12 +1,34 @@
 import type { Link } from "../core/records.ts";
-import type { Entry, EntryBody } from "../core/transcript.ts";
+import type { Entry, EntryBody, InboxMessage } from "../core/transcript.ts";
+import * as large from "./large.ts";
 import type { Sql, Tx } from "./store.ts";
 import { column, table } from "./table.ts";
 
-const rows = table<Entry & { kind: EntryBody["kind"] }>("entries", { json: ["body"] });
+/** `bytes` is the size of a body that is stored apart, and otherwise 0. */
+type Row = Entry & { kind: EntryBody["kind"]; bytes: number; keeps_from?: number };
 
-export function append(tx: Tx, { id, agent_id }: Link, conversation: string, body: EntryBody): Promise<Entry> {
-  return rows.append(tx, { agent_id, execution_id: id, conversation, kind: body.kind, body, created_at: tx.now });
+const rows = table<Row>("entries", { json: ["body"] });
+
+export async function append(tx: Tx, { id, agent_id }: Link, conversation: string, body: EntryBody): Promise<Entry> {
+  const row = { agent_id, execution_id: id, conversation, kind: body.kind, body, bytes: 0, created_at: tx.now };
+  if (body.kind === "summary") return rows.append(tx, { ...row, keeps_from: body.keeps_from });
+  const json = mayBeLarge(body) ? JSON.stringify(body) : "";
+  if (json.length <= large.LARGE_BYTES) return rows.append(tx, row);
+  const stored = await rows.append(tx, { ...row, body: abridged(body), bytes: Buffer.byteLength(json) });
+  await large.put(tx, "large_entries", stored.id, json);
+  return { ...stored, body };
+}
+
+const mayBeLarge = ({ kind }: EntryBody) => kind === "message" || kind === "step" || kind === "prompt";
+
+export function abridged(body: EntryBody): EntryBody {
+  if (body.kind === "message") return { ...body, message: large.abridged(body.message) };
+  return body.kind === "step" ? { ...body, output: large.abridged(body.output) } : large.abridged(body);
+}
+
+async function whole(sql: Sql, found: Row[]): Promise<Entry[]> {
+  for (const row of found) if (row.bytes) row.body = await large.get(sql, "large_entries", row.id);
+  return found;
 }
 
 /** The part of a conversation that a model still sees: its last summary, and what that kept or came after it. */
@@ -14,13 +36,24 @@ export async function current(sql: Sql, conversation: string): Promise<Entry[]> 
   const summary = await rows.first(sql, "where conversation = ? and kind = 'summary' order by id desc", conversation);
   const from = summary?.body.kind === "summary" ? summary.body.keeps_from : 0;
   const clause = "where conversation = ? and id >= ? and kind <> 'summary' order by id";
-  const rest = await rows.select(sql, clause, conversation, from);
+  const rest = await whole(sql, await rows.select(sql, clause, conversation, from));
   return summary ? [summary, ...rest] : rest;
 }
 
 export async function ofKind<Kind extends EntryBody["kind"]>(sql: Sql, executionId: string, kind: Kind) {
   const found = await rows.select(sql, "where execution_id = ? and kind = ? order by id", executionId, kind);
-  return found as Entry[] as Entry<Extract<EntryBody, { kind: Kind }>>[];
+  return (await whole(sql, found)) as Entry<Extract<EntryBody, { kind: Kind }>>[];
+}
+
+/** The messages of a conversation that have this field, whether or not they have been compacted since. */
+export async function messagesWith(sql: Sql, conversation: string, field: "hosts" | "piped"): Promise<InboxMessage[]> {
+  const found = await rows.select(
+    sql,
+    "where conversation = ? and kind = 'message' and body like ?",
+    conversation,
+    `%"${field}":%`,
+  );
+  return found.flatMap(({ body }) => (body.kind === "message" && body.message[field] ? [body.message] : []));
 }
 
 /** When an execution last wrote an entry, or 0. */
@@ -34,6 +67,8 @@ export interface Page {
   /** With this, the page is the first entries after that id. Without it, the last ones. */
   after?: number | undefined;
   before?: number | undefined;
+  /** Large entries are cut. Otherwise they are whole, and the page ends early if they would make it huge. */
+  isAbridged?: boolean;
 }
 
 /** Oldest first. */
@@ -41,9 +76,10 @@ export async function page(
   sql: Sql,
   by: "agent_id" | "execution_id" | "conversation",
   value: string,
-  { limit, after, before = Number.MAX_SAFE_INTEGER }: Page,
+  { limit, after, isAbridged, before = Number.MAX_SAFE_INTEGER }: Page,
 ): Promise<Entry[]> {
   const clause = `where ${by} = ? and id > ? and id < ? order by id ${after === undefined ? "desc" : ""} limit ?`;
-  const found = await rows.select(sql, clause, value, after ?? 0, before, limit);
+  const listed = await rows.select(sql, clause, value, after ?? 0, before, limit);
+  const found = isAbridged ? listed : await whole(sql, large.oneBatch(listed));
   return after === undefined ? found.reverse() : found;
 }

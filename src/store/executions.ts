@@ -3,10 +3,25 @@ import type { Execution, ExecutionStatus } from "../core/records.ts";
 import type { Sql } from "./store.ts";
 import { column, exists, table } from "./table.ts";
 
-const rows = table<Execution>("executions", {
+const COLUMNS: Parameters<typeof table<Execution>>[1] = {
   json: ["definition", "authors", "place", "lineage", "payers", "limits", "provenance", "progress", "output", "error"],
   flags: ["attended", "used_model"],
-});
+};
+const rows = table<Execution>("executions", COLUMNS);
+
+/** In a list, an execution comes without its output, which can be large. `bytes` is the size of that. */
+export type Listed = Execution & { bytes: number };
+
+const listed = table<Listed>(
+  `(select seq, id, agent_id, status, epoch, conversation, started_by, origin, attended, opened_by, used_model, created_at,
+    started_at, ended_at, progress, provenance, lineage, payers, limits, authors, place, error, definition,
+    'null' as output, octet_length(output) as bytes from executions) as listed`,
+  COLUMNS,
+);
+
+export function findListed(sql: Sql, id: string): Promise<Listed | undefined> {
+  return listed.first(sql, "where id = ?", id);
+}
 
 const OPEN = "ended_at is null";
 /** Not plain `seq`, by which SQLite would walk every execution that there has been, to save itself a sort. */
@@ -50,13 +65,24 @@ export function openStatuses(sql: Sql, agentId: string): Promise<ExecutionStatus
   return column(sql, `select distinct status from executions where agent_id = ? and ${OPEN}`, agentId);
 }
 
-export async function countStarted(sql: Sql, agentId: string): Promise<number> {
-  const started = `select count(*) from executions where agent_id = ? and ${OPEN} and status in ('running', 'waiting')`;
-  return (await column<number>(sql, started, agentId))[0] ?? 0;
+/** Those that have begun and not ended. */
+export function startedOf(sql: Sql, agentId: string): Promise<string[]> {
+  return column(
+    sql,
+    `select id from executions where agent_id = ? and ${OPEN} and status in ('running', 'waiting')`,
+    agentId,
+  );
 }
 
-export function hasOpenFromTimer(sql: Sql, agentId: string): Promise<boolean> {
-  return exists(sql, `executions where agent_id = ? and ${OPEN} and origin = 'timer'`, agentId);
+/** Those of an agent and of all beneath it, oldest first. */
+export function openBeneath(sql: Sql, agentId: string): Promise<Execution[]> {
+  const isBeneath =
+    "exists (select 1 from agents where agents.id = agent_id and (agents.id = ? or replace(ancestors, ?, '') <> ancestors))";
+  return rows.select(sql, `where ${OPEN} and ${isBeneath} ${OLDEST_FIRST}`, agentId, JSON.stringify(agentId));
+}
+
+export function openFromTimer(sql: Sql, agentId: string): Promise<Execution | undefined> {
+  return rows.first(sql, `where agent_id = ? and ${OPEN} and origin = 'timer'`, agentId);
 }
 
 export function openStartedBy(sql: Sql, id: string): Promise<Execution[]> {
@@ -71,18 +97,18 @@ export function endedWith(sql: Sql, { id, ended_at }: Execution): Promise<string
 }
 
 /** An execution and all that it started, at any depth, oldest first. */
-export function tree(sql: Sql, id: string, limit: number): Promise<Execution[]> {
+export function tree(sql: Sql, id: string, limit: number): Promise<Listed[]> {
   const ids = `with recursive tree (id) as (
     select id from executions where id = ?
     union all select executions.id from executions join tree on executions.started_by = tree.id
   ) select id from tree`;
-  return rows.select(sql, `where id in (${ids}) order by seq limit ?`, id, limit);
+  return listed.select(sql, `where id in (${ids}) order by seq limit ?`, id, limit);
 }
 
 /** Newest first, from the one before `before`. */
-export function history(sql: Sql, agentId: string, limit: number, before = ""): Promise<Execution[]> {
+export function history(sql: Sql, agentId: string, limit: number, before = ""): Promise<Listed[]> {
   const older = `seq < coalesce((select seq from executions where id = ?), ${Number.MAX_SAFE_INTEGER})`;
-  return rows.select(sql, `where agent_id = ? and ${older} order by seq desc limit ?`, agentId, before, limit);
+  return listed.select(sql, `where agent_id = ? and ${older} order by seq desc limit ?`, agentId, before, limit);
 }
 
 /** Those that need a worker: to go on, or to charge for a call whose end nobody saw. */

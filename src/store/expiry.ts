@@ -1,10 +1,28 @@
 /** Deleting history. Each function does a bounded share and says how much, so that no transaction is long. */
+import * as counters from "./counters.ts";
 import * as executions from "./executions.ts";
 import type { Sql } from "./store.ts";
 import { column } from "./table.ts";
 
 export const SHARE = 500;
 const KEPT_PER_AGENT = 1000;
+
+const HORIZON = "expired_until";
+const LONGEST_STRIDE_MS = 2 * 86_400_000;
+
+/**
+ * The time before which history may be deleted now. It moves on by two days at most in one round, so that a clock that
+ * jumps ahead does not take everything.
+ */
+export async function horizon(sql: Sql, wanted: number): Promise<number> {
+  const [oldest] = await column<number>(sql, "select at from events order by id limit 1");
+  const last = (await counters.get(sql, HORIZON)) || (oldest ?? wanted) - LONGEST_STRIDE_MS;
+  return Math.min(wanted, last + LONGEST_STRIDE_MS);
+}
+
+export function reached(sql: Sql, time: number): Promise<void> {
+  return counters.set(sql, HORIZON, time);
+}
 
 /** An agent's last good output stays, whatever its age. */
 const NOT_THE_OUTPUT = "id <> coalesce((select output_execution from agents where agents.id = agent_id), '')";
@@ -13,6 +31,11 @@ const NOT_THE_OUTPUT = "id <> coalesce((select output_execution from agents wher
 const NOT_NEEDED =
   "not exists (select 1 from entries where execution_id = executions.id and kind in ('result', 'summary'))";
 
+/** Up to `limit` of an agent's executions, with all that is theirs. */
+export async function eraseHistory(sql: Sql, agentId: string, limit: number): Promise<number> {
+  return erase(sql, await column(sql, "select id from executions where agent_id = ? limit ?", agentId, limit));
+}
+
 async function erase(sql: Sql, ids: string[]): Promise<number> {
   for (const id of ids) {
     for (const name of ["entries", "messages", "approvals"]) {
@@ -20,6 +43,7 @@ async function erase(sql: Sql, ids: string[]): Promise<number> {
     }
     await sql.run("delete from spend where scope = ?", id);
     await sql.run("delete from counters where name in (?, ?)", `spawned:${id}`, `alarms:${id}`);
+    await sql.run("delete from links where run_id = ?", id);
     await executions.erase(sql, id);
   }
   return ids.length;
@@ -49,14 +73,16 @@ export async function expireLeftovers(sql: Sql, time: number): Promise<number> {
   );
 }
 
-/** Executions from before `time`, with their transcripts. A conversation that its agent would resume stays whole. */
+/** Executions from before `time`, with their transcripts. What a conversation's model still sees stays. */
 export async function pruneExecutions(sql: Sql, time: number): Promise<number> {
   const resumed = "select agents.id || '#' || agents.conversation from agents where agents.id = agent_id";
   const inUse = "select conversation from executions where ended_at is null";
   const followed =
     "select execution_id from messages where source_execution in (select id from executions where ended_at is null) and execution_id is not null";
+  const isSummarised = `coalesce((select max(id) from entries where execution_id = executions.id), 0) < (
+    select keeps_from from entries where conversation = executions.conversation and kind = 'summary' order by id desc limit 1)`;
   const text = `select id from executions where ended_at < ? and ${NOT_THE_OUTPUT}
-    and conversation <> (${resumed}) and conversation not in (${inUse}) and id not in (${followed}) limit ${SHARE}`;
+    and ((conversation <> (${resumed}) and conversation not in (${inUse})) or ${isSummarised}) and id not in (${followed}) limit ${SHARE}`;
   return erase(sql, await column(sql, text, time));
 }
 

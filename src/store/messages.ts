@@ -1,4 +1,5 @@
-import type { Message } from "../core/records.ts";
+import type { Link, Message } from "../core/records.ts";
+import * as large from "./large.ts";
 import type { Sql } from "./store.ts";
 import { column, exists, table } from "./table.ts";
 
@@ -7,7 +8,23 @@ const rows = table<Message>("messages", { json: ["content", "data", "provenance"
 /** As its index has it. */
 const IN_ORDER = "order by case priority when 'urgent' then 0 when 'high' then 1 when 'normal' then 2 else 3 end, id";
 
-export const { append, update } = rows;
+export const { update } = rows;
+
+/** Like every query here, it gives a large message abridged. */
+export async function append(sql: Sql, message: Omit<Message, "id" | "bytes">): Promise<Message> {
+  const { content, data } = message;
+  const json = JSON.stringify({ content, data });
+  const bytes = Buffer.byteLength(json);
+  if (bytes <= large.LARGE_BYTES) return rows.append(sql, { ...message, bytes });
+  const stored = await rows.append(sql, { ...message, ...large.abridged({ content, data }), bytes });
+  await large.put(sql, "large_messages", stored.id, json);
+  return stored;
+}
+
+export async function whole(sql: Sql, message: Message): Promise<Message> {
+  if (message.bytes <= large.LARGE_BYTES) return message;
+  return { ...message, ...(await large.get<Pick<Message, "content" | "data">>(sql, "large_messages", message.id)) };
+}
 
 export function find(sql: Sql, id: number): Promise<Message | undefined> {
   return rows.first(sql, "where id = ?", id);
@@ -28,6 +45,11 @@ export function unclaimed(sql: Sql, agentId: string): Promise<Message[]> {
   return rows.select(sql, "where agent_id = ? and is_read = 0 and execution_id is null order by id", agentId);
 }
 
+/** All who have ever written to an agent. */
+export function sendersTo(sql: Sql, agentId: string): Promise<string[]> {
+  return column(sql, "select distinct source from messages where agent_id = ?", agentId);
+}
+
 export async function newestFor(sql: Sql, executionId: string): Promise<number> {
   return (await column<number | null>(sql, "select max(id) from messages where execution_id = ?", executionId))[0] ?? 0;
 }
@@ -38,10 +60,21 @@ export async function countUnread(sql: Sql, agentId: string): Promise<number> {
   );
 }
 
-/** Whether `most` posts are unread. Notices pile up for an owner who never looks, and must not shut posts out. */
-export async function isFull(sql: Sql, agentId: string, most: number): Promise<boolean> {
-  const posts = "select count(*) from messages where agent_id = ? and is_read = 0 and kind = 'post'";
-  return (await countUnread(sql, agentId)) >= most && ((await column<number>(sql, posts, agentId))[0] ?? 0) >= most;
+/** How many posts are unread, and their size. Notices pile up for an owner who never looks, and must not shut posts out. */
+export async function backlog(sql: Sql, agentId: string): Promise<{ count: number; bytes: number }> {
+  const text = `select count(*) as count, coalesce(sum(bytes), 0) as bytes from messages
+    where agent_id = ? and is_read = 0 and kind = 'post'`;
+  return (await sql.all<{ count: number; bytes: number }>(text, agentId))[0] as { count: number; bytes: number };
+}
+
+/** Gives an execution its agent's unclaimed messages, up to an id. */
+export async function claim(sql: Sql, { id, agent_id }: Link, upTo: number): Promise<void> {
+  const which = "agent_id = ? and is_read = 0 and execution_id is null and id <= ?";
+  await sql.run(`update messages set execution_id = ? where ${which}`, id, agent_id, upTo);
+}
+
+export async function markRead(sql: Sql, executionId: string): Promise<void> {
+  await sql.run("update messages set is_read = 1 where execution_id = ? and is_read = 0", executionId);
 }
 
 /** Newest first. */
@@ -69,6 +102,13 @@ export async function consume(
     from.id,
     reader,
   );
+}
+
+/** Marks as read the owner's notices of an agent's good runs, but for those that the owner started. */
+export async function clearRoutineNotices(sql: Sql, source: string): Promise<void> {
+  const isRoutine = "coalesce((select origin from executions where id = source_execution), '') <> 'owner'";
+  const which = `source = ? and kind = 'notice' and is_read = 0 and agent_id = 'user' and type = 'work' and ${isRoutine}`;
+  await sql.run(`update messages set is_read = 1 where ${which}`, source);
 }
 
 export async function dropUnreadHeartbeat(sql: Sql, source: string): Promise<void> {

@@ -7,6 +7,13 @@ export async function set(tx: Tx, provider: string, until: number): Promise<void
   tx.signal({ type: "pause", provider, until });
 }
 
+/** No pause is longer, so one that seems to be was set by a clock that has since been put back. */
+export const LONGEST_PAUSE_MS = 3_600_000;
+
+export async function clearImpossible(tx: Tx): Promise<void> {
+  await tx.run("delete from pauses where until > ?", tx.now + LONGEST_PAUSE_MS);
+}
+
 export function current(tx: Tx): Promise<{ provider: string; until: number }[]> {
   return tx.all("select * from pauses where until > ?", tx.now);
 }

@@ -101,11 +101,13 @@ export async function standing(tx: Tx, limit: Limit): Promise<Standing> {
   const ofProvider = provider.length ? "and provider = ?" : "";
   const [spends, holds] =
     key === "usd" ? ["usd + unconfirmed_usd", "usd"] : ["input + output + unconfirmed_tokens", "input + cap"];
-  const settled = `select sum(${spends}) from spend where scope = ? and hour >= ? ${ofProvider}`;
+  const settled = `select sum(${spends}) from spend where scope = ? and hour >= ? and hour <= ? ${ofProvider}`;
+  // What was spent while the clock ran far ahead must not use up every period until then.
+  const until = tx.now + 24 * HOUR;
   // Only calls in flight are here, so a search of their lists of scopes is short.
   const pays = "replace(agents || executions, ?, '') <> agents || executions";
   const inFlight = `select sum(${holds}) from reservations where ${pays} and created_at >= ? ${ofProvider}`;
-  const [spent] = await column<number | null>(tx, settled, scope, since, ...provider);
+  const [spent] = await column<number | null>(tx, settled, scope, since, until, ...provider);
   const [held] = await column<number | null>(tx, inFlight, JSON.stringify(scope), since, ...provider);
   return { limit, spent: spent ?? 0, held: held ?? 0 };
 }

@@ -8,6 +8,11 @@ import { asFault, damaged } from "./sqlite-faults.ts";
 import { createStoreFile, markAsUsed, storageCheck, storeExists } from "./sqlite-file.ts";
 import type { Database, Signal, Sql, Value } from "./store.ts";
 
+const PRAGMAS = `pragma journal_mode = wal; pragma journal_size_limit = 16777216;
+  pragma synchronous = full; pragma temp_store = memory`;
+/** Makes the file give back the room of what is deleted. An older file must be written anew for that, once. */
+const SHRINKING = "pragma temp_store = file; pragma auto_vacuum = full; vacuum; pragma temp_store = memory";
+
 interface Prepared {
   statement: StatementSync;
   columns: string[];
@@ -88,7 +93,7 @@ async function connect(path: string, { busyMs = 5000, onNotice }: SqliteOptions,
   /** SQLite does not wait for the lock when two processes turn a restored file to WAL together. */
   async function configure(deadline = performance.now() + busyMs): Promise<void> {
     try {
-      guarded(() => db.exec("pragma journal_mode = wal; pragma synchronous = full; pragma temp_store = memory"));
+      guarded(() => db.exec(PRAGMAS));
     } catch (error) {
       const isBusy = (error as { cause?: { errcode?: number } }).cause?.errcode === 5;
       if (!isBusy || performance.now() > deadline) throw error;
@@ -112,8 +117,10 @@ async function connect(path: string, { busyMs = 5000, onNotice }: SqliteOptions,
     const [known] = await sql.all("select 1 from sqlite_schema where name = 'migrations'");
     if (!known && !isNew) throw damaged(path, "it does not have ATN's tables");
     const version = known ? await storedVersion(sql, path) : undefined;
+    if (!known) guarded(() => db.exec("pragma auto_vacuum = full"));
     await configure();
     if (!version?.isCurrent) await transact(upgrade);
+    if (version?.version === 1) guarded(() => db.exec(SHRINKING));
   } catch (error) {
     db.close();
     throw error;

@@ -2,15 +2,15 @@ import type { Timer } from "../core/records.ts";
 import type { Sql, Tx } from "./store.ts";
 import { exists, table } from "./table.ts";
 
-const rows = table<Timer>("timers");
+const rows = table<Timer & { set_at: number }>("timers");
 
 async function put(tx: Tx, { kind, subject, due }: Timer, ifSet: string): Promise<void> {
-  const text = `insert into timers values (?, ?, ?) on conflict (subject, kind) do ${ifSet}`;
-  if (await tx.run(text, kind, subject, Math.ceil(due))) tx.signal({ type: "timers" });
+  const text = `insert into timers values (?, ?, ?, ?) on conflict (subject, kind) do ${ifSet}`;
+  if (await tx.run(text, kind, subject, Math.ceil(due), tx.now)) tx.signal({ type: "timers" });
 }
 
 export function set(tx: Tx, timer: Timer): Promise<void> {
-  return put(tx, timer, "update set due = excluded.due");
+  return put(tx, timer, "update set due = excluded.due, set_at = excluded.set_at");
 }
 
 /** Sets a timer unless it is set already. */
@@ -29,6 +29,11 @@ export function find(sql: Sql, subject: string, kind: Timer["kind"]): Promise<Ti
 
 export function earliest(sql: Sql, withSchedules: boolean): Promise<Timer | undefined> {
   return rows.first(sql, `${withSchedules ? "" : "where kind <> 'schedule'"} order by due, subject, kind`);
+}
+
+/** Those that were set at a time that has not yet come, so by a clock that has since been put back. */
+export function setAfter(sql: Sql, time: number): Promise<(Timer & { set_at: number })[]> {
+  return rows.select(sql, "where set_at > ?", time);
 }
 
 export function nextSchedules(sql: Sql, limit: number): Promise<Timer[]> {

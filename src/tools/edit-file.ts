@@ -18,13 +18,13 @@ const Edit = z.object({
 });
 type Edit = z.infer<typeof Edit>;
 
-export const editFile: Tool = defineTool({
+const tool = defineTool({
   name: "edit_file",
   description:
     "Replace text in a file. Copy old_string exactly, with its indentation and without read_file's line numbers. " +
     "It must occur just once, unless replace_all is set.",
   input: Edit,
-  async run(edit, { workspace }) {
+  async run(edit, { workspace, restore }) {
     const { path, old_string, new_string } = edit;
     if (old_string === new_string) throw new AtnError("invalid", "old_string and new_string are the same.");
     const { decode, decodeForChange, isBinary } = await import("./encoding.ts");
@@ -33,15 +33,18 @@ export const editFile: Tool = defineTool({
       if (head.cut) throw new AtnError("too_large", `${path} is over ${sizeOf(MOST_BYTES)}. Edit it with bash.`);
       if (isBinary(head.bytes)) throw new AtnError("invalid", `${path} is a binary file. Edit it with bash.`);
       const old = decodeForChange(head, path);
-      old.requireFits(new_string);
-      const edited = apply(edit, old.text);
+      const real = { old_string: restore(old_string, old.text), new_string: restore(new_string, old.text) };
+      old.requireFits(real.new_string);
+      const edited = apply({ ...edit, ...real }, old.text);
       if (edited) return { ...edited, content: old.encode(edited.text) };
-      throw new AtnError("missing", `old_string is not in ${path}. ${hint(decode(head.bytes), old_string)}`);
+      throw new AtnError("missing", `old_string is not in ${path}. ${hint(decode(head.bytes), real.old_string)}`);
     });
     const heading = count > 1 ? `Edited ${path} in ${count} places. The first:` : `Edited ${path}:`;
     return `${heading}\n${excerpt(decode(content), line, new_string.trimEnd().split("\n").length)}`;
   },
 });
+
+export const editFile: Tool = { ...tool, takesMasks: true };
 
 function apply(edit: Edit, text: string): { text: string; count: number; line: number } | undefined {
   const { old_string: old, new_string: fresh } = edit;

@@ -13,6 +13,8 @@ export interface ToolContext {
   workspace: Workspace;
   /** The most characters of a result that reach the model. A tool that can page should stay within it. */
   maxChars: number;
+  /** Turns each mask in `text` into its secret, if that is in `file`, a file's present text. Throws for any other mask. */
+  restore(text: string, file: string): string;
 }
 
 export interface ToolOutput {
@@ -21,6 +23,8 @@ export interface ToolOutput {
   isError?: boolean;
   /** Hosts that the sandbox kept the call from, which the owner is then asked about. */
   blockedHosts?: string[];
+  /** The addresses that a page from the web links to. */
+  links?: string[];
 }
 
 /** A tool that acts on the world outside the store. What it throws becomes the call's error result. */
@@ -29,6 +33,8 @@ export interface Tool extends ToolSpec {
   readOnly: boolean;
   /** Whether a call that a crash cut off may be made again. */
   repeatable: boolean;
+  /** It may be given masks, and passes them to `restore`. A call of any other tool that holds one is refused. */
+  takesMasks?: boolean;
   run(input: unknown, context: ToolContext): Promise<ToolOutput>;
 }
 

@@ -1,4 +1,6 @@
+import { unescape as percentDecode } from "node:querystring";
 import { z } from "zod";
+import { linksIn, withoutFragment } from "../core/addresses.ts";
 import { systemClock, timeoutSignal } from "../core/clock.ts";
 import { AtnError, messageOf } from "../core/errors.ts";
 import { head } from "../core/text.ts";
@@ -25,7 +27,7 @@ export const webFetch: Tool = defineTool({
       throw new AtnError("invalid", `"${url}" is not a web address. Give one that starts with https:// or http://.`);
     }
     const { signal: deadline, cancel } = timeoutSignal(systemClock, MOST_SECONDS * 1000);
-    const text = await fetchText(workspace, url, AbortSignal.any([signal, deadline]))
+    const { text, answered } = await fetchText(workspace, url, AbortSignal.any([signal, deadline]))
       .finally(cancel)
       .catch((error: unknown) => {
         signal.throwIfAborted();
@@ -43,13 +45,26 @@ export const webFetch: Tool = defineTool({
     }
     const page = head(text.slice(offset), roomIn(maxChars));
     const end = offset + page.length;
-    return end < text.length
-      ? `${page}\n[Shown to character ${end} of ${text.length}. Continue with offset=${end}.]`
-      : page;
+    const more =
+      end < text.length ? `\n[Shown to character ${end} of ${text.length}. Continue with offset=${end}.]` : "";
+    return { text: page + more, links: trustedLinks(page, url, answered) };
   },
 });
 
-async function fetchText(workspace: Workspace, url: string, signal: AbortSignal): Promise<string> {
+/** A page that only repeats its own address back must not turn an address of the model's making into a link. */
+function trustedLinks(page: string, asked: string, answered: string): string[] {
+  const { host, pathname, search } = new URL(asked);
+  const sent = percentDecode(pathname + search).toLowerCase();
+  const isEcho = ({ host: other, hostname }: URL) => other !== host && sent.includes(hostname);
+  const links = linksIn(page, answered).filter((link) => !isEcho(new URL(link)));
+  return [...[asked, answered].map((url) => withoutFragment(new URL(url))), ...links];
+}
+
+async function fetchText(
+  workspace: Workspace,
+  url: string,
+  signal: AbortSignal,
+): Promise<{ text: string; answered: string }> {
   const response = await workspace.fetch(url, signal);
   const { bytes, cut } = await readBody(response);
   const type = response.headers.get("content-type")?.toLowerCase() || "application/octet-stream";
@@ -67,9 +82,12 @@ async function fetchText(workspace: Workspace, url: string, signal: AbortSignal)
   if (!isText) throw new AtnError("invalid", `${url} is ${essence}, not text. Download it with bash instead.`);
   // Relative links make sense only against the address that answered.
   const moved = isPage && response.url && response.url !== new URL(url).href.split("#")[0];
-  return [moved && `[Redirected to ${response.url}]`, text, cut && `[The download stopped at ${sizeOf(MOST_BYTES)}]`]
-    .filter(Boolean)
-    .join("\n");
+  const lines = [
+    moved && `[Redirected to ${response.url}]`,
+    text,
+    cut && `[The download stopped at ${sizeOf(MOST_BYTES)}]`,
+  ];
+  return { text: lines.filter(Boolean).join("\n"), answered: response.url || url };
 }
 
 /** As a browser does: by the byte order mark, the header, or the document's own declaration, and else as UTF-8. */

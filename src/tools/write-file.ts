@@ -8,17 +8,18 @@ import { defineTool, type Tool } from "./tool.ts";
 /** How much of the old file is read to learn its encoding and line endings. */
 const MOST_BYTES = 10 * MB;
 
-export const writeFile: Tool = defineTool({
+const tool = defineTool({
   name: "write_file",
   description: "Create a file and its folders, or replace all of its content. To change part of one, use edit_file.",
   input: z.object({ path: z.string().min(1), content: z.string() }),
-  async run({ path, content }, { workspace }) {
+  async run({ path, content: given }, { workspace, restore }) {
     const { decodeForChange, isBinary } = await import("./encoding.ts");
     const written = await replaceFile(workspace, path, (file) => {
-      if (!existsSync(file)) return { content: Buffer.from(content), verb: "Created", note: "" };
+      if (!existsSync(file)) return { content: Buffer.from(restore(given, "")), verb: "Created", note: "" };
       const head = readHead(file, MOST_BYTES, path);
-      if (isBinary(head.bytes)) return { content: Buffer.from(content), verb: "Replaced", note: "" };
+      if (isBinary(head.bytes)) return { content: Buffer.from(restore(given, "")), verb: "Replaced", note: "" };
       const old = decodeForChange(head, path);
+      const content = restore(given, old.text);
       // A byte order mark that the model spells out is not doubled.
       const text = old.encode("").length ? content.replace(/^\uFEFF/, "") : content;
       old.requireFits(text);
@@ -28,6 +29,8 @@ export const writeFile: Tool = defineTool({
     return `${written.verb} ${path} (${sizeOf(written.content.length)})${written.note}.`;
   },
 });
+
+export const writeFile: Tool = { ...tool, takesMasks: true };
 
 /** read_file shows no carriage returns. So a line that was there keeps its ending, and a new one takes the usual one. */
 function withEndingsOf(old: string, text: string): string {

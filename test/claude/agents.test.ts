@@ -99,7 +99,7 @@ withSdk("the SDK's process", () => {
       agents: { boss: claude("boss", { model }) },
       roles: { boss: inOrder(use(tool("get_snapshot")), second) },
     });
-    const config = { providers: { claude_max: w.providers.claude_max } };
+    const config = { providers: { claude_max: w.providers.claude_max }, sandbox: false };
     const plan = JSON.stringify({ home: w.home, config });
     const host = spawn(process.execPath, [join(import.meta.dirname, "host.ts"), plan], { env: {}, stdio: "inherit" });
     onTestFinished(() => void host.kill("SIGKILL"));

@@ -111,8 +111,8 @@ withSdk("the SDK's tools", () => {
       w.write("settings", KEY);
       await w.run("boss");
       const { results } = w.api.last("boss");
-      expect(results).toEqual(matching(/outside the/, /PATH=/, /Cannot read/, /No matches/, /network/, /\[secret\]/));
-      expect(results[1]).not.toMatch(/ANTHROPIC|\[secret\]/);
+      expect(results).toEqual(matching(/outside the/, /PATH=/, /Cannot read/, /No matches/, /network/, /\[secret:/));
+      expect(results[1]).not.toMatch(/ANTHROPIC|\[secret:/);
       expect([existsSync(join(w.root, "outside")), server.visits]).toEqual([false, []]);
     });
   });

@@ -47,6 +47,21 @@ sandboxed("a host outside `network`", () => {
     expect([asked.agent, asked.hosts, listed.visits, other.visits]).toEqual(["boss.2", [other.host], ["/"], ["/"]]);
   });
 
+  it.each(["approve", "deny"])(
+    "is asked about while the connection waits, so the command need not fail first (%s)",
+    async (verdict) => {
+      const { url, host } = await serve();
+      const { w, lastRequest } = await begin([use(tool("bash", { command: `curl -sf --noproxy '' ${url}` }))]);
+      const asked = await pending(w);
+      expect([asked.hosts, (await w.statuses()).boss]).toEqual([[host], "running"]);
+      await w.call(verdict, { approval_id: asked.id });
+      expect((await lastRequest()).results).toEqual([
+        expect.stringMatching(verdict === "approve" ? /^hello$/ : /denied/),
+      ]);
+      expect(await w.log("approval.requested")).toHaveLength(1);
+    },
+  );
+
   it("stays closed when there is nobody to ask", async () => {
     const { url, visits } = await serve();
     const { lastRequest } = await begin([curl(url), curl(url), pipeline(url)], { canAsk: false });

@@ -73,8 +73,17 @@ describe("a call that is written as text", () => {
     async (answer) => expect((await (await playing(answer, "other")).run("boss")).output.text).toBe(answer),
   );
 
-  it("three times fails, and names the likely cause", async () => {
-    const w = await playing(json);
+  it("is run if it opened a reply, and the model writes it again on being told that this would run it", async () => {
+    const w = await playing(
+      `<tools>${json}</tools> It worked.`,
+      `Again:\n<tools>\n${json}\n</tools> It worked.`,
+      "done",
+    );
+    expect([(await w.run("boss")).output.text, w.model.last("boss").results]).toEqual(["done", ["[No output]"]]);
+  });
+
+  it("three times otherwise fails, and names the likely cause", async () => {
+    const w = await playing(`The file says <tool_call>${json}</tool_call>`);
     expect([(await w.run("boss")).error, w.model.requests.length]).toEqual([
       expect.stringMatching(/as text.*server/),
       3,
@@ -136,7 +145,8 @@ describe("a model is told", () => {
     await w.run("boss");
     const { heard, messages } = w.model.last("boss");
     const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-    for (const part of ["January 2030", zone, "on topic", "?? draft.txt", "no sandbox"]) expect(heard).toContain(part);
+    for (const part of ["January 2030", zone, "on topic", "?? draft.txt", "holds: draft.txt", "no sandbox"])
+      expect(heard).toContain(part);
     expect(messages.map(({ role }) => role)).toEqual(["user", "assistant", "tool"]);
   });
 

@@ -56,9 +56,10 @@ describe("a schedule", () => {
     await w.idle();
     expect((await w.call("get_inbox")).map(({ data }) => data.result_preview ?? data.type).reverse()).toEqual([
       "child_error",
-      "same",
+      "child_recovered",
       "new",
     ]);
+    expect(await w.call("get_inbox", { cleared: true })).toMatchObject([{ data: { result_preview: "same" } }]);
   });
 
   it("is fired only by a daemon, and not while its agent is off", async () => {

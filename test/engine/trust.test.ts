@@ -90,7 +90,7 @@ describe("the router", () => {
     w.write("key", KEY);
     await w.run("boss", `Use ${KEY}`);
     await w.atn.close();
-    expect(w.model.last("boss").results[0]).toMatch(/\[secret\]/);
+    expect(w.model.last("boss").results[0]).toMatch(/\[secret:/);
     expect(JSON.stringify(w.model.requests)).not.toMatch(/0123456789abcdef|SOME_KEY/);
     if (existsSync(join(w.home, "atn.db"))) expect(readFileSync(join(w.home, "atn.db")).includes(KEY)).toBe(false);
   });

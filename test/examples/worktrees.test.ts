@@ -30,7 +30,7 @@ function lead() {
         tool("remove_agent", { agent_id: id }),
       );
     }
-    const branch = heard.match(/(?<=Its work is on the branch )[^,]+/g)?.[reviewed];
+    const branch = heard.match(/(?<=The branch )\S+/g)?.[reviewed];
     if (!branch) return `Merged ${merged}.`;
     reviewed++;
     return use(bash(`git diff HEAD...${branch}`));

@@ -75,7 +75,7 @@ describe("a change to the config", () => {
     const added = { type: "openai_compat", api_key: "${FIRST}", base_url: "${SECOND}" };
     h.configure({ providers: { ...BASE.providers, added } });
     await host.call("reload", {});
-    expect((await run(host, "job")).output.stdout).toBe("[secret]");
+    expect((await run(host, "job")).output.stdout).toMatch(/^\[secret:\w+\]$/);
     await run(host);
     expect(JSON.stringify(await host.call("get_transcript", { agent_id: "boss" }))).toMatch(/"\[\](\\n)?"/);
   });
@@ -90,6 +90,7 @@ describe("a change to the config", () => {
     onTestFinished(atn.close);
     const first = atn.run("boss", "Go.");
     await asked;
+    put(join(home, "old.yaml"), ["OLD"]);
     put(join(home, "old.yaml"), ["OLD"]);
     put(join(home, "config.yaml"), { ...BASE, sandbox: true, budgets: { tokens: 1 } });
     await atn.reload();

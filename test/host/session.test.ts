@@ -219,7 +219,8 @@ describe("daemon.json", () => {
     h.define("job", { steps: [script(`cat ${h.home}/daemon.json`)] });
     const host = await h.open("work");
     const { output } = await resultOf(host, await host.call("start_run", { agent_id: "job" }));
-    expect(JSON.parse(output.stdout)).toMatchObject({ token: "[secret]", pass: "[secret]", proof: "[secret]" });
+    const mask = expect.stringMatching(/^\[secret:\w+\]$/);
+    expect(JSON.parse(output.stdout)).toMatchObject({ token: mask, pass: mask, proof: mask });
     expect((await h.open("store")).secrets.within(host.address.token)).toBe(true);
   });
 

@@ -86,7 +86,7 @@ describe("keys", () => {
     const { secrets } = setUp({ providers: { local: { ...local, api_key: "in-the-config", headers } } }, { env: KEYS });
     const known = [...Object.values(KEYS), "in-the-config", "in-a-header"];
     expect(secrets.mask([...known, "an ordinary title"])).toEqual([
-      ...known.map(() => "[secret]"),
+      ...known.map(() => expect.stringMatching(/^\[secret:\w+\]$/)),
       "an ordinary title",
     ]);
   });

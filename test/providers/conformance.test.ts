@@ -96,7 +96,9 @@ describe.each(TYPES)("%s", (type) => {
   it("keeps its key out of an error, which is one line", async () => {
     const { model } = await mocked(type, status(401, { error: { message: `Bad key:\n\u001b[2J${KEY}` } }));
     const { message } = await failureOf(ask(model));
-    expect(message).toBe("it: Bad key: [2J[secret] (HTTP 401); check providers.it.api_key");
+    expect(message.replace(/secret:\w+/, "secret")).toBe(
+      "it: Bad key: [2J[secret] (HTTP 401); check providers.it.api_key",
+    );
   });
 
   it("is sent another provider's turns without their thinking, and with ids that every API takes", async () => {

@@ -170,6 +170,17 @@ describe("an error inside a stream", () => {
   });
 });
 
+it.each([
+  ["in many events", Array.from({ length: 50 }, () => ({ content: "x".repeat(100_000) }))],
+  ["in one event", [{ content: "x".repeat(9_000_000) }]],
+])("a reply of millions of characters, %s, is cut off and not tried again", async (_, deltas) => {
+  const { model } = await mocked("openai_compat", stream(chat(deltas)));
+  expect(await failureOf(ask(model))).toMatchObject({
+    fault: "refused",
+    message: expect.stringContaining("4 million"),
+  });
+});
+
 describe("the connection", () => {
   it("is not tried again when the address is that of a web page", async () => {
     const { model } = await mocked("openai_compat", status(200, "<html>", { "content-type": "text/html" }));

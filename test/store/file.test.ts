@@ -24,7 +24,7 @@ describe("the store's file", () => {
       await db.transact((tx) => tx.run("insert into counters values (?, 1)", `${n}`));
     for (const db of all) await db.close();
     expect(readdirSync(dirname(path)).sort()).toEqual(["atn.db", "atn.db-new-killed", "atn.db-used"]);
-    expect(ask(path, "select count(*) from counters")).toBe(3);
+    expect(ask(path, "select count(*) from counters where value = 1")).toBe(3);
   });
 
   it("is refused when it is empty, and its log is kept", async () => {
@@ -57,7 +57,7 @@ describe("the store's file", () => {
     await Promise.all([snapshot.saveAs(`${path}.copy`), add("during")]);
     snapshot.close();
     await db.close();
-    expect(ask(`${path}.copy`, "select group_concat(name) from counters")).toBe("before");
+    expect(ask(`${path}.copy`, "select group_concat(name) from counters where value = 1")).toBe("before");
   });
 });
 

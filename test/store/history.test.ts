@@ -15,10 +15,10 @@ async function afterOneRun() {
 describe("a long history", () => {
   it("of notices does not fill an inbox, and one of posts does", async () => {
     const { w, transact } = await afterOneRun();
-    const isFull = () => transact((tx) => messages.isFull(tx, "user", 1));
-    expect([(await w.call("get_status")).unread, await isFull()]).toEqual([1, false]);
+    const backlog = () => transact(async (tx) => (await messages.backlog(tx, "user")).count);
+    expect([(await w.call("get_status")).unread, await backlog()]).toEqual([1, 0]);
     await w.call("post_message", { target: "user", content: "Hello." });
-    expect(await isFull()).toBe(true);
+    expect(await backlog()).toBe(1);
   });
 
   it("expires, but for an execution that answered another's calls", async () => {

@@ -39,6 +39,11 @@ export function manualClock(start = "2030-01-07T12:00:00Z", seed = 1) {
     skip(ms) {
       now += ms;
     },
+    /** Sets the time of day forward or back. Timers go by the time that passes, and keep what is left of theirs. */
+    jump(ms) {
+      now += ms;
+      for (const timer of timers) timer.due += ms;
+    },
     /** Moves on, and lets `settle` pass after each timer. */
     async advance(ms, settle = nextTick) {
       const end = now + ms;

@@ -28,7 +28,14 @@ export function workbench(files: Record<string, string | Buffer> = {}) {
   const sandbox = createSandbox({ enabled: false, home, env: { PATH: process.env.PATH }, secrets: createSecrets() });
   const workspace = sandbox.open({ agentId: "tester", root, within: [], readOnly: false, network: [] });
   const { signal } = new AbortController();
-  const context: ToolContext = { agentId: "tester", executionId: "1", signal, workspace, maxChars: 30_000 };
+  const context: ToolContext = {
+    agentId: "tester",
+    executionId: "1",
+    signal,
+    workspace,
+    maxChars: 30_000,
+    restore: (text) => text,
+  };
   const run = (name: string, input: unknown, changes: Partial<ToolContext> = {}) =>
     builtinTools(home)
       .find((tool) => tool.name === name)!

@@ -106,7 +106,13 @@ export function converse(cli: Cli, watching: Watch, agent: string, options: RunO
       // Naming a model starts an execution of its own, and a message to an agent at work should steer it.
       const model = open.size ? undefined : this.model;
       isSending = true;
-      const starting = watching.start({ agent_id: agent, message, model, fresh, cwd: process.cwd() });
+      const starting = watching.start({
+        agent_id: agent,
+        ...(process.stdin.isTTY ? { message } : { piped: message }),
+        model,
+        fresh,
+        cwd: process.cwd(),
+      });
       const started = await starting.finally(() => {
         isSending = false;
       });

@@ -1,4 +1,4 @@
-import { gist } from "../../core/transcript.ts";
+import { messageText } from "../../core/render.ts";
 import type { ResultOf } from "../../runtime/client.ts";
 import type { Cli } from "../cli.ts";
 import { all, pages } from "../pages.ts";
@@ -40,5 +40,5 @@ function messageLines(message: Message, width: number): Text[] {
     untrusted && yellow("from a webhook"),
   ];
   const heading = joined([bold(source), ...marks, dim(fromNow(created_at))], dim(" · "));
-  return [heading, ...indented(gist(message).trimEnd(), width)];
+  return [heading, ...indented(messageText(message).trimEnd(), width)];
 }

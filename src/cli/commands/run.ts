@@ -8,7 +8,7 @@ export default async function run(
   words: string[],
   options: RunOptions,
 ): Promise<number> {
-  const message = (await messageIn(cli, words)) || undefined;
+  const { typed, piped } = await messageIn(cli, words);
   const { agent_id, client } = await prepare(cli, agent, options);
-  return runToEnd(cli, client, { agent_id, message, ...options });
+  return runToEnd(cli, client, { agent_id, message: typed || undefined, piped, ...options });
 }

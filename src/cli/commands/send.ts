@@ -14,9 +14,9 @@ const DELIVERY = {
 };
 
 export default async function send(cli: Cli, agent_id: string, words: string[], options: Options): Promise<void> {
-  const content = await messageIn(cli, words);
+  const { typed: content, piped } = await messageIn(cli, words);
   const session = await cli.open();
-  const receipt = await session.call("send_message", { agent_id, content, ...options, cwd: process.cwd() });
+  const receipt = await session.call("send_message", { agent_id, content, piped, ...options, cwd: process.cwd() });
   const isUnhosted = session.kind === "store" && receipt.execution_id;
   cli.out.print(receipt, [isUnhosted ? `Stored for ${agent_id}.` : `Sent. ${agent_id} ${DELIVERY[receipt.delivery]}.`]);
   if (isUnhosted) cli.out.say(dim(NO_HOST));

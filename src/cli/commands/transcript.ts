@@ -1,6 +1,6 @@
 import { agentIdOf } from "../../core/lifecycle.ts";
+import { messageText } from "../../core/render.ts";
 import { outputText } from "../../core/text.ts";
-import { gist } from "../../core/transcript.ts";
 import type { ResultOf } from "../../runtime/client.ts";
 import type { Cli } from "../cli.ts";
 import { stepText } from "../events.ts";
@@ -46,7 +46,7 @@ function entryLines(entry: Entry, width: number): Text[] {
     case "message": {
       const { source, kind, type, content, data } = entry.message;
       const extra = content && kind === "post" && data !== null ? `\n${JSON.stringify(data)}` : "";
-      return block([cyan(source), dim(` · ${kind === "post" ? type : kind}`)], gist(entry.message) + extra);
+      return block([cyan(source), dim(` · ${kind === "post" ? type : kind}`)], messageText(entry.message) + extra);
     }
     case "prompt":
       return block(cyan("prompt"), entry.text);

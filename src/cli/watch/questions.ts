@@ -67,19 +67,27 @@ export function createQuestions(
         waiting.length > 1 && `${waiting.length - 1} more to come`,
       ];
       const note = notes.filter(Boolean).join("; ");
-      const standing = ` ${approval.hosts ? "these hosts" : "this tool"} for every agent in this run   `;
+      const standing = approval.hosts ? " every agent in this run   " : " this tool for every agent in this run   ";
       return [
         [yellow(`Allow approval ${approval.id}?`), note && dim(` (${note})`)],
-        [bold("y"), " once   ", bold("a"), standing, bold("n"), " [reason] no"],
+        [
+          bold("y"),
+          " once   ",
+          bold("a"),
+          standing,
+          approval.hosts ? [bold("w"), " always in this workspace   "] : "",
+          bold("n"),
+          " [reason] no",
+        ],
       ];
     },
     answer(line) {
       const answer = answerIn(line);
-      if (!answer || !asked || !waiting.length) return false;
+      if (!answer || !asked || !waiting.length || (answer.approve && answer.always && !waiting[0]?.hosts)) return false;
       if (performance.now() - asked.at < TO_READ_MS) return true;
       const approval_id = asked.id;
       const sent = answer.approve
-        ? client.call("approve", { approval_id, for_run: answer.for_run })
+        ? client.call("approve", { approval_id, for_run: answer.for_run, always: answer.always })
         : client.call("deny", { approval_id, reason: answer.reason });
       // If it was answered elsewhere first, its event is on the way.
       sent.catch((error) => (error instanceof AtnError && error.code !== "unavailable") || onError(error));

@@ -1,6 +1,6 @@
 /** All that wraps a model call: the provider's pause, a slot, the budgets, retries and the fallback chain. */
 
-import { HOUR, type Limit, nameOf, type Standing } from "../../core/budget.ts";
+import { type Limit, nameOf, type Standing } from "../../core/budget.ts";
 import { sleep } from "../../core/clock.ts";
 import { AtnError } from "../../core/errors.ts";
 import type { Execution } from "../../core/records.ts";
@@ -42,13 +42,14 @@ const lineOf = ({ scope, key, period }: Limit) => `${scope} ${key} ${period}`;
 
 const treeOf = ({ lineage, agent_id }: Execution) => lineage[0]?.agent_id ?? agent_id;
 
-const pauseEnd = ({ retryAfterMs = 0 }: ProviderError, now: number) => now + Math.ceil(Math.min(retryAfterMs, HOUR));
+const pauseEnd = ({ retryAfterMs = 0 }: ProviderError, now: number) =>
+  now + Math.ceil(Math.min(retryAfterMs, pauses.LONGEST_PAUSE_MS));
 
 export function createCaller(run: Run, chain: Model[]): Caller {
   const { traffic, signal, store } = run;
   const { clock, secrets } = store.settings;
   let attempts = attemptsOn(chain, traffic, clock);
-  let retryAt = 0;
+  let backOffMs = 0;
   let slot: Ticket | undefined;
   let room: Ticket | undefined;
 
@@ -94,7 +95,7 @@ export function createCaller(run: Run, chain: Model[]): Caller {
     const repair = await question.onFailure(tx, execution, error, cap);
     try {
       if (repair instanceof AtnError) throw repair;
-      if (!repair) retryAt = tx.now + attempts.failed(model, error);
+      if (!repair) backOffMs = attempts.failed(model, error);
     } catch (final) {
       await events.emit(tx, "model.failed", execution, about);
       throw final;
@@ -132,7 +133,8 @@ export function createCaller(run: Run, chain: Model[]): Caller {
 
     const paused = traffic.pausedFor(provider);
     // A little more than the pause, so that those who share it do not all come back in the same instant.
-    const delay = Math.max(retryAt - tx.now, paused && paused + Math.ceil(clock.random() * 250));
+    const delay = Math.max(backOffMs, paused && paused + Math.ceil(clock.random() * 250));
+    backOffMs = 0;
     if (delay > 0) {
       leaveLines();
       const reason = paused ? `${provider} asked for a pause` : `${provider} failed; trying again`;

@@ -1,6 +1,9 @@
 /** Before each call, its worst case is reserved against every budget above it. */
-import { amountOf, counts, fit, type Limit, nameOf, type Standing, worstCost } from "../../core/budget.ts";
+
+import { amountOf, counts, fit, type Limit, nameOf, periodEnd, type Standing, worstCost } from "../../core/budget.ts";
+import { OWNER } from "../../core/definition.ts";
 import type { Execution } from "../../core/records.ts";
+import { iso } from "../../core/text.ts";
 import { limitsOf } from "../../operations/lifecycle/authority.ts";
 import type { Model } from "../../providers/model.ts";
 import * as counters from "../../store/counters.ts";
@@ -31,7 +34,7 @@ export async function reserve(
     const error =
       verdict.verdict === "unpriced"
         ? `The price of ${provider}:${id} is not known, so ${nameOf(limit)} cannot be kept. Set providers.${provider}.prices.`
-        : `Out of budget: ${nameOf(limit)} has ${amountOf(limit, Math.max(0, limit.amount - spent))} left, too little for another call.`;
+        : `Out of budget: ${nameOf(limit)} has ${amountOf(limit, Math.max(0, limit.amount - spent))} left, too little for another call. ${wayOn(limit, tx.now)}`;
     const { holder, key, amount, period = "execution" } = limit;
     await emit(tx, "budget.exceeded", execution, { holder, key, period, limit: amount, spent, error });
     throw new Final(error);
@@ -61,4 +64,10 @@ export async function reserve(
   };
   await spend.reserve(tx, reservation);
   return reservation;
+}
+
+function wayOn({ holder, key, period }: Limit, now: number): string {
+  const raise = `raise budgets.${key} in ${holder === OWNER ? "config.yaml" : `the definition of ${holder}`}`;
+  if (!period) return `Each execution has it anew. To allow more, ${raise}.`;
+  return `It renews at ${iso(periodEnd(period, now)).slice(0, 16).replace("T", " ")} UTC. To go on sooner, ${raise}.`;
 }

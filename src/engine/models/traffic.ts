@@ -1,6 +1,8 @@
 /** What the model calls of one process share: each provider's slots and health, and the lines for room in a budget. */
+
 import type { Clock } from "../../core/clock.ts";
 import type { Model } from "../../providers/model.ts";
+import { LONGEST_PAUSE_MS } from "../../store/pauses.ts";
 
 /** After a model has been given up on, calls that have another choice keep away for this long. */
 const COOL_DOWN_MS = 30_000;
@@ -19,7 +21,12 @@ interface Provider {
   inUse: number;
   /** Those that wait for a slot, by tree. A tree that is served goes to the back. */
   trees: Map<string, Set<Place>>;
-  pausedUntil: number;
+  pause?: Span;
+}
+
+interface Span {
+  from: number;
+  until: number;
 }
 
 type Place = Ticket & { call(): void };
@@ -55,10 +62,10 @@ function place(name: string, signal: AbortSignal, onLeave: () => void): Place {
 export function createTraffic(clock: Clock) {
   const providers = new Map<string, Provider>();
   const budgets = new Map<string, Set<Place>>();
-  const downUntil = new Map<Model, number>();
+  const coolDowns = new Map<Model, Span>();
 
   function stateOf(name: string): Provider {
-    const state = providers.get(name) ?? { inUse: 0, trees: new Map(), pausedUntil: 0 };
+    const state = providers.get(name) ?? { inUse: 0, trees: new Map() };
     providers.set(name, state);
     return state;
   }
@@ -76,6 +83,14 @@ export function createTraffic(clock: Clock) {
       first.call();
     }
   }
+
+  /** One that has not begun yet was set by a clock that has since been put back. */
+  function left(span: Span | undefined): number {
+    const now = clock.now();
+    return span && now >= span.from ? Math.max(0, span.until - now) : 0;
+  }
+
+  const pausedFor = (provider: string): number => left(stateOf(provider).pause);
 
   const callFirst = (line: Set<Place>) => line.values().next().value?.call();
 
@@ -109,11 +124,14 @@ export function createTraffic(clock: Clock) {
     released: (): void => budgets.forEach(callFirst),
 
     pause(provider: string, until: number): void {
-      stateOf(provider).pausedUntil = Math.max(stateOf(provider).pausedUntil, until);
+      const from = clock.now();
+      if (until > from + pausedFor(provider) && until <= from + 2 * LONGEST_PAUSE_MS)
+        stateOf(provider).pause = { from, until };
     },
-    pausedFor: (provider: string): number => Math.max(0, stateOf(provider).pausedUntil - clock.now()),
-    markDown: (model: Model): void => void downUntil.set(model, clock.now() + COOL_DOWN_MS),
-    isDown: (model: Model): boolean => (downUntil.get(model) ?? 0) > clock.now(),
+    pausedFor,
+    markDown: (model: Model): void =>
+      void coolDowns.set(model, { from: clock.now(), until: clock.now() + COOL_DOWN_MS }),
+    isDown: (model: Model): boolean => left(coolDowns.get(model)) > 0,
   };
 }
 

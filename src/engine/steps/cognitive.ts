@@ -1,11 +1,13 @@
 import type { Definition, StepConfig } from "../../core/definition.ts";
 import { prompt } from "../../core/package.ts";
+import { renderPrompt } from "../../core/render.ts";
 import { outputText } from "../../core/text.ts";
 import { stepTools, TOOL_SETS } from "../../core/toolsets.ts";
+import type { InboxMessage } from "../../core/transcript.ts";
 import * as spend from "../../store/spend.ts";
 import { loop, type Task } from "../loop.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
-import { inboxText, type StepContext, type StepType } from "./step.ts";
+import { type StepContext, type StepType, wholeText } from "./step.ts";
 
 export const cognitiveStep: StepType<"cognitive"> = (config, context) => {
   const { run, index, outputs, finish } = context;
@@ -21,9 +23,9 @@ export const cognitiveStep: StepType<"cognitive"> = (config, context) => {
         .filter(Boolean)
         .join("\n\n"),
     async open(tx, thread) {
-      const text = fill(config.prompt, context);
+      const body = renderPrompt(fill(config.prompt, context));
       // Providers refuse a message with nothing in it.
-      await thread.add(tx, { kind: "prompt", text: text.trim() ? text : "(empty)" });
+      await thread.add(tx, body.text.trim() ? body : renderPrompt(["(empty)"]));
     },
     async finish(tx, execution, { text, reply }) {
       const usage = await spend.usage(tx, id);
@@ -50,10 +52,16 @@ export function fieldsOf(config: StepConfig<"cognitive">, agent: Definition): Ta
 }
 
 /** In one pass, so that what is filled in is never filled in again. */
-function fill(template: string, { outputs, previous, inbox }: StepContext): string {
-  return template.replace(/\{(?:prev(?:_(\d+))?|(inbox))\}/g, (written, step?: string, isInbox?: string) => {
-    if (isInbox) return inboxText(inbox, "model");
-    if (step === undefined) return outputText(previous);
-    return Number(step) < outputs.length ? outputText(outputs[Number(step)]) : written;
+function fill(template: string, { outputs, previous, inbox }: StepContext): (string | InboxMessage)[] {
+  return template.split(/(\{(?:prev(?:_\d+)?|inbox)\})/).flatMap((piece, index) => {
+    if (index % 2 === 0) return [piece];
+    if (piece === "{prev}") return [outputText(previous)];
+    if (piece !== "{inbox}") {
+      const step = Number(piece.slice("{prev_".length, -1));
+      return [step < outputs.length ? outputText(outputs[step]) : piece];
+    }
+    // One from a webhook keeps the tag that marks it as untrusted.
+    const messages = inbox.map((message) => (message.untrusted ? message : wholeText(message))).filter(Boolean);
+    return messages.flatMap((message, at) => (at ? ["\n\n", message] : [message]));
   });
 }

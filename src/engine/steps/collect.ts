@@ -7,7 +7,7 @@ import { WAITING } from "../../operations/lifecycle/status.ts";
 import * as agents from "../../store/agents.ts";
 import * as executions from "../../store/executions.ts";
 import * as messages from "../../store/messages.ts";
-import { keepWaiting } from "../waits.ts";
+import { keepWaiting, waitsFor } from "../waits.ts";
 import { permit, type StepType } from "./step.ts";
 
 export const collectStep: StepType<"collect"> =
@@ -27,6 +27,8 @@ export const collectStep: StepType<"collect"> =
     if (!reader && message.quiet) throw refusal("its execution ended before it read the message.");
 
     if (!reader || isOpen(reader.status)) {
+      if (reader && (await waitsFor(tx, reader, execution.id)))
+        throw refusal("it is itself waiting for this pipeline.");
       const waiting = await keepWaiting(tx, execution, reader?.id, toMs(timeout));
       if (waiting) return waiting;
       throw refusal(`it timed out after ${toMs(timeout) / 1000} s${reader ? "" : ", and the message was never read"}.`);

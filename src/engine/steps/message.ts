@@ -20,7 +20,12 @@ export const messageStep: StepType<"message"> = (config, context) => async (tx, 
   await checkCollectable(tx, execution, context.index, target);
   if ((await permit(tx, execution, context, { type: "message", input })) === WAITING) return WAITING;
   const sent = await attempt(tx, execution, () =>
-    perform(tx, postMessage, { id: execution.agent_id, execution }, input),
+    perform(
+      tx,
+      postMessage,
+      { id: execution.agent_id, execution, marks: { is_output: config.data === undefined } },
+      input,
+    ),
   );
   if (sent instanceof AtnError) throw sent;
   return context.finish(tx, execution, { target, message_id: sent.message_id, posted_at: iso(tx.now) });

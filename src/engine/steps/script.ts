@@ -6,6 +6,7 @@ import { toMs } from "../../core/duration.ts";
 import { AtnError } from "../../core/errors.ts";
 import { folderOf } from "../../core/places.ts";
 import type { Output } from "../../core/records.ts";
+import { unmask } from "../../core/secrets.ts";
 import { outputText, withoutMiddle } from "../../core/text.ts";
 import type { Grant } from "../../operations/lifecycle/authority.ts";
 import { WAITING } from "../../operations/lifecycle/status.ts";
@@ -15,8 +16,9 @@ import * as agents from "../../store/agents.ts";
 import type { Tx } from "../../store/store.ts";
 import { Final, saveProgress } from "../run.ts";
 import { allowedHosts, consentToHosts } from "../tools/consent.ts";
+import { maskingIn } from "../tools/masks.ts";
 import { prepareWorkspace } from "../workspace.ts";
-import { inboxText, permit, type StepContext, type StepType } from "./step.ts";
+import { permit, type StepContext, type StepType, wholeText } from "./step.ts";
 
 const MOST_BYTES = 16 * 1024 * 1024;
 
@@ -31,7 +33,8 @@ export const scriptStep: StepType<"script"> = (config, context) => {
 
   return async (tx, execution) => {
     if (execution.progress.in_flight) {
-      throw new Final("ATN stopped while the script ran, so its outcome is unknown. It was not run again.");
+      const more = execution.progress.changed ? ", and will not be on the same value unless you run it" : "";
+      throw new Final(`ATN stopped while the script ran, so its outcome is unknown. It was not run again${more}.`);
     }
     if (!isOwners && !confinement) return learnConfinement;
     const input = { command: config.command };
@@ -39,7 +42,13 @@ export const scriptStep: StepType<"script"> = (config, context) => {
     if (grant === WAITING) return WAITING;
     const { held } = execution.progress;
     if (held) {
-      const verdict = await consentToHosts(tx, run, execution, { subject: `step ${index}`, input, hosts: held.hosts });
+      const verdict = await consentToHosts(
+        tx,
+        run,
+        execution,
+        { subject: `step ${index}`, tool: "bash", input },
+        held.hosts,
+      );
       if (verdict === WAITING) return WAITING;
       if (verdict.refusal) throw new Final(`${held.text} The owner was asked. ${verdict.refusal}`);
     }
@@ -47,12 +56,14 @@ export const scriptStep: StepType<"script"> = (config, context) => {
     const folder = isOwners ? await ownFolder(tx, execution.agent_id) : undefined;
     await saveProgress(tx, execution, { in_flight: true, held: undefined });
     return async () => {
-      const result = run.store.settings.secrets.mask(await runScript(config, context, { ...grant, network }, folder));
+      const result = await runScript(config, context, { ...grant, network }, folder);
       const hosts = result.exitCode === 0 ? [] : result.blockedHosts.filter((host) => !network.includes(host));
-      return (tx, execution) =>
-        hosts.length
-          ? saveProgress(tx, execution, { in_flight: undefined, held: { text: failureOf(result, config), hosts } })
-          : finish(tx, execution, outputOf(result, config));
+      return async (tx, execution) => {
+        const held = hosts.length ? { text: failureOf(result, config), hosts } : undefined;
+        // Whether it failed or not, its outcome is now known.
+        await saveProgress(tx, execution, { in_flight: undefined, crashes: undefined, held });
+        if (!held) await finish(tx, execution, outputOf(result, config));
+      };
     };
   };
 };
@@ -69,7 +80,7 @@ async function ownFolder(tx: Tx, agentId: string): Promise<string> {
 
 /** With a `folder` it is the owner's own, and runs there, unconfined. */
 async function runScript(
-  { command, timeout = 60 }: StepConfig<"script">,
+  { command: stored, timeout = 60 }: StepConfig<"script">,
   { run, index, previous, inbox }: StepContext,
   grant: Grant,
   folder: string | undefined,
@@ -77,19 +88,25 @@ async function runScript(
   const { execution, signal } = run;
   const workspace = await prepareWorkspace(run, grant);
   const stem = join(await workspace.scratch(), `inbox-${crypto.randomUUID().slice(0, 8)}`);
-  const files = { [`${stem}.json`]: JSON.stringify(inbox), [`${stem}.txt`]: inboxText(inbox, "script") };
+  const files = {
+    [`${stem}.json`]: JSON.stringify(inbox),
+    [`${stem}.txt`]: inbox.map(wholeText).filter(Boolean).join("\n\n"),
+  };
   const env = {
     ...{ AGENT_ID: execution.agent_id, EXECUTION_ID: execution.id, STEP_INDEX: String(index) },
     ...{ ATN_INBOX: `${stem}.json`, ATN_INBOX_TEXT: `${stem}.txt`, ATN_WORKSPACE: workspace.root },
   };
   const text = outputText(previous);
+  const { secrets } = run.store.settings;
+  // The store has the definition with its secrets masked, and the script must run as it was written.
+  const command = unmask(stored, secrets.secretOf);
   // Line tools such as `read` and `wc -l` miss a last line that has no end.
   const script = { command, env, stdin: text && `${text}\n`, timeoutMs: toMs(timeout), signal, maxBytes: MOST_BYTES };
   try {
     for (const [path, content] of Object.entries(files)) await writeFile(path, content, { flag: "wx" });
-    if (!folder) return await workspace.run(script);
+    if (!folder) return maskingIn(secrets, workspace).mask(await workspace.run(script));
     await mkdir(folder, { recursive: true });
-    return await run.sandbox.runUnconfined({ ...script, cwd: folder });
+    return secrets.mask(await run.sandbox.runUnconfined({ ...script, cwd: folder }));
   } finally {
     await Promise.all(Object.keys(files).map((path) => rm(path, { force: true })));
   }

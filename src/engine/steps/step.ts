@@ -1,7 +1,8 @@
 import { STEP_COUNTS_AS } from "../../core/authority.ts";
 import type { Step, StepConfig } from "../../core/definition.ts";
 import type { Execution, Output } from "../../core/records.ts";
-import { gist, type Letter, renderLetter } from "../../core/transcript.ts";
+import { messageText } from "../../core/render.ts";
+import type { InboxMessage } from "../../core/transcript.ts";
 import { type Grant, grantOf } from "../../operations/lifecycle/authority.ts";
 import { WAITING, type Waiting } from "../../operations/lifecycle/status.ts";
 import type { Confinement } from "../../sandbox/workspace.ts";
@@ -17,19 +18,17 @@ export interface StepContext {
   outputs: Output[];
   /** The last of them that is not a `message` step's. */
   previous: Output | undefined;
-  inbox: Letter[];
+  inbox: InboxMessage[];
   finish(tx: Tx, execution: Execution, output: Output): Promise<undefined>;
 }
 
 export type StepType<Type extends Step["type"]> = (config: StepConfig<Type>, context: StepContext) => Machine;
 
-/** What the messages say. For a model, one from a webhook keeps the tag that marks it as untrusted. */
-export function inboxText(inbox: Letter[], reader: "model" | "script"): string {
-  const texts = inbox.map((letter) => {
-    if (letter.untrusted && reader === "model") return renderLetter(letter);
-    return letter.content && letter.data !== null ? `${letter.content}\n${JSON.stringify(letter.data)}` : gist(letter);
-  });
-  return texts.filter(Boolean).join("\n\n");
+/** What a message says, with its data. */
+export function wholeText(message: InboxMessage): string {
+  return message.content && message.data !== null && message.kind !== "notice"
+    ? `${message.content}\n${JSON.stringify(message.data)}`
+    : messageText(message);
 }
 
 /** Holds a step to the rules of the tool that it counts as: its author's authority, and the owner's approval. */

@@ -2,9 +2,10 @@
 
 import { prompt } from "../../core/package.ts";
 import type { Execution } from "../../core/records.ts";
+import { defused, describe, userText } from "../../core/render.ts";
 import { withoutMiddle } from "../../core/text.ts";
 import type { EntryBody } from "../../core/transcript.ts";
-import { BYTES_PER_TOKEN, describe, type Entry, tokensIn, userText, weigh, weightOf } from "../../core/transcript.ts";
+import { BYTES_PER_TOKEN, type Entry, tokensIn, weigh, weightOf } from "../../core/transcript.ts";
 import type { Model, ModelRequest } from "../../providers/model.ts";
 
 /** Shares of the context window. */
@@ -28,8 +29,16 @@ export interface Compaction {
   dropped: number;
 }
 
-/** How to compact some entries, unless too little of them could go. */
-export function compaction(execution: Execution, entries: Entry[], window: number): Compaction | undefined {
+/** An agent with a schedule pays for its thread at every run, so a run begins with what fits in this window. */
+export const WINDOW_BETWEEN_RUNS = 26_000;
+
+/** How to compact some entries, unless too little of them could go. The notes are written by a model with `readWindow`. */
+export function compaction(
+  execution: Execution,
+  entries: Entry[],
+  window: number,
+  readWindow = window,
+): Compaction | undefined {
   const bytes = (share: keyof typeof SHARE) => Math.floor(window * SHARE[share] * BYTES_PER_TOKEN);
   const cut = cutIn(entries, bytes("kept"));
   const dropped = entries.slice(0, cut);
@@ -43,7 +52,7 @@ export function compaction(execution: Execution, entries: Entry[], window: numbe
       const system = prompt("compaction");
       const room = Math.min(MOST_NOTE_TOKENS, Math.ceil(window * SHARE.notes));
       const ask = [prompt("compaction-ask"), wasCut && `Use at most ${Math.floor(room / 3)} words.`];
-      const text = `${digest(dropped, bytes("read"))}\n\n${ask.filter(Boolean).join(" ")}`;
+      const text = `${digest(dropped, Math.floor(readWindow * SHARE.read * BYTES_PER_TOKEN))}\n\n${ask.filter(Boolean).join(" ")}`;
       return {
         request: { system, turns: [{ role: "user", text }], tools: [], maxTokens: wasCut ? 2 * room : room },
         input: tokensIn(Buffer.byteLength(JSON.stringify([system, text])) + 1000),
@@ -92,7 +101,7 @@ function taskOf({ definition }: Execution, own: Entry[], steeringBytes: number):
   }
   // A follow-up makes sense only beside the task that the agent was made for.
   const first = definition.steps ? undefined : definition.prompt;
-  if (first && !texts.some((text) => text.includes(first))) texts.unshift(first);
+  if (first && !texts.some((text) => text.includes(defused(first)))) texts.unshift(defused(first));
   return texts.join("\n\n");
 }
 

@@ -1,7 +1,8 @@
 /** A thread as it is sent, where that is not as it is stored. Nothing here changes the transcript. */
 import type { Part } from "../../core/conversation.ts";
+import { describe } from "../../core/render.ts";
 import type { HistoryRepairs } from "../../core/repairs.ts";
-import { describe, type Entry, type EntryBody, inert, isInput } from "../../core/transcript.ts";
+import { type Entry, type EntryBody, isInput } from "../../core/transcript.ts";
 
 const NO_IMAGE = "[The image was left out: this model cannot see it.]";
 
@@ -75,5 +76,5 @@ function withoutImages(body: EntryBody): EntryBody {
 
 function asText(body: EntryBody): EntryBody {
   if (body.kind === "reply") return { ...body, parts: [{ type: "text", text: describe(body) }] };
-  return body.kind === "result" ? { kind: "prompt", text: inert(describe(withoutImages(body))) } : body;
+  return body.kind === "result" ? { kind: "prompt", text: describe(withoutImages(body)) } : body;
 }

@@ -2,7 +2,7 @@ import { absorb } from "../../core/lifecycle.ts";
 import { prompt } from "../../core/package.ts";
 import type { Execution, Message } from "../../core/records.ts";
 import { cutReport } from "../../core/text.ts";
-import { type EntryBody, letterOf, weigh, weightOf } from "../../core/transcript.ts";
+import { type EntryBody, inboxMessageOf, weigh, weightOf } from "../../core/transcript.ts";
 import { emit } from "../../store/events.ts";
 import * as executions from "../../store/executions.ts";
 import * as messages from "../../store/messages.ts";
@@ -24,14 +24,16 @@ export async function readInbox(tx: Tx, execution: Execution, thread: Thread, ro
     .filter(({ body, execution_id }) => body.kind === "message" && execution_id === id);
   let room = Math.min(roomBytes, MOST_BYTES) - weightOf(unseen);
 
-  for (const message of await messages.unread(tx, id, MOST_MESSAGES)) {
+  for (const listed of await messages.unread(tx, id, MOST_MESSAGES)) {
+    if (listed.bytes > MOST_BYTES && (batch.length || unseen.length)) break;
+    const message = await messages.whole(tx, listed);
     const isOrder = message.type !== "info" && message.kind !== "notice";
     const steers = message.provenance.origin === "owner" || message.source === superior;
     // Only the first batch is kept whole, or a backlog would never leave the window.
     const task = message.id <= opened_by && !progress.last_turn_at ? "opening" : steers && "steering";
     const body: EntryBody = {
       kind: "message",
-      message: letterOf(
+      message: inboxMessageOf(
         fitted(message, roomBytes),
         definition.prompt ?? (message.data === null ? prompt("no-task") : ""),
       ),

@@ -1,4 +1,5 @@
 /** Builds each request of a conversation: the next turn, or first a compaction if the thread has grown too long. */
+
 import type { Standing } from "../../core/budget.ts";
 import { type Part, textOf } from "../../core/conversation.ts";
 import type { ModelFields } from "../../core/definition.ts";
@@ -12,11 +13,13 @@ import * as executions from "../../store/executions.ts";
 import type { Tx } from "../../store/store.ts";
 import { plainTools } from "../../tools/portable-schema.ts";
 import type { Question } from "../models/caller.ts";
+import { withMasksNoted } from "../tools/masks.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
-import { type Compaction, compaction, isFull, shortened, workingWindow } from "./compaction.ts";
+import { type Compaction, compaction, isFull, shortened, WINDOW_BETWEEN_RUNS, workingWindow } from "./compaction.ts";
 import { changesHistory, repaired } from "./history.ts";
 import { readInbox } from "./inbox.ts";
 import { type Notes, tell, tellTime, warnOfBudgets, warnOfLastTurns, warnOfRepeats } from "./notes.ts";
+import { withRepeatedCalls } from "./printed-calls.ts";
 import { createRepairer } from "./repairer.ts";
 import type { Thread } from "./thread.ts";
 
@@ -39,6 +42,9 @@ export function questionsOn(thread: Thread, { conversation, fields, system, tool
   const hasTools = toolbox.specs.length > 0;
   let cacheKey: string | undefined;
   let wereNotesCut = false;
+
+  const hasBegun = ({ id }: Execution) =>
+    thread.entries.some(({ execution_id, body }) => execution_id === id && body.kind !== "result");
 
   /** Adds all that the model has yet to hear. */
   async function catchUp(tx: Tx, execution: Execution, window: number): Promise<void> {
@@ -87,9 +93,11 @@ export function questionsOn(thread: Thread, { conversation, fields, system, tool
     return {
       ...repairer.send(model, { request, input, window }),
       async onReply(tx, execution, reply, isCounted) {
+        const parts =
+          reply.stop === "end" ? withRepeatedCalls(reply.parts, thread.entries, toolbox.specs) : reply.parts;
         const entry = await thread.add(tx, {
           ...reply,
-          parts: withOwnIds(reply.parts, thread),
+          parts: withOwnIds(parts, thread).map((part) => withMasksNoted(part, tx.settings.secrets)),
           counted_bytes: isCounted ? bytes : undefined,
           repairs: repairer.accepted(model, tx.now),
         });
@@ -105,10 +113,14 @@ export function questionsOn(thread: Thread, { conversation, fields, system, tool
     const repairs = repairer.current(model, tx.now);
     const window = Math.min(repairs.window ?? Number.POSITIVE_INFINITY, workingWindow(model));
     const size = () => thread.tokens(model, thread.bytes + fixedBytes);
-    const plan = () =>
-      repairs.shorten_to === undefined ? compaction(execution, repaired(thread.entries, repairs), window) : undefined;
+    const plan = (target = window) =>
+      repairs.shorten_to === undefined && compaction(execution, repaired(thread.entries, repairs), target, window);
 
-    const before = isFull(size(), window) && plan();
+    const isBetweenRuns =
+      execution.definition.schedule !== undefined && !execution.definition.steps && !hasBegun(execution);
+    const isTooLongToKeep =
+      isBetweenRuns && window > WINDOW_BETWEEN_RUNS && isFull(tokensIn(thread.bytes), WINDOW_BETWEEN_RUNS);
+    const before = isTooLongToKeep ? plan(WINDOW_BETWEEN_RUNS) : isFull(size(), window) && plan();
     if (before) return forNotes(model, before, window);
     await catchUp(tx, execution, window);
     // A message that cannot fit by any count is not worth sending, and its reservation could fail the execution.

@@ -115,6 +115,7 @@ const largeCap = (): RepairStep => ({
 
 const compact = (): RepairStep => ({
   name: "with a compacted thread",
+  hint: /prompt (is )?too long|input (is too long|token count)/i,
   change(request) {
     const window = Math.floor(0.9 * Math.min(request.input, request.window));
     return request.canCompactTo(window) && { window };

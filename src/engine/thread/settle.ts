@@ -4,13 +4,11 @@ import { callsOf, textOf } from "../../core/conversation.ts";
 import { AtnError } from "../../core/errors.ts";
 import { prompt } from "../../core/package.ts";
 import type { Execution } from "../../core/records.ts";
-import { glimpse, head, withoutMiddle } from "../../core/text.ts";
+import { glimpse, withoutMiddle } from "../../core/text.ts";
 import { type Entry, isInput, type Reply } from "../../core/transcript.ts";
 import { Final } from "../run.ts";
-import type { Toolbox } from "../tools/toolbox.ts";
 
 const MOST_CONTINUATIONS = 3;
-const MOST_REMINDERS = 2;
 
 export type Check = (value: unknown) => string | undefined;
 
@@ -61,24 +59,6 @@ export function lastWords(entries: Entry[]): string {
 export function timesTold(entries: Entry[], text: string): number {
   const since = entries.slice(entries.findLastIndex(({ body }) => isInput(body)) + 1);
   return since.filter(({ body }) => body.kind === "note" && body.text === text).length;
-}
-
-/** The ways in which models' templates write a call, each followed closely by the tool's name. */
-const CALL_MARK =
-  /<(?:tool_call|function_call|tools?|function=|invoke name=|\|python_tag\||\|tool_call|｜tool▁call)|\[TOOL_CALLS\]|^\[call\]/gm;
-const BARE_CALL =
-  /^(?:```\w*\s*)?\[?\s*\{\s*"(?:name|tool|type|function)"\s*:.*"(?:arguments|parameters|input)"\s*:.*[}\]]\s*(?:```)?$/s;
-
-/** What to tell a model that wrote a call as text. It is never run, since the model may only be quoting someone. */
-export function printedCall(entries: Entry[], { specs }: Toolbox): string | undefined {
-  const text = answerIn(entries);
-  const prose = text.replace(/```.*?```|`[^`\n]*`/gs, "");
-  const marked = [...prose.matchAll(CALL_MARK)].map(({ index }) => prose.slice(index, index + 120));
-  const heads = BARE_CALL.test(head(text, 100_000)) ? [head(text, 120)] : marked;
-  if (!heads.some((each) => specs.some(({ name }) => each.includes(name)))) return undefined;
-  if (timesTold(entries, prompt("printed-call")) < MOST_REMINDERS) return prompt("printed-call");
-  const advice = "Check that its server reads this model's tool calls, or use another model.";
-  throw new AtnError("refused", `The model keeps writing its tool calls as text. ${advice} It wrote: ${glimpse(text)}`);
 }
 
 /** Hands on what the execution had found, and says how to go on. */

@@ -1,8 +1,10 @@
 /** What an agent is told of where it stands: who it is, its machine and workspace, and what became of its children. */
+import { readdirSync } from "node:fs";
 import { machine, type } from "node:os";
 import { prompt } from "../../core/package.ts";
 import { worktreeOf } from "../../core/places.ts";
 import type { Execution } from "../../core/records.ts";
+import { glimpse } from "../../core/text.ts";
 import type { Grant } from "../../operations/lifecycle/authority.ts";
 import { gitState } from "../../sandbox/git-state.ts";
 import type { Workspace } from "../../sandbox/workspace.ts";
@@ -22,9 +24,11 @@ interface Setting {
   grant: Grant;
   /** Its id and its parent's, if it reads messages. */
   identity: string | undefined;
+  /** Its model has not yet replied in this conversation. */
+  isNew: boolean;
 }
 
-export async function surroundings(run: Run, { toolbox, workspace, grant, identity }: Setting): Promise<Notes> {
+export async function surroundings(run: Run, { toolbox, workspace, grant, identity, isNew }: Setting): Promise<Notes> {
   const { execution, store } = run;
   const { home } = store.settings;
   const hasFiles = toolbox.has("read_file") || toolbox.has("bash");
@@ -32,7 +36,8 @@ export async function surroundings(run: Run, { toolbox, workspace, grant, identi
   const branch = worktreeOf(execution.agent_id).branch;
   const place = [
     identity,
-    hasFiles && `Your workspace is ${workspace.root}, on ${type() === "Darwin" ? "macOS" : type()} (${machine()}).`,
+    hasFiles &&
+      `Your workspace is ${workspace.root}, on ${type() === "Darwin" ? "macOS" : type()} (${machine()}). Paths start from there.`,
     hasFiles && execution.place.base && `It is a git worktree on the branch ${branch}. Commit your work there.`,
     toolbox.has("bash") && aboutSandbox(store.settings.config.sandbox, grant),
   ];
@@ -40,11 +45,26 @@ export async function surroundings(run: Run, { toolbox, workspace, grant, identi
     place: place.filter(Boolean).join("\n"),
     // Once it has begun, the changes are its own.
     git: hasFiles && !execution.used_model ? await gitState(workspace.root, home) : undefined,
+    files: hasFiles && isNew ? await topOf(workspace) : undefined,
     agents_md: agentsMd && `The workspace's AGENTS.md says:\n\n${agentsMd}`,
     skills: toolbox.has("load_skill") ? skills && `${prompt("skills")}\n\n${skills}` : undefined,
     connectors: aboutConnectors(toolbox),
   };
 }
+
+/** It saves a model a call, and keeps a small one from making up names. */
+async function topOf(workspace: Workspace): Promise<string | undefined> {
+  try {
+    const entries = readdirSync(workspace.root, { withFileTypes: true }).filter(({ name }) => !name.startsWith("."));
+    if (!entries.length) return undefined;
+    await workspace.readable(".");
+    return `The workspace holds: ${someOf(entries.map((entry) => glimpse(entry.name, 60) + (entry.isDirectory() ? "/" : "")))}`;
+  } catch {
+    return undefined;
+  }
+}
+
+const someOf = (names: string[]) => names.slice(0, MOST_NAMED).join(", ") + (names.length > MOST_NAMED ? ", …" : "");
 
 function aboutSandbox(isOn: boolean, { readOnly, network }: Grant): string {
   if (!isOn) return "Commands run with no sandbox.";
@@ -67,7 +87,6 @@ export async function stoppedChildren(tx: Tx, { id }: Execution, { reply }: Thre
   const last = reply && reply.execution_id !== id ? await executions.find(tx, reply.execution_id) : undefined;
   const stopped = last?.error ? await executions.endedWith(tx, last) : [];
   if (!last || !stopped.length) return undefined;
-  const names = stopped.slice(0, MOST_NAMED).join(", ") + (stopped.length > MOST_NAMED ? ", …" : "");
   const why = last.status === "killed" ? "was interrupted" : "failed";
-  return `Your last run (${last.id}) ${why}, which also stopped ${names}. ${prompt("children-stopped")}`;
+  return `Your last run (${last.id}) ${why}, which also stopped ${someOf(stopped)}. ${prompt("children-stopped")}`;
 }

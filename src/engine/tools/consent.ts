@@ -1,12 +1,16 @@
 /** When a call or script needs the owner's yes, and what they have already said. */
+import { abortable } from "../../core/abortable.ts";
 import { lists, type ToolIdentity } from "../../core/authority.ts";
+import { timeoutSignal } from "../../core/clock.ts";
 import type { Approval, Execution } from "../../core/records.ts";
 import { fingerprint } from "../../core/text.ts";
-import { ask, type Question, runOf } from "../../operations/lifecycle/approvals.ts";
+import { ask, type Question, runOf, workspaceOfRun } from "../../operations/lifecycle/approvals.ts";
 import type { Grant } from "../../operations/lifecycle/authority.ts";
-import { type Waiting, wait } from "../../operations/lifecycle/status.ts";
+import { WAITING, type Waiting, wait } from "../../operations/lifecycle/status.ts";
 import type { Confinement } from "../../sandbox/workspace.ts";
 import * as approvals from "../../store/approvals.ts";
+import * as executions from "../../store/executions.ts";
+import * as allowed from "../../store/hosts.ts";
 import type { Tx } from "../../store/store.ts";
 import type { Run } from "../run.ts";
 
@@ -31,21 +35,97 @@ export async function consent(
   return status === "approved" ? {} : { refusal: `It was denied. ${reason ?? "The owner gave no reason."}` };
 }
 
-/** The same for the hosts that a command was kept from. */
-export function consentToHosts(
+/** A call or script that has reached for hosts that it may not use unasked. */
+export interface HostRequest {
+  subject: string;
+  tool: string;
+  input: unknown;
+}
+
+function aboutHosts({ subject, tool, input }: HostRequest, hosts: string[], why: string): Question {
+  return { subject: `${subject} ${fingerprint(hosts)}`, tool, input, hosts, why };
+}
+
+/** The same for the hosts that a call was kept from. Each that was asked about while it ran keeps its own answer. */
+export async function consentToHosts(
   tx: Tx,
   run: Run,
   execution: Execution,
-  { subject, input, hosts }: { subject: string; input: unknown; hosts: string[] },
+  request: HostRequest,
+  hosts: string[],
 ): ReturnType<typeof consent> {
-  const why = `It was kept from ${hosts.join(", ")}, and would run again with that allowed.`;
-  return consent(tx, run, execution, { subject: `${subject} ${fingerprint(hosts)}`, tool: "bash", input, hosts, why });
+  const asked: string[] = [];
+  for (const host of hosts) {
+    if (await approvals.about(tx, execution.id, aboutHosts(request, [host], "").subject)) asked.push(host);
+  }
+  const rest = hosts.filter((host) => !asked.includes(host));
+  for (const group of [...asked.map((host) => [host]), rest].filter(({ length }) => length)) {
+    const why =
+      request.tool === "bash"
+        ? `It was kept from ${group.join(", ")}, and would run again with that allowed.`
+        : `You have not named ${group.join(", ")}, and an address can carry what the agent has read.`;
+    const verdict = await consent(tx, run, execution, aboutHosts(request, group, why));
+    if (verdict === WAITING || verdict.refusal) return verdict;
+  }
+  return {};
 }
 
-/** The hosts that the owner has let this very command reach, or the whole run. */
+/** Few programs wait longer for a connection. After this it is refused, and the request goes on waiting without it. */
+const HOLD_MS = 60_000;
+
+/** Asks about each host that a running command connects to, one at a time, and gives the answer if it comes in time. */
+export function askWhileRunning(
+  run: Run,
+  request: HostRequest,
+  ended: AbortSignal,
+): (host: string) => Promise<boolean> {
+  const { store, execution } = run;
+  const answers = new Map<string, Promise<boolean>>();
+  let isOwnerAway = false;
+  let last: Promise<unknown> = Promise.resolve();
+
+  async function askAbout(host: string): Promise<boolean> {
+    const question = aboutHosts(request, [host], `The command is connecting to ${host}, and waits for your answer.`);
+    const look = async (tx: Tx) => {
+      if (ended.aborted || !(await executions.findOpen(tx, execution.id))) return "cancelled";
+      // The owner may have allowed it to another command since this one began.
+      if ((await allowedHosts(tx, execution, request.input)).includes(host)) return "approved";
+      return (await ask(tx, execution, question, run.canAsk())).status;
+    };
+    const deadline = timeoutSignal(store.settings.clock, HOLD_MS);
+    const signal = AbortSignal.any([ended, deadline.signal]);
+    let change = Promise.withResolvers<void>();
+    const unwatch = store.watch(({ type }) => (type === "approvals" || type === "missed") && change.resolve());
+    try {
+      for (; !isOwnerAway; await abortable(change.promise, signal)) {
+        change = Promise.withResolvers();
+        const status = await store.transact(look);
+        if (status !== "pending") return status === "approved";
+      }
+    } catch {
+      isOwnerAway = true;
+    } finally {
+      deadline.cancel();
+      unwatch();
+    }
+    return false;
+  }
+
+  return (host) => {
+    const answer = answers.get(host) ?? last.then(() => askAbout(host));
+    answers.set(host, answer);
+    last = answer;
+    return answer;
+  };
+}
+
+/** The hosts that the owner has let this very call reach, or the whole run, or all work in its workspace. */
 export async function allowedHosts(tx: Tx, execution: Execution, input: unknown): Promise<string[]> {
-  const isSame = (approval: Approval) =>
-    approval.execution_id === execution.id && fingerprint(approval.input) === fingerprint(input);
+  const same = fingerprint(tx.settings.secrets.mask(input));
+  const isSame = (approval: Approval) => approval.execution_id === execution.id && fingerprint(approval.input) === same;
   const standing = await approvals.standing(tx, runOf(execution));
-  return standing.flatMap((approval) => (approval.for_run || isSame(approval) ? (approval.hosts ?? []) : []));
+  return [
+    ...standing.flatMap((approval) => (approval.for_run || isSame(approval) ? (approval.hosts ?? []) : [])),
+    ...(await allowed.allowedIn(tx, await workspaceOfRun(tx, execution))),
+  ];
 }

@@ -78,7 +78,7 @@ export async function callPipeline(
     const waiting = await keepWaiting(tx, execution, started.id, PIPELINE_MS);
     if (waiting) return waiting;
     const error = "It did not end within an hour, and was interrupted.";
-    await close(tx, [started], { status: "killed", error, by: caller.id });
+    await close(tx, [started], { status: "killed", error, by: { id: caller.id, execution: execution.id } });
     return refused(error);
   }
   await takeOutcome(tx, caller.id, started);

@@ -5,10 +5,14 @@ import type { ModelFields } from "../../core/definition.ts";
 import { prompt } from "../../core/package.ts";
 import type { Execution, Progress } from "../../core/records.ts";
 import { glimpse, head } from "../../core/text.ts";
+import { cancelApprovals, runOf } from "../../operations/lifecycle/approvals.ts";
 import { type Grant, grantOf } from "../../operations/lifecycle/authority.ts";
 import { WAITING, type Waiting } from "../../operations/lifecycle/status.ts";
-import type { Confinement } from "../../sandbox/workspace.ts";
+import { endpointOf, isListed } from "../../sandbox/hosts.ts";
+import type { Confinement, Policy } from "../../sandbox/workspace.ts";
+import * as approvals from "../../store/approvals.ts";
 import { emit } from "../../store/events.ts";
+import * as hosts from "../../store/hosts.ts";
 import type { Tx } from "../../store/store.ts";
 import type { Tool, ToolOutput } from "../../tools/tool.ts";
 import { type Machine, type Move, type Run, type Slow, saveProgress } from "../run.ts";
@@ -16,13 +20,16 @@ import type { Thread } from "../thread/thread.ts";
 import { clearCall } from "../waits.ts";
 import { workspaceOf } from "../workspace.ts";
 import { inputOf } from "./arguments.ts";
-import { allowedHosts, consent, consentToHosts, whyAsk } from "./consent.ts";
+import { allowedHosts, askWhileRunning, consent, consentToHosts, whyAsk } from "./consent.ts";
+import { mayFetch } from "./fetch-rule.ts";
 import { callOperation, callPipeline } from "./inward.ts";
+import { asWritten, maskIn } from "./masks.ts";
 import { callTool } from "./outward.ts";
 import { isGranted, type Offer, type Toolbox } from "./toolbox.ts";
 
 const MOST_AT_ONCE = 16;
 const MOST_CHARS = 50_000;
+const CALL_ENDED = new Error("The call has ended.");
 
 interface Setting {
   thread: Thread;
@@ -45,6 +52,7 @@ type Held = NonNullable<Progress["held"]>;
 const failure = (text: string): ToolOutput => ({ text, isError: true });
 
 export function createRouter(run: Run, { thread, toolbox, fields, window }: Setting): Machine {
+  const { secrets } = run.store.settings;
   let confinement: Confinement | undefined;
 
   async function learnConfinement(): Promise<undefined> {
@@ -65,8 +73,10 @@ export function createRouter(run: Run, { thread, toolbox, fields, window }: Sett
       return [`There is no tool "${glimpse(name, 80)}". You have: ${names}.`, ...trouble].join("\n");
     }
     if (!isGranted(offer, grant, confinement === "on")) return `You may no longer use ${name}.`;
-    const input = inputOf(call, offer.spec);
+    const input = inputOf(asWritten(call, secrets), offer.spec);
     if (typeof input === "string") return input;
+    const copied = !toolOf(offer)?.takesMasks && maskIn(input, thread.entries);
+    if (copied) return copied;
     const why = whyAsk({ name, connector: offer.connector }, grant, name === "bash" ? confinement : undefined);
     return { call, offer, input, why };
   }
@@ -74,7 +84,8 @@ export function createRouter(run: Run, { thread, toolbox, fields, window }: Sett
   async function answer(tx: Tx, execution: Execution, output: ToolOutput | Waiting): Promise<Move> {
     if (output === WAITING) return WAITING;
     const { id: call_id, name } = thread.unanswered[0] as ToolCall;
-    const { text, isError: is_error = false, images } = output;
+    const { text, isError: is_error = false, images, links } = output;
+    if (links?.length) await hosts.addLinks(tx, runOf(execution), links);
     const result = { call_id, name, text: text || "[No output]", is_error, images };
     const { id: entry_id } = await thread.add(tx, { kind: "result", result });
     await emit(tx, "tool.completed", execution, {
@@ -110,19 +121,50 @@ export function createRouter(run: Run, { thread, toolbox, fields, window }: Sett
   async function callOutward(tx: Tx, execution: Execution, grant: Grant, wave: Checked[]): Promise<Slow> {
     await saveProgress(tx, execution, { in_flight: true });
     for (const { call } of wave) await announce(tx, execution, call);
-    const [{ call, input }] = wave as [Checked];
-    const workspace = workspaceOf(run, grant, call.name === "bash" ? await allowedHosts(tx, execution, input) : []);
+    const ended = new AbortController();
+    const reaches = await Promise.all(wave.map((checked) => reachOf(tx, execution, grant, checked, ended.signal)));
     const most = maxChars(thread.unanswered.length);
     return async () => {
-      const outputs = await Promise.all(
-        wave.map(({ offer, input }) => callTool(run, toolOf(offer) as Tool, input, workspace, most)),
+      const calls = wave.map(({ offer, input }, at) =>
+        callTool(run, toolOf(offer) as Tool, input, {
+          workspace: workspaceOf(run, grant, reaches[at]),
+          maxChars: most,
+          thread,
+        }),
       );
+      const outputs = await Promise.all(calls).finally(() => ended.abort(CALL_ENDED));
       return async (tx, execution) => {
-        const [{ text, isError, blockedHosts: hosts }] = outputs as [ToolOutput];
-        if (hosts?.length && outputs.length === 1)
-          return saveProgress(tx, execution, { in_flight: undefined, held: { text, isError, hosts } });
-        for (const output of outputs) await answer(tx, execution, output);
+        for (const output of outputs) {
+          const { text, isError, blockedHosts: hosts } = output;
+          // The reads after it are made again once the owner has answered.
+          if (hosts?.length)
+            return saveProgress(tx, execution, { in_flight: undefined, held: { text, isError, hosts } });
+          await answer(tx, execution, output);
+        }
       };
+    };
+  }
+
+  /** What a call may do on the network, with all that the owner has allowed or may allow while it runs. */
+  async function reachOf(
+    tx: Tx,
+    execution: Execution,
+    grant: Grant,
+    { call, input, why }: Checked,
+    ended: AbortSignal,
+  ): Promise<Partial<Policy>> {
+    if (call.name !== "bash" && call.name !== "web_fetch") return {};
+    const allowed = await allowedHosts(tx, execution, input);
+    if (call.name === "bash") {
+      const mayConnect = askWhileRunning(run, { subject: subjectOf(call), tool: call.name, input }, ended);
+      return { network: [...grant.network, ...allowed], mayConnect };
+    }
+    const wasShown = why && (await approvals.about(tx, execution.id, subjectOf(call)));
+    return {
+      mayFetch: async (url) =>
+        (wasShown && url.href === URL.parse(String(input.url))?.href) ||
+        isListed(allowed, ...endpointOf(url)) ||
+        run.store.read((tx) => mayFetch(tx, execution, url)),
     };
   }
 
@@ -130,12 +172,12 @@ export function createRouter(run: Run, { thread, toolbox, fields, window }: Sett
   const subjectOf = (call: ToolCall) => `${thread.reply?.id} ${call.id}`;
 
   async function release(tx: Tx, execution: Execution, call: ToolCall, { hosts, ...output }: Held): Promise<Move> {
-    const verdict = await consentToHosts(tx, run, execution, {
-      subject: subjectOf(call),
-      input: inputOf(call, toolbox.get(call.name)?.spec),
-      hosts,
-    });
+    const offer = toolbox.get(call.name);
+    const request = { subject: subjectOf(call), tool: call.name, input: inputOf(call, offer?.spec) };
+    const verdict = await consentToHosts(tx, run, execution, request, hosts);
     if (verdict === WAITING) return WAITING;
+    if (!verdict.refusal && toolOf(offer)?.repeatable)
+      return void (await saveProgress(tx, execution, { held: undefined }));
     const outcome = verdict.refusal ? `The owner was asked. ${verdict.refusal}` : prompt("hosts-allowed");
     const text = `${output.text}\n[The sandbox kept this from ${hosts.join(", ")}. ${outcome}]`;
     return answer(tx, execution, { ...output, text });
@@ -167,7 +209,10 @@ export function createRouter(run: Run, { thread, toolbox, fields, window }: Sett
     const refuse = (text: string) => answer(tx, execution, failure(text));
     if (thread.reply?.execution_id !== execution.id) return refuse(prompt("interrupted"));
     if (held) return release(tx, execution, call, held);
-    if (in_flight && !toolOf(toolbox.get(call.name))?.repeatable) return refuse(prompt("unknown-outcome"));
+    if (in_flight && !toolOf(toolbox.get(call.name))?.repeatable) {
+      await cancelApprovals(tx, execution);
+      return refuse(prompt("unknown-outcome"));
+    }
     if (call.name === "bash" && !confinement) return learnConfinement;
 
     const grant = await grantOf(tx, execution, fields.tools);

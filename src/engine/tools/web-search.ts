@@ -1,9 +1,11 @@
 /** Web search, where a model of the chain has one. It costs money, so it is reserved and charged as a model call is. */
+
 import { z } from "zod";
+import { linksIn } from "../../core/addresses.ts";
 import { textOf } from "../../core/conversation.ts";
 import { AtnError } from "../../core/errors.ts";
 import { type Model, ProviderError, SEARCH_TOOL } from "../../providers/model.ts";
-import { defineTool } from "../../tools/tool.ts";
+import { defineTool, type ToolOutput } from "../../tools/tool.ts";
 import { attemptCall } from "../models/attempt.ts";
 import { reserve, standingsOf } from "../models/reserve.ts";
 import type { Run } from "../run.ts";
@@ -33,7 +35,7 @@ export function withSearch(run: Run, toolbox: Toolbox, chain: Model[]): Toolbox 
   return { ...toolbox, get: (wanted) => toolbox.get(wanted) ?? (wanted === name ? offer : undefined) };
 }
 
-async function search(run: Run, model: Model, input: z.infer<typeof Search>): Promise<string> {
+async function search(run: Run, model: Model, input: z.infer<typeof Search>): Promise<ToolOutput> {
   const { store, execution } = run;
   const reservation = await store.transact(async (tx) =>
     reserve(tx, execution, model, await standingsOf(tx, execution, model), SIZE),
@@ -43,5 +45,7 @@ async function search(run: Run, model: Model, input: z.infer<typeof Search>): Pr
   const request = { system: "", turns, tools: [], maxTokens: reservation.cap };
   const outcome = await attemptCall(run, model, request, reservation, () => {});
   if (outcome instanceof ProviderError) throw outcome;
-  return textOf(outcome.reply.parts);
+  const text = textOf(outcome.reply.parts);
+  // Results repeat the query, in which a model could have put an address of its own.
+  return { text, links: linksIn(text, "").filter((link) => !input.query.includes(new URL(link).hostname)) };
 }

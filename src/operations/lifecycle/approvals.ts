@@ -1,17 +1,27 @@
 /** Asking the owner. A request is a row, so it outlasts a restart, and its execution holds no worker meanwhile. */
+import { resolve } from "node:path";
 import { OWNER } from "../../core/definition.ts";
+import { storedPath } from "../../core/places.ts";
 import type { Approval, Execution } from "../../core/records.ts";
 import * as approvals from "../../store/approvals.ts";
 import { emit } from "../../store/events.ts";
+import * as executions from "../../store/executions.ts";
 import * as messages from "../../store/messages.ts";
 import type { Tx } from "../../store/store.ts";
-import { from, post } from "./post.ts";
+import { from, post, withLink } from "./post.ts";
 import { wake } from "./status.ts";
 
 export type Question = Pick<Approval, "subject" | "tool" | "input" | "hosts" | "why">;
 
 export function runOf({ id, provenance }: Execution): string {
   return provenance.run_id ?? id;
+}
+
+/** The workspace that "always" is about: where the run began, or for a worktree, the folder that it was made from. */
+export async function workspaceOfRun(tx: Tx, execution: Execution): Promise<string> {
+  const [top] = execution.lineage;
+  const { base, root } = ((top && (await executions.find(tx, top.id))) || execution).place;
+  return storedPath(resolve(tx.settings.home, base ?? root), tx.settings.home);
 }
 
 /** The state of a question, which is put to the owner the first time. With nobody to answer, the answer is no. */
@@ -31,7 +41,7 @@ export async function ask(tx: Tx, execution: Execution, question: Question, canA
     await emit(tx, "approval.answered", execution, { approval_id: id, status, reason });
     return approval;
   }
-  const content = `${agent_id} asks to use ${tool}. ${why} Answer with \`atn approve ${id}\` or \`atn deny ${id}\`.`;
+  const content = `${agent_id} asks to ${hosts ? `reach ${hosts.join(", ")} with` : "use"} ${tool}. ${why} Answer with \`atn approve ${id}\` or \`atn deny ${id}\`.`;
   const data = { type: "approval_requested", approval_id: id, tool, input, hosts };
   await post(tx, {
     agent_id: OWNER,
@@ -39,7 +49,7 @@ export async function ask(tx: Tx, execution: Execution, question: Question, canA
     kind: "approval",
     type: "alert",
     priority: "high",
-    content,
+    content: withLink(tx, content),
     data,
   });
   return approval;
@@ -54,6 +64,7 @@ export async function answer(
   await approvals.update(tx, id, verdict);
   await messages.consume(tx, OWNER, "approval", execution);
   await emit(tx, "approval.answered", execution, { approval_id: id, ...verdict });
+  tx.signal({ type: "approvals" });
   await wake(tx, execution);
 }
 

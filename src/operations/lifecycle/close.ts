@@ -1,9 +1,11 @@
 /** However an execution ends, it ends here, in one transaction with all that follows from it. */
+
 import { OWNER } from "../../core/definition.ts";
-import { idleAfter, isOff } from "../../core/lifecycle.ts";
+import { type EndingFacts, isRecovery, whoIsTold } from "../../core/endings.ts";
+import { awaitingOwner, idleAfter, isOff } from "../../core/lifecycle.ts";
 import type { Agent, ClosedStatus, Execution, Output } from "../../core/records.ts";
 import { glimpse, outputText } from "../../core/text.ts";
-import { letterOf } from "../../core/transcript.ts";
+import { inboxMessageOf } from "../../core/transcript.ts";
 import * as agents from "../../store/agents.ts";
 import * as entries from "../../store/entries.ts";
 import { emit } from "../../store/events.ts";
@@ -14,7 +16,7 @@ import * as spend from "../../store/spend.ts";
 import type { Tx } from "../../store/store.ts";
 import * as timers from "../../store/timers.ts";
 import { cancelApprovals, runOf } from "./approvals.ts";
-import { notify, outcomeOf } from "./notice.ts";
+import { announceRecovery, notify, outcomeOf } from "./notice.ts";
 import { route } from "./post.ts";
 import { restate, wake } from "./status.ts";
 
@@ -23,19 +25,19 @@ export interface Ending {
   output?: Output | undefined;
   error?: string;
   /** Who ended it, if not its own work. */
-  by?: string;
-  /** Sends no notice. */
-  silent?: boolean;
+  by?: EndingFacts["endedBy"];
+  /** It has nothing to say to a parent that does not wait for it. */
+  silent?: boolean | undefined;
   /** Agents that are stopped along with it, and are told nothing. */
   among?: ReadonlySet<string>;
 }
 
 interface Closed {
   execution: Execution;
-  /** Whether it ended only because the execution that started it did. */
-  isSwept: boolean;
-  sameAsLast: boolean;
-  followers: string[];
+  /** As it was before. */
+  agent: Agent;
+  ending: Ending;
+  followers: follows.Follower[];
 }
 
 /** Ends some open executions, and those that they started. */
@@ -49,27 +51,18 @@ export async function close(tx: Tx, targets: Execution[], ending: Ending): Promi
     }
   }
 
-  // All are closed before any is mourned, so that nothing is delivered to one that is about to end.
+  // All are closed before anybody is told, so that nothing is delivered to one that is about to end.
   const closed: Closed[] = [];
-  for (const each of [...doomed.values()].reverse()) {
-    closed.push({ ...(await end(tx, each.execution, each.ending)), isSwept: each.ending !== ending });
-  }
-  for (const { execution, isSwept, sameAsLast, followers } of closed) {
-    const agent = await agents.get(tx, execution.agent_id);
-    const open = (await Promise.all(followers.map((id) => executions.findOpen(tx, id)))).filter((each) => !!each);
-    const reader = open.find(({ agent_id }) => agent_id === agent.parent_id);
-    const isUnheard = isSwept || ending.among?.has(agent.parent_id);
-    const parentKnows = !isSwept && (ending.by === agent.parent_id || (ending.silent && !execution.error));
-    if (!parentKnows && (reader || !(isUnheard || ending.silent)))
-      await notify(tx, agent, execution, reader, sameAsLast);
-    for (const follower of open) await wake(tx, follower);
-    await reroute(tx, execution, (id) => doomed.has(id));
-    const next = await executions.nextQueued(tx, agent.id);
+  for (const each of [...doomed.values()].reverse()) closed.push(await end(tx, each.execution, each.ending));
+  for (const each of closed) {
+    await announce(tx, each, each.ending !== ending || Boolean(ending.among?.has(each.agent.parent_id)));
+    await reroute(tx, each.execution, (id) => doomed.has(id));
+    const next = await executions.nextQueued(tx, each.agent.id);
     if (next) await tx.wake(next);
   }
 }
 
-async function end(tx: Tx, open: Execution, ending: Ending): Promise<Omit<Closed, "isSwept">> {
+async function end(tx: Tx, open: Execution, ending: Ending): Promise<Closed> {
   const { status } = ending;
   const { output = null, error = null } = tx.settings.secrets.mask({ output: ending.output, error: ending.error });
   const execution = { ...open, status, output, error, ended_at: tx.now };
@@ -84,14 +77,53 @@ async function end(tx: Tx, open: Execution, ending: Ending): Promise<Omit<Closed
     ...(error ? { error } : { preview: glimpse(outputText(output)) }),
     duration_ms: open.started_at && tx.now - open.started_at,
     // Events outlive the row, which goes when its agent is removed.
-    ...{ run_id: runOf(open), started_by: open.started_by, mode: definition.mode },
+    run_id: runOf(open),
+    started_by: open.started_by,
+    mode: definition.mode,
   });
 
   const agent = await agents.get(tx, agent_id);
-  const last_outcome = outcomeOf(execution);
-  const idle = idleAfter(agent, definition, status);
-  await restate(tx, agent, { idle, last_outcome, ...(output && { output_execution: id }) });
-  return { execution, sameAsLast: last_outcome === agent.last_outcome, followers: await follows.release(tx, id) };
+  const { in_flight, changed } = open.progress;
+  await restate(tx, agent, {
+    idle: idleAfter(agent, definition, status),
+    last_outcome: outcomeOf(execution),
+    failures: failuresAfter(agent, execution),
+    ...(output && { output_execution: id }),
+    // A step whose outcome is unknown must not run again on the same value, until the owner says so.
+    ...(in_flight && changed && { seen: { ...agent.seen, ...awaitingOwner(changed) } }),
+  });
+  return { execution, agent, ending, followers: await follows.release(tx, id) };
+}
+
+function failuresAfter({ failures }: Agent, { status, attended }: Execution): number {
+  if (status === "completed") return 0;
+  return status === "failed" && !attended ? failures + 1 : failures;
+}
+
+/** Tells those who are to know, and wakes those who waited. */
+async function announce(tx: Tx, { execution, agent, ending, followers }: Closed, isSwept: boolean): Promise<void> {
+  const open: (Execution & { holds: boolean })[] = [];
+  for (const { id, holds } of followers) {
+    const follower = await executions.findOpen(tx, id);
+    if (follower) open.push({ ...follower, holds });
+  }
+  const failures = failuresAfter(agent, execution);
+  const listeners = whoIsTold({
+    execution,
+    parent: agent.parent_id,
+    // A pipeline reads no messages while it runs. It takes an outcome with a `collect` step.
+    waiting: open.filter(
+      ({ agent_id, holds, definition }) => agent_id === agent.parent_id || (holds && !definition.steps),
+    ),
+    endedBy: isSwept ? undefined : ending.by,
+    isSwept,
+    isSilent: Boolean(ending.silent),
+    sameAsLast: outcomeOf(execution) === agent.last_outcome,
+    failures,
+  });
+  if (!execution.started_by && isRecovery(execution, agent.failures)) await announceRecovery(tx, agent, execution);
+  for (const listener of listeners) await notify(tx, listener, execution, failures);
+  for (const follower of open) await wake(tx, follower);
 }
 
 /** Hands back what an execution did not read. Only what is news to the agent may start it again. */
@@ -102,8 +134,9 @@ async function reroute(tx: Tx, execution: Execution, isClosing: (executionId: st
     if (origin === "timer" || (origin === "webhook" && !isOff(agent))) {
       await messages.update(tx, message.id, { is_read: true });
       // A delivery belongs in no other conversation, so the record of this one keeps it.
-      const letter = { kind: "message", message: letterOf(message) } as const;
-      if (origin === "webhook") await entries.append(tx, execution, execution.conversation, letter);
+      if (origin !== "webhook") continue;
+      const delivery = inboxMessageOf(await messages.whole(tx, message));
+      await entries.append(tx, execution, execution.conversation, { kind: "message", message: delivery });
       continue;
     }
     const hadItsChance = message.id <= execution.opened_by && !isOff(agent);
@@ -117,15 +150,14 @@ function nameOfCaller(id: string): string {
   return id === OWNER ? "the owner" : id;
 }
 
-/** Stops an agent and all beneath it, and ends their executions. Returns them, each after its parent. */
-export async function killSubtree(tx: Tx, id: string, by: string): Promise<Agent[]> {
-  const subtree = await agents.subtree(tx, id);
-  const open: Execution[] = [];
-  for (const agent of subtree) {
-    await restate(tx, agent, { idle: "stopped" });
-    open.push(...(await executions.openOf(tx, agent.id)));
+/** Stops an agent and all beneath it, and ends their executions. With `keepsIdle`, idle one-shots are left as they are. */
+export async function killSubtree(tx: Tx, id: string, by: NonNullable<Ending["by"]>, keepsIdle = false): Promise<void> {
+  const open = await executions.openBeneath(tx, id);
+  const among = new Set([id]);
+  for (const agentId of new Set(open.map(({ agent_id }) => agent_id))) {
+    const agent = await restate(tx, await agents.get(tx, agentId), { idle: "stopped" });
+    if (agentId !== id) among.add(agent.parent_id);
   }
-  const among = new Set(subtree.map((agent) => agent.id));
-  await close(tx, open, { status: "killed", error: `Killed by ${nameOfCaller(by)}.`, by, among });
-  return subtree;
+  await agents.stopIdle(tx, id, keepsIdle);
+  await close(tx, open, { status: "killed", error: `Killed by ${nameOfCaller(by.id)}.`, by, among });
 }

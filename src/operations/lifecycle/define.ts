@@ -36,7 +36,14 @@ export async function define(tx: Tx, id: string, parentId: string, spec: Spec, s
   const agent: Agent = {
     ...{ id, parent_id: parentId, ancestors: await ancestorsUnder(tx, parentId, id), spec, idle, status: idle },
     ...{ files: {}, file: null, has_file: false, authors: [], granted: null, one_shot: false, ...source },
-    ...{ exposed: spec.expose_as_tool ?? false, conversation: 1, output_execution: null, last_outcome: null, seen: {} },
+    ...{
+      exposed: spec.expose_as_tool ?? false,
+      conversation: 1,
+      output_execution: null,
+      last_outcome: null,
+      failures: 0,
+      seen: {},
+    },
     ...{ created_by: source.authors?.[0] ?? OWNER, created_at: tx.now, defined_at: tx.now, active_at: tx.now },
   };
   await agents.insert(tx, agent);

@@ -26,7 +26,8 @@ export async function enqueue(
   // No agent's id has an @, so the two kinds can share the table of spend.
   const id = `${agent.id}@${await counters.next(tx, `executions:${agent.id}`)}`;
   const definition = { ...resolve(agent.id, agent.spec, agent.files), ...wishes.model };
-  const { origin, run_id = id } = message.provenance;
+  const { is_output: _, typed: __, ...provenance } = message.provenance;
+  const { origin, run_id = id } = provenance;
   const cwd = above?.provenance.cwd ?? (origin === "owner" ? message.provenance.cwd : undefined);
   const lineage = above ? [...above.lineage, { id: above.id, agent_id: above.agent_id }] : [];
 
@@ -50,7 +51,7 @@ export async function enqueue(
     payers: [...new Set([agent.id, ...agent.ancestors, ...(above?.payers ?? []), OWNER])],
     limits: [...limits, ...(above?.limits ?? [])],
     origin,
-    provenance: { ...message.provenance, run_id, cwd },
+    provenance: { ...provenance, run_id, cwd },
     attended: wishes.attended ?? false,
     opened_by: message.id,
     progress: {},

@@ -1,12 +1,14 @@
 /** Every message, whoever sends it, is stored and routed here. */
+import { DAY } from "../../core/budget.ts";
 import { OWNER, resolve } from "../../core/definition.ts";
 import { AtnError } from "../../core/errors.ts";
 import { isOff, standsAlone, starts } from "../../core/lifecycle.ts";
 import { checkSize } from "../../core/message-size.ts";
 import { type Agent, type Execution, type Link, type Message, SOURCES } from "../../core/records.ts";
+import { messageText } from "../../core/render.ts";
 import { glimpse } from "../../core/text.ts";
-import { gist } from "../../core/transcript.ts";
 import * as agents from "../../store/agents.ts";
+import * as counters from "../../store/counters.ts";
 import { emit } from "../../store/events.ts";
 import * as executions from "../../store/executions.ts";
 import * as follows from "../../store/follows.ts";
@@ -15,7 +17,7 @@ import type { Tx } from "../../store/store.ts";
 import { enqueue, type Wishes } from "./enqueue.ts";
 import { wake } from "./status.ts";
 
-const INBOX_SIZE = 10_000;
+const INBOX = { count: 10_000, bytes: 256 * 1024 * 1024 };
 
 export type Draft = Pick<Message, "agent_id" | "source" | "type" | "priority" | "provenance"> &
   Partial<Pick<Message, "source_execution" | "kind" | "content" | "data" | "quiet">>;
@@ -45,19 +47,37 @@ export function from({ id, agent_id, provenance }: Execution, hops = 0) {
   return { source: agent_id, source_execution: id, provenance: carried };
 }
 
-/** Refuses a message that is too large, or for an inbox that is full. ATN's own notices are never refused. */
-async function checkRoom(tx: Tx, { agent_id, content, data }: Draft): Promise<void> {
-  checkSize("A message", Buffer.byteLength((content ?? "") + (JSON.stringify(data) ?? "")));
-  if (await messages.isFull(tx, agent_id, INBOX_SIZE)) {
-    throw new AtnError("refused", `The inbox of ${agent_id} is full, with ${INBOX_SIZE} unread messages.`);
-  }
+/**
+ * Refuses a message that is too large, or for an inbox that is full, and says whether this one fills it. ATN's own
+ * notices are never refused, and nor is a run of the owner's, which may be what drains the inbox.
+ */
+async function checkRoom(tx: Tx, { agent_id, content, data }: Draft, { attended }: Routing): Promise<boolean> {
+  const size = Buffer.byteLength(content ?? "") + Buffer.byteLength(JSON.stringify(data) ?? "");
+  checkSize("A message", size);
+  if (attended) return false;
+  const { count, bytes } = await messages.backlog(tx, agent_id);
+  if (isFull(count, bytes)) throw new AtnError("refused", fullInbox(agent_id));
+  return isFull(count + 1, bytes + size);
+}
+
+const isFull = (count: number, bytes: number) => count >= INBOX.count || bytes >= INBOX.bytes;
+
+const fullInbox = (agentId: string) =>
+  `The inbox of ${agentId} is full: it holds up to 10,000 unread messages, or 256 MiB.`;
+
+async function warnOfFullInbox(tx: Tx, { agent_id, provenance }: Draft): Promise<void> {
+  const name = `full:${agent_id}`;
+  if (Math.abs(tx.now - (await counters.get(tx, name))) < DAY) return;
+  await counters.set(tx, name, tx.now);
+  const drain = agent_id === OWNER ? "`atn inbox --clear` makes room" : `\`atn run ${agent_id}\` has it read them`;
+  await alertOwner(tx, `${fullInbox(agent_id)} New ones are refused. ${drain}.`, { agent_id, provenance });
 }
 
 export async function post(tx: Tx, draft: Draft, routing: Routing = {}): Promise<Receipt> {
   const { agent_id, source, type, priority, provenance } = draft;
   const { source_execution = null, kind = "post", content = "", data = null, quiet = false } = draft;
   const agent = agent_id === OWNER ? undefined : await agents.get(tx, agent_id);
-  if (kind === "post") await checkRoom(tx, draft);
+  if (kind === "post" && (await checkRoom(tx, draft, routing))) await warnOfFullInbox(tx, draft);
   const message = await messages.append(tx, {
     ...{ agent_id, source, source_execution, kind, type, priority, provenance, quiet },
     ...tx.settings.secrets.mask({ content, data }),
@@ -65,17 +85,32 @@ export async function post(tx: Tx, draft: Draft, routing: Routing = {}): Promise
     is_read: false,
     created_at: tx.now,
   });
-  const receipt = agent ? await route(tx, agent, message, routing) : await forward(tx, message);
+  const receipt = agent ? await route(tx, agent, message, routing) : await forward(tx, { ...message, content, data });
   if (kind === "heartbeat") return receipt;
   const reader = receipt.execution_id ? { id: receipt.execution_id, agent_id } : agent_id;
   const about = { message_id: message.id, source, source_execution, kind, message_type: type, priority };
-  await emit(tx, "message.posted", reader, { ...about, delivery: receipt.delivery, preview: glimpse(gist(message)) });
+  await emit(tx, "message.posted", reader, {
+    ...about,
+    delivery: receipt.delivery,
+    preview: glimpse(messageText({ ...message, is_output: provenance.is_output })),
+  });
   return receipt;
 }
 
-export function alertOwner(tx: Tx, content: string, { provenance }: Execution): Promise<Receipt> {
+export function alertOwner(
+  tx: Tx,
+  text: string,
+  { agent_id, provenance }: Pick<Execution, "agent_id" | "provenance">,
+): Promise<Receipt> {
   const alert = { type: "alert", priority: "high", kind: "alarm" } as const;
+  const content = withLink(tx, text, agent_id);
   return post(tx, { agent_id: OWNER, source: SOURCES.runtime, ...alert, content, provenance });
+}
+
+/** Adds the address of an agent's page, or of the inbox, where the owner has made the page reachable. */
+export function withLink(tx: Tx, text: string, agentId?: string): string {
+  const page = tx.settings.config.public_url?.replace(/\/*$/, "/#/");
+  return page ? `${text}\n${page}${agentId && agentId !== OWNER ? `agents/${agentId}` : "inbox"}` : text;
 }
 
 /** Finds a stored message its reader: an open execution, a new one, or none for now. */
@@ -131,9 +166,26 @@ async function forward(tx: Tx, message: Message): Promise<Receipt> {
   const { id, source, kind, priority, content, data, provenance } = message;
   const target = tx.settings.config.owner.forward_to;
   const isWanted = target && target !== source && kind !== "heartbeat" && !message.quiet && !provenance.forwarded;
-  if (isWanted && (await agents.find(tx, target)) && (await messages.countUnread(tx, target)) < INBOX_SIZE) {
-    const forwarded = { origin: "forward", hops: 0, forwarded: true, untrusted: provenance.untrusted } as const;
-    await post(tx, { agent_id: target, source, kind, type: "trigger", priority, content, data, provenance: forwarded });
+  if (isWanted && (await agents.find(tx, target)) && (await messages.countUnread(tx, target)) < INBOX.count) {
+    const forwarded = {
+      origin: "forward",
+      hops: 0,
+      forwarded: true,
+      untrusted: provenance.untrusted,
+      is_output: provenance.is_output,
+    } as const;
+    const copy = {
+      agent_id: target,
+      source,
+      kind,
+      type: "trigger",
+      priority,
+      content,
+      data,
+      provenance: forwarded,
+    } as const;
+    const { count, bytes } = await messages.backlog(tx, target);
+    if (!isFull(count, bytes)) await post(tx, copy);
   }
   return { message_id: id, delivery: "waits", execution_id: null };
 }

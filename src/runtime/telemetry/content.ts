@@ -1,7 +1,8 @@
 /** Prompts, replies and results as attributes, for an owner who has asked for them. Only the transcript has them whole. */
 import { callsOf, type Part } from "../../core/conversation.ts";
+import { userText } from "../../core/render.ts";
 import { outputText, withoutMiddle } from "../../core/text.ts";
-import { type EntryBody, userText } from "../../core/transcript.ts";
+import type { EntryBody } from "../../core/transcript.ts";
 import * as executions from "../../store/executions.ts";
 import type { Tx } from "../../store/store.ts";
 import { type ExecutionEvent, entryAt, replyBefore, toldBefore } from "./history.ts";

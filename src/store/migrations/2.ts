@@ -1,7 +1,61 @@
+import { randomInt } from "node:crypto";
+import { abridged } from "../entries.ts";
+import * as large from "../large.ts";
+import type { Sql } from "../store.ts";
+import { column } from "../table.ts";
 import { type Migration, runAll } from "./migration.ts";
 
-export const format2: Migration = (sql) =>
-  runAll(
-    sql,
-    "insert into timers select 'check_in', id, started_at from executions where ended_at is null and status = 'waiting'",
-  );
+export const format2: Migration = async (sql) => {
+  await runAll(sql, TABLES);
+  await sql.run("insert into counters values ('mask_salt', ?)", randomInt(2 ** 48 - 1));
+  await sql.run("update messages set bytes = octet_length(content) + octet_length(data)");
+  await moveLargeMessages(sql);
+  await moveLargeEntries(sql);
+  for (const { id, body } of await sql.all<{ id: number; body: string }>(
+    "select id, body from entries where kind = 'summary'",
+  )) {
+    await sql.run("update entries set keeps_from = ? where id = ?", JSON.parse(body).keeps_from, id);
+  }
+  await sql.run("update timers set set_at = coalesce((select max(at) from events), 0)");
+  await sql.run(`insert into timers (kind, subject, due, set_at)
+    select 'check_in', id, started_at, started_at from executions where ended_at is null and status = 'waiting'`);
+};
+
+async function moveLargeMessages(sql: Sql): Promise<void> {
+  for (const id of await column<number>(sql, "select id from messages where bytes > ?", large.LARGE_BYTES)) {
+    const [row] = await sql.all<Record<string, string>>("select content, data from messages where id = ?", id);
+    const json = `{"content":${row?.content},"data":${row?.data}}`;
+    const { content, data } = large.abridged(JSON.parse(json));
+    await large.put(sql, "large_messages", id, json);
+    await sql.run(
+      "update messages set content = ?, data = ? where id = ?",
+      JSON.stringify(content),
+      JSON.stringify(data),
+      id,
+    );
+  }
+}
+
+async function moveLargeEntries(sql: Sql): Promise<void> {
+  const isLarge = "kind in ('message', 'step', 'prompt') and octet_length(body) > ?";
+  for (const id of await column<number>(sql, `select id from entries where ${isLarge}`, large.LARGE_BYTES)) {
+    const [json = ""] = await column<string>(sql, "select body from entries where id = ?", id);
+    await large.put(sql, "large_entries", id, json);
+    const body = JSON.stringify(abridged(JSON.parse(json)));
+    await sql.run("update entries set body = ?, bytes = ? where id = ?", body, Buffer.byteLength(json), id);
+  }
+}
+
+const TABLES = `
+  alter table timers add column set_at bigint not null default 0;
+  alter table agents add column failures integer not null default 0;
+  alter table messages add column bytes integer not null default 0;
+  alter table entries add column bytes integer not null default 0;
+  alter table entries add column keeps_from bigint;
+
+  create table large_messages (id bigint primary key references messages (id) on delete cascade, whole text not null);
+  create table large_entries (id bigint primary key references entries (id) on delete cascade, whole text not null);
+  create table hosts (workspace text not null, host text not null, created_at bigint not null, primary key (workspace, host));
+  create table links (run_id text not null, hashes text not null);
+  create index links_by_run on links (run_id)
+`;

@@ -46,7 +46,7 @@ function withChanges(definition: Definition, changes: Definition): Definition {
 }
 
 export function refuseSecrets(changes: Definition): void {
-  const masked = Object.keys(changes).find((key) => JSON.stringify(changes[key]).includes("[secret]"));
+  const masked = Object.keys(changes).find((key) => /\[secret[:\]]/.test(JSON.stringify(changes[key])));
   if (masked) throw new Error(`${masked}: it holds a secret that is hidden here. Edit it in the agent's file.`);
 }
 

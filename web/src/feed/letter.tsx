@@ -1,6 +1,7 @@
 import { Activity, CalendarClock, Play } from "lucide-react";
 import { useState } from "react";
 import { spelledOut } from "../../../src/core/unseen.ts";
+import { type WorktreeReport, worktreeText } from "../../../src/core/worktree-report.ts";
 import { type Letter, OWNER } from "../api/types.ts";
 import { Said, Who } from "../ui/controls.tsx";
 import { when } from "../ui/format.ts";
@@ -63,13 +64,10 @@ export function LetterItem({ letter, at, isUnread }: { letter: Post; at: string;
         {time}
       </header>
       {outcome === "completed" && <Body text={String(about.result_preview ?? "")} />}
-      {outcome === "failed" && <p className="letter-error">{String(about.error ?? "")}</p>}
-      {outcome && about.branch && (
-        <p className="faint">
-          Its work is on the branch <code>{String(about.branch)}</code>.
-        </p>
-      )}
+      {outcome === "failed" && <p className="letter-error">{content || String(about.error ?? "")}</p>}
+      {outcome && about.branch && <p className="faint">{worktreeText(about as WorktreeReport)}</p>}
       {content &&
+        !outcome &&
         (about.type === "approval_requested" ? (
           <p>
             <Said text={spelledOut(content)} />
@@ -77,7 +75,7 @@ export function LetterItem({ letter, at, isUnread }: { letter: Post; at: string;
         ) : (
           <Body text={content} />
         ))}
-      {!outcome && data !== null && <Fields value={data} />}
+      {!outcome && news !== "child_recovered" && data !== null && <Fields value={data} />}
     </article>
   );
 }

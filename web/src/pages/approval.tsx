@@ -74,6 +74,16 @@ export function ApprovalCard({ approval }: { approval: Approval }) {
         >
           Allow for this run
         </button>
+        {hosts && (
+          <button
+            type="button"
+            className="button"
+            aria-describedby={`scope-${approval_id}`}
+            {...answering(() => call("approve", { approval_id, always: true }))}
+          >
+            Always in this workspace
+          </button>
+        )}
         <button type="button" className="button primary" {...answering(approve(false))}>
           Approve
         </button>
@@ -81,6 +91,9 @@ export function ApprovalCard({ approval }: { approval: Approval }) {
       <small id={`scope-${approval_id}`}>
         “Allow for this run” lets every agent in the run’s tree {hosts ? "reach these hosts" : "use this tool"} without
         asking, until the run ends.
+        {hosts && (
+          <Said text=" “Always” does so for all later work in its workspace, until you take it back with `atn hosts`." />
+        )}
       </small>
     </article>
   );

@@ -1,0 +1,92 @@
+import { statSync } from "node:fs";
+import { describe, expect, inject, it } from "vitest";
+import { manualClock } from "../support/clock.ts";
+import { range, script, thinker, world } from "../support/world.ts";
+
+const MIB = 1024 * 1024;
+const quietly = { priority: "normal" };
+
+describe("large messages", () => {
+  it("are read by a pipeline a batch at a time, whole, and none is marked as read unseen", async () => {
+    const w = await world({ agents: { job: { steps: [script('tr -d x < "$ATN_INBOX_TEXT" | tr -d "\\n"')] } } });
+    for (const n of range(3)) await w.send("job", `${"x".repeat(12 * MIB)}(${n})`, quietly);
+    const feedSize = async () => JSON.stringify(await w.call("get_feed", { agent_id: "job" })).length;
+    expect(await feedSize()).toBeLessThan(100_000);
+    expect([(await w.run("job", "")).output.stdout, (await w.call("get_agent", { agent_id: "job" })).unread]).toEqual([
+      "(1)(2)",
+      1,
+    ]);
+    expect((await w.run("job", "")).output.stdout).toBe("(3)");
+    expect(await feedSize()).toBeLessThan(100_000);
+    const page = await w.call("get_transcript", { agent_id: "job", after: 0 });
+    expect(page.flatMap(({ message }) => message?.content.slice(12 * MIB) || [])).toEqual(["(1)", "(2)"]);
+  });
+});
+
+// Each post counts the inbox, so filling one is slow on PostgreSQL. The rule is the same.
+describe.skipIf(inject("postgres"))("on one machine", () => {
+  it("a full inbox refuses more, alerts the owner once, and is drained by the owner's run", async () => {
+    const w = await world({ agents: { job: { steps: [script("true")] } } });
+    for (const _ of range(11)) await w.send("job", "x".repeat(24 * MIB), quietly);
+    await expect(w.send("job", "More.", quietly)).rejects.toThrow(/inbox of job is full/);
+    expect((await w.call("get_inbox")).map(({ content }) => content)).toEqual([
+      expect.stringMatching(/job is full.*atn run job/),
+    ]);
+    await w.run("job", "");
+    await w.send("job", "More.", quietly);
+
+    await w.call("remove_agent", { agent_id: "job" });
+    await w.restart();
+    expect(statSync(`${w.home}/atn.db`).size).toBeLessThan(MIB);
+  });
+});
+
+describe("a large tree", () => {
+  async function crowd(options) {
+    const w = await world({
+      agents: { boss: thinker("boss"), other: thinker("boss") },
+      roles: { boss: "ok", other: "ok" },
+      ...options,
+    });
+    await Promise.all(
+      range(300).map(() =>
+        w.call("create_agent", { parent_id: "boss", prompt: "Go.", tools: [], notify_parent: false }),
+      ),
+    );
+    await w.idle();
+    return w;
+  }
+
+  it("is removed in several transactions, and is gone when the call returns", async () => {
+    const w = await crowd({});
+    const removing = w.call("remove_agent", { agent_id: "boss" });
+    expect(Object.keys(await w.statuses()).length).toBeGreaterThan(1);
+    expect([(await removing).removed, await w.statuses()]).toEqual([301, { other: "active" }]);
+  });
+
+  it("is removed to the end by the next host, if the first is killed on the way", async () => {
+    const w = await crowd({ clock: manualClock() });
+    w.call("remove_agent", { agent_id: "boss" }).catch(() => {});
+    expect((await w.statuses()).boss).toBe("stopped");
+    await w.crash();
+    await w.advance(5000);
+    expect(await w.statuses()).toEqual({ other: "active" });
+  });
+});
+
+it("an agent with a schedule begins each run with a short thread, and prune takes what was summarised", async () => {
+  const clock = manualClock();
+  const w = await world({
+    clock,
+    agents: { job: thinker("job", { schedule: "300d" }) },
+    roles: { job: "word ".repeat(1500) },
+  });
+  for (const n of range(30)) await w.run("job", `Run ${n}.`);
+  expect(Math.max(...(await w.log("model.completed")).map(({ data }) => data.tokens.input))).toBeLessThan(20_000);
+  const seen = w.model.last("job").messages;
+  clock.skip(1000);
+  expect((await w.call("prune", { older_than: "1ms" })).executions).toBeGreaterThan(15);
+  await w.restart();
+  await w.run("job");
+  expect(w.model.last("job").messages.slice(0, seen.length)).toEqual(seen);
+});
