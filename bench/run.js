@@ -9,6 +9,7 @@ import { settingOf } from "./lib/setting.js";
 import { cluster } from "./parts/cluster.js";
 import { idle } from "./parts/idle.js";
 import { large, thread, tree } from "./parts/race.js";
+import { CASES, size } from "./parts/size.js";
 import { start } from "./parts/start.js";
 import { wake } from "./parts/wake.js";
 import { publish, readResults, summaryOf } from "./report/publish.js";
@@ -23,14 +24,16 @@ const PARTS = {
   wake: { measure: wake, rounds: 5 },
   large: { measure: large, rounds: 3, contenders: ["atn", "floor"] },
   idle: { measure: idle, rounds: 3 },
+  size: { measure: size, rounds: 1 },
   cluster: { measure: cluster, rounds: 1 },
 };
 
-const USAGE = `npm run bench -- [PART…] [--rounds N] [--only NAME,…] [--small] [--profile FOLDER] [--report]
+const USAGE = `npm run bench -- [PART…] [--rounds N] [--only NAME,…] [--case NAME,…] [--small] [--profile FOLDER] [--report]
 
   PART       ${Object.keys(PARTS).join(", ")}; by default, all
   --rounds   runs of each contender, in place of each part's own number
   --only     ${EVERYONE.join(", ")}; saves nothing
+  --case     of size: ${CASES.join(", ")}; saves nothing
   --small    tiny sizes and one round, to see that it works; saves nothing
   --profile  leaves a CPU profile of each contender's last run of each workload there; saves no figures
   --report   measures nothing, and rewrites the docs from bench/results.json`;
@@ -43,7 +46,7 @@ function checked(names, known, what) {
 
 function readArguments() {
   const [text, flag] = [{ type: "string" }, { type: "boolean" }];
-  const options = { rounds: text, only: text, small: flag, profile: text, report: flag, help: flag };
+  const options = { rounds: text, only: text, case: text, small: flag, profile: text, report: flag, help: flag };
   const { values, positionals } = parseArgs({ options, allowPositionals: true });
   if (!/^[1-9]\d*$/.test(values.rounds ?? "1")) throw new Error("--rounds takes a whole number, from 1.");
   const parts = Object.keys(PARTS);
@@ -51,10 +54,11 @@ function readArguments() {
     ...values,
     parts: positionals.length ? checked(positionals, parts, "part") : parts,
     only: values.only === undefined ? undefined : checked(values.only.split(","), EVERYONE, "contender"),
+    cases: values.case === undefined ? undefined : checked(values.case.split(","), CASES, "case"),
   };
 }
 
-async function measure({ parts, only, small, rounds, profile }) {
+async function measure({ parts, only, cases, small, rounds, profile }) {
   const contendersOf = (part) => (PARTS[part].contenders ? (only ?? PARTS[part].contenders) : ["floor"]);
   const entrants = [...new Set(parts.flatMap(contendersOf))];
   buildAtn();
@@ -69,13 +73,14 @@ async function measure({ parts, only, small, rounds, profile }) {
   log("warming up");
   await lab.warm(entrants);
 
-  const saves = !small && !only && !profile;
+  const saves = !small && !only && !cases && !profile;
   const results = {};
   for (const part of parts) {
     const say = (text) => log(`${part} ${text}`);
     const options = {
       small,
       say,
+      cases,
       contenders: contendersOf(part),
       rounds: +(rounds ?? (small ? 1 : PARTS[part].rounds)),
     };

@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { ATN, launch } from "./launch.js";
 
 /** Starts `atn serve` in a furnished place, and resolves when it is ready. */
-export async function serve(place) {
-  const child = launch([ATN, "serve", "--port", "0", "--json"], place);
+export async function serve(place, { flags = [], caps } = {}) {
+  const child = launch([...flags, ATN, "serve", "--port", "0", "--json"], place, { caps });
   const ready_ms = await child.printed();
   const { url, token } = JSON.parse(readFileSync(join(place.store, "daemon.json"), "utf8"));
 
-  async function api(path, body) {
-    const sent = { method: body ? "POST" : "GET", body: JSON.stringify(body) };
+  async function api(path, body, method = body ? "POST" : "GET") {
+    const sent = { method, body: JSON.stringify(body) };
     const asked = fetch(new URL(`/api${path}`, url), { ...sent, headers: { authorization: `Bearer ${token}` } });
     const response = await child.whileAlive(asked);
     if (!response.ok) throw new Error(`${path} answered ${response.status}: ${await response.text()}`);
@@ -26,5 +26,5 @@ export async function serve(place) {
     }
   }
 
-  return { ...child, ready_ms, api, run };
+  return { ...child, ready_ms, url, token, api, run };
 }

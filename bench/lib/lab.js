@@ -58,6 +58,10 @@ export async function openLab(profiles) {
     writeFileSync(join(store, "agents", "boss.yaml"), JSON.stringify(boss));
   }
 
+  /** Node's flags for leaving a profile of that name, if profiles are wanted. */
+  const profiling = (name) =>
+    profiles ? ["--cpu-prof", `--cpu-prof-dir=${profiles}`, `--cpu-prof-name=${name}.cpuprofile`] : [];
+
   /** One process of one contender plays a role to its end. */
   async function runIn(where, name, role) {
     const isAtn = name === "atn";
@@ -65,8 +69,7 @@ export async function openLab(profiles) {
     const args = isAtn
       ? [ATN, "run", "boss", "Begin.", "--json"]
       : [join(ROOT, "bench", "contenders", `${name}.js`), model.url, promptOf(role), where.store, toolsFile];
-    const file = `${name}-${role.replaceAll(":", "-")}.cpuprofile`;
-    const flags = profiles ? ["--cpu-prof", `--cpu-prof-dir=${profiles}`, `--cpu-prof-name=${file}`] : [];
+    const flags = profiling(`${name}-${role.replaceAll(":", "-")}`);
     await using child = launch([...flags, ...args], where);
     const answer = ({ stdout }) => (isAtn ? JSON.parse(stdout).output.text : stdout.trim());
     const played = await model.play(role, () => child.ended.then(answer));
@@ -82,7 +85,7 @@ export async function openLab(profiles) {
   }
 
   return {
-    ...{ root, model, place, furnish, run, runIn },
+    ...{ root, model, place, furnish, profiling, run, runIn },
     /** Learns ATN's tools, for the others to offer, and warms the file and compile caches. */
     async warm(names) {
       await run("atn", HELLO);

@@ -14,12 +14,17 @@ const LIMIT_MS = 10 * 60_000;
 export const stopping = new AbortController();
 setMaxListeners(0, stopping.signal);
 
-/** Runs Node with `args`, in a place of the lab's, and with none of the user's environment. Disposing of it kills it. */
-export function launch(args, place, { probe = true } = {}) {
+/**
+ * Runs Node with `args`, in a place of the lab's, and with none of the user's environment. Disposing of it kills it.
+ * With `caps` on its memory, its reports also have the longest block of its event loop.
+ */
+export function launch(args, place, { probe = true, caps } = {}) {
   const env = {
     PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
     HOME: place.user,
     ATN_HOME: place.store,
+    ATN_FIND_OLLAMA: "off",
+    BENCH_CAP_BYTES: caps?.resident_bytes,
     // ATN turns this cache on for itself, so everybody gets it.
     NODE_COMPILE_CACHE: place.cache,
     MASTRA_TELEMETRY_DISABLED: "1",
@@ -27,6 +32,10 @@ export function launch(args, place, { probe = true } = {}) {
     OPENAI_AGENTS_DISABLE_TRACING: "1",
   };
   const preload = probe ? ["--require", join(import.meta.dirname, "probe.cjs")] : [];
+  if (caps) {
+    const heap = `--max-old-space-size=${Math.floor(caps.heap_bytes / 2 ** 20)}`;
+    preload.unshift(heap, "--require", join(import.meta.dirname, "watch.cjs"));
+  }
   const limits = { signal: stopping.signal, timeout: LIMIT_MS, killSignal: "SIGKILL" };
   const startedAt = performance.now();
   const stdio = ["ignore", "pipe", "pipe", "pipe"];
@@ -57,10 +66,11 @@ export function launch(args, place, { probe = true } = {}) {
     whileAlive,
     /** Resolves to how long it took to print anything. Call it at once. */
     printed: () => whileAlive(once(child.stdout, "data")).then(since),
-    async cpuMs() {
+    /** What it has used so far. */
+    async report() {
       child.kill("SIGUSR2");
-      await whileAlive(once(reports, "line"));
-      return seen.cpu_ms;
+      const [line] = await whileAlive(once(reports, "line"));
+      return JSON.parse(line);
     },
     stop() {
       child.kill("SIGTERM");

@@ -10,7 +10,8 @@ const peakKb = () =>
 
 function report() {
   const { user, system } = process.cpuUsage();
-  writeSync(3, `${JSON.stringify({ cpu_ms: (user + system) / 1000, peak_bytes: peakKb() * 1024 })}\n`);
+  const used = { cpu_ms: (user + system) / 1000, peak_bytes: peakKb() * 1024, ...globalThis.takeLongestBlock?.() };
+  writeSync(3, `${JSON.stringify(used)}\n`);
 }
 
 if (require("node:worker_threads").isMainThread) process.on("exit", report).on("SIGUSR2", report);

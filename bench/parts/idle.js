@@ -25,9 +25,9 @@ async function pageMs(daemon, agents) {
 async function idlePercent(daemon, seconds) {
   // The compiler is still at work for a moment after the start.
   await sleep(1000);
-  const before = await daemon.cpuMs();
+  const before = (await daemon.report()).cpu_ms;
   await sleep(seconds * 1000);
-  return ((await daemon.cpuMs()) - before) / (seconds * 10);
+  return ((await daemon.report()).cpu_ms - before) / (seconds * 10);
 }
 
 export async function idle(lab, options) {

@@ -1,11 +1,11 @@
 /**
- * Fills a home with finished agents: `seed.js HOME COUNT`. Each is created, started, answered and closed by the
- * operations that the engine uses, but with no worker and no model, which would take several times as long.
+ * Fills a home with finished agents: `seed.js HOME COUNT [PARENT]`. Each is created, started, answered and closed by
+ * the operations that the engine uses, but with no worker and no model, which would take several times as long.
  */
 import { systemClock } from "../../dist/core/clock.js";
 import { OWNER } from "../../dist/core/definition.js";
 import { createSecrets } from "../../dist/core/secrets.js";
-import { letterOf } from "../../dist/core/transcript.js";
+import { inboxMessageOf } from "../../dist/core/transcript.js";
 import { readConfig } from "../../dist/definitions/config.js";
 import { createAgent } from "../../dist/operations/create-agent.js";
 import { admit } from "../../dist/operations/lifecycle/admit.js";
@@ -18,19 +18,19 @@ import { createStore } from "../../dist/store/store.js";
 
 const IN_A_COMMIT = 1000;
 
-const [home, count] = [process.argv[2], Number(process.argv[3])];
+const [home, count, parent_id] = [process.argv[2], Number(process.argv[3]), process.argv[4]];
 const { config } = await readConfig(home, {});
 const store = createStore(await openBackend(home, config), {
   ...{ home, config, secrets: createSecrets([]), clock: systemClock },
 });
 
 async function addFinished(tx) {
-  const { execution_id } = await createAgent.run(tx, { id: OWNER }, { prompt: "Do your part." });
+  const { execution_id } = await createAgent.run(tx, { id: OWNER }, { prompt: "Do your part.", parent_id });
   const execution = await admit(tx, await executions.get(tx, execution_id));
   const add = (body) => entries.append(tx, execution, execution.conversation, body);
   const [task] = await messages.unread(tx, execution_id);
   await messages.update(tx, task.id, { is_read: true });
-  await add({ kind: "message", message: letterOf(task), task: "opening" });
+  await add({ kind: "message", message: inboxMessageOf(task), task: "opening" });
   const text = "Done.";
   const tokens = { input: 0, cache_read: 0, cache_write: 0, output: 0 };
   const from = { provider: "bench", model: "scripted" };
@@ -39,6 +39,7 @@ async function addFinished(tx) {
   await close(tx, [execution], { status: "completed", output: { text }, silent: true });
 }
 
+if (parent_id) await store.transact((tx) => createAgent.run(tx, { id: OWNER }, { id: parent_id }));
 for (let made = 0; made < count; made += IN_A_COMMIT) {
   await store.transact(async (tx) => {
     for (let n = made; n < Math.min(made + IN_A_COMMIT, count); n++) await addFinished(tx);

@@ -105,9 +105,25 @@ function cluster(result) {
   );
 }
 
+function sizes(result) {
+  const head = ["case", "outcome", "takes", "peak memory", "longest block: CPU", "wall", "bystander: median", "longest"];
+  const cases = Object.values(result.cases);
+  const rows = cases.map((each) => [
+    each.title,
+    each.outcome,
+    spread(each.ms, time),
+    spread(each.peak_bytes, size),
+    ...["block_cpu_ms", "block_ms", "turn_ms", "longest_turn_ms"].map((key) => spread(each[key], time)),
+  ]);
+  const loads = cases.map(({ load }) => load.median);
+  const load = `The machine's load average was from ${number(Math.min(...loads))} to ${number(Math.max(...loads))}.`;
+  return paragraphs(`${ofRounds(result)} ${load}`, table(head, rows));
+}
+
 export const PART_TABLES = {
   thread: (result) => paragraphs(`${threadTitle(result)}. ${ofRounds(result)}`, race(result)),
   tree: (result) => paragraphs(`${treeTitle(result)}. ${ofRounds(result)}`, race(result)),
+  size: sizes,
   ...{ wake, large, idle, start, cluster },
 };
 

@@ -23,9 +23,18 @@ function againstFew({ few, many }, key) {
   return atMost(many[key].median / few[key].median, 2);
 }
 
+/** Whether a figure is under its limit in every case of size. */
+function inEveryCase({ cases }, key, limit, unit) {
+  const figures = Object.values(cases).map((each) => each[key]);
+  const [worst] = figures.toSorted((a, b) => b.median - a.median);
+  const over = figures.filter(({ median }) => median >= limit).length;
+  const misses = over ? `; over in ${over} of ${figures.length} cases` : "";
+  return { measured: `at most ${middle(worst, unit)}${misses}`, isMet: !over };
+}
+
 const hasAll = (race, names) => race && names.every((name) => race.contenders[name]);
 
-export function targetsOf({ thread, tree, wake, large, idle, start }) {
+export function targetsOf({ thread, tree, wake, large, idle, size: sized, start }) {
   const withPeers = (race) => hasAll(race, ["atn", ...PEERS]);
   const withFloor = (...races) => races.every((race) => hasAll(race, ["atn", "floor"]));
   const shapes = [
@@ -66,6 +75,9 @@ export function targetsOf({ thread, tree, wake, large, idle, start }) {
       `${what} at most twice as slow as with 100`,
       idle && againstFew(idle, key),
     ]),
+    ["size", "peak memory under 1 GB", sized && inEveryCase(sized, "peak_bytes", 1e9, size)],
+    ["size", "no block of the event loop over 0.5 s of CPU", sized && inEveryCase(sized, "block_cpu_ms", 500, time)],
+    ["size", "no run of the bystander over 0.5 s", sized && inEveryCase(sized, "longest_turn_ms", 500, time)],
     ["start", "first answer sooner than every peer", withPeers(start) && belowPeers(start, "ms", time)],
     [
       "start",
