@@ -1,4 +1,4 @@
-import type { Link } from "../core/records.ts";
+import type { Link, Message } from "../core/records.ts";
 import type { Entry, EntryBody, InboxMessage } from "../core/transcript.ts";
 import * as large from "./large.ts";
 import type { Sql, Tx } from "./store.ts";
@@ -19,6 +19,18 @@ export async function append(tx: Tx, { id, agent_id }: Link, conversation: strin
   return { ...stored, body };
 }
 
+/**
+ * Adds a message that a pipeline has read. `listed` is its abridged row. The entry shares the whole of a large
+ * one with that row, which is safe as the two are deleted together.
+ */
+export async function appendRead(tx: Tx, reader: Link, message: InboxMessage, listed: Message): Promise<void> {
+  const { id, agent_id } = reader;
+  const shown = { ...message, content: listed.content || message.content, data: listed.data };
+  const bytes = listed.bytes > large.LARGE_BYTES ? listed.bytes : 0;
+  const row = { agent_id, execution_id: id, conversation: id, bytes, created_at: tx.now };
+  await rows.append(tx, { ...row, kind: "message", body: { kind: "message", message: shown } });
+}
+
 const mayBeLarge = ({ kind }: EntryBody) => kind === "message" || kind === "step" || kind === "prompt";
 
 export function abridged(body: EntryBody): EntryBody {
@@ -27,8 +39,17 @@ export function abridged(body: EntryBody): EntryBody {
 }
 
 async function whole(sql: Sql, found: Row[]): Promise<Entry[]> {
-  for (const row of found) if (row.bytes) row.body = await large.get(sql, "large_entries", row.id);
+  for (const row of found) {
+    if (row.bytes) row.body = (await large.get(sql, "large_entries", row.id)) ?? (await fromMessage(sql, row.body));
+  }
   return found;
+}
+
+async function fromMessage(sql: Sql, body: EntryBody): Promise<EntryBody> {
+  if (body.kind !== "message") return body;
+  const shared = await large.get<Pick<InboxMessage, "content" | "data">>(sql, "large_messages", body.message.id);
+  // A trigger with no text has its agent's prompt in the entry.
+  return { ...body, message: { ...body.message, ...shared, content: shared?.content || body.message.content } };
 }
 
 /** The part of a conversation that a model still sees: its last summary, and what that kept or came after it. */

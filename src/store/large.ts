@@ -18,17 +18,27 @@ export async function put(sql: Sql, shelf: Shelf, id: number, json: string): Pro
   await sql.run(`insert into ${shelf} values (?, ?)`, id, json);
 }
 
-export async function get<Whole>(sql: Sql, shelf: Shelf, id: number): Promise<Whole> {
-  return JSON.parse((await column<string>(sql, `select whole from ${shelf} where id = ?`, id))[0] as string);
+export async function get<Whole>(sql: Sql, shelf: Shelf, id: number): Promise<Whole | undefined> {
+  const [json] = await column<string>(sql, `select whole from ${shelf} where id = ?`, id);
+  return json === undefined ? undefined : JSON.parse(json);
 }
 
 /** The fields of a record, with each long text cut, and any other long value turned into the start of its JSON. */
 export function abridged<Fields extends object>(fields: Fields): Fields {
-  const cut = (value: unknown) => {
-    const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "");
-    return text.length > SHOWN_CHARS ? `${head(text, SHOWN_CHARS)}\n[Cut from ${text.length} characters.]` : value;
-  };
   return Object.fromEntries(Object.entries(fields).map(([key, value]) => [key, cut(value)])) as Fields;
+}
+
+function cut(value: unknown): unknown {
+  let skipped = 0;
+  // What will not be shown of a long text inside the value is only counted, as escaping it is slow.
+  function shortened(_key: string, inner: unknown): unknown {
+    if (typeof inner !== "string" || inner.length <= SHOWN_CHARS) return inner;
+    skipped += inner.length - SHOWN_CHARS;
+    return inner.slice(0, SHOWN_CHARS);
+  }
+  const text = typeof value === "string" ? value : (JSON.stringify(value, shortened) ?? "");
+  if (text.length <= SHOWN_CHARS) return value;
+  return `${head(text, SHOWN_CHARS)}\n[Cut from ${text.length + skipped} characters.]`;
 }
 
 /** As many from the start as fit in one batch, and at least one. */

@@ -21,6 +21,17 @@ describe("large messages", () => {
     const page = await w.call("get_transcript", { agent_id: "job", after: 0 });
     expect(page.flatMap(({ message }) => message?.content.slice(12 * MIB) || [])).toEqual(["(1)", "(2)"]);
   });
+
+  it("keep their data and the pipeline's prompt in the transcript, and are cut in the feed", async () => {
+    const w = await world({ agents: { job: { prompt: "Count.", steps: [script("true")] } } });
+    const data = { log: "x".repeat(MIB) };
+    await w.call("trigger_run", { agent_id: "job", data });
+    await w.idle();
+    const [{ message }] = await w.call("get_transcript", { agent_id: "job", after: 0 });
+    expect(message).toMatchObject({ content: "Count.", data });
+    const [shown] = (await w.call("get_feed", { agent_id: "job" })).entries;
+    expect(shown.message.data).toBe(`${JSON.stringify(data).slice(0, 20_000)}\n[Cut from ${MIB + 10} characters.]`);
+  });
 });
 
 // Each post counts the inbox, so filling one is slow on PostgreSQL. The rule is the same.

@@ -88,9 +88,10 @@ async function runScript(
   const { execution, signal } = run;
   const workspace = await prepareWorkspace(run, grant);
   const stem = join(await workspace.scratch(), `inbox-${crypto.randomUUID().slice(0, 8)}`);
+  // Each may be large, so they are made one at a time, with room for other work between.
   const files = {
-    [`${stem}.json`]: JSON.stringify(inbox),
-    [`${stem}.txt`]: inbox.map(wholeText).filter(Boolean).join("\n\n"),
+    [`${stem}.json`]: () => JSON.stringify(inbox),
+    [`${stem}.txt`]: () => inbox.map(wholeText).filter(Boolean).join("\n\n"),
   };
   const env = {
     ...{ AGENT_ID: execution.agent_id, EXECUTION_ID: execution.id, STEP_INDEX: String(index) },
@@ -103,7 +104,7 @@ async function runScript(
   // Line tools such as `read` and `wc -l` miss a last line that has no end.
   const script = { command, env, stdin: text && `${text}\n`, timeoutMs: toMs(timeout), signal, maxBytes: MOST_BYTES };
   try {
-    for (const [path, content] of Object.entries(files)) await writeFile(path, content, { flag: "wx" });
+    for (const [path, content] of Object.entries(files)) await writeFile(path, content(), { flag: "wx" });
     if (!folder) return maskingIn(secrets, workspace).mask(await workspace.run(script));
     await mkdir(folder, { recursive: true });
     return secrets.mask(await run.sandbox.runUnconfined({ ...script, cwd: folder }));

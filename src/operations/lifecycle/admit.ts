@@ -76,7 +76,7 @@ async function readInbox(tx: Tx, execution: Execution): Promise<Execution["prove
   const inbox = await messages.unread(tx, id);
   for (const listed of inbox) {
     const message = inboxMessageOf(await messages.whole(tx, listed), definition.prompt);
-    await entries.append(tx, execution, id, { kind: "message", message });
+    await entries.appendRead(tx, execution, message, listed);
   }
   await messages.markRead(tx, id);
   return absorb(provenance, inbox);

@@ -55,6 +55,7 @@ const TABLES = `
 
   create table large_messages (id bigint primary key references messages (id) on delete cascade, whole text not null);
   create table large_entries (id bigint primary key references entries (id) on delete cascade, whole text not null);
+  create index messages_backlog on messages (agent_id, bytes) where is_read = 0 and kind = 'post';
   create table hosts (workspace text not null, host text not null, created_at bigint not null, primary key (workspace, host));
   create table links (run_id text not null, hashes text not null);
   create index links_by_run on links (run_id)
