@@ -28,7 +28,8 @@ async function measure(lab, postgres, count, { children, turns, max_concurrent, 
     lab.furnish(home, role, { max_concurrent, database: database.url });
     nodes.push(stack.use(await serve(home)));
   }
-  const cpuMs = async () => (await Promise.all(nodes.map((node) => node.report()))).reduce((sum, used) => sum + used.cpu_ms, 0);
+  const cpuMs = async () =>
+    (await Promise.all(nodes.map((node) => node.report()))).reduce((sum, used) => sum + used.cpu_ms, 0);
   const read = async () => ({ ...(await database.work()), cpu_ms: await cpuMs() });
 
   const before = await read();

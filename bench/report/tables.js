@@ -106,7 +106,16 @@ function cluster(result) {
 }
 
 function sizes(result) {
-  const head = ["case", "outcome", "takes", "peak memory", "longest block: CPU", "wall", "bystander: median", "longest"];
+  const head = [
+    "case",
+    "outcome",
+    "takes",
+    "peak memory",
+    "longest block: CPU",
+    "wall",
+    "bystander: median",
+    "longest",
+  ];
   const cases = Object.values(result.cases);
   const rows = cases.map((each) => [
     each.title,

@@ -135,7 +135,14 @@ const reply = (bytes, piece) => {
     async work({ run }) {
       const result = await run("talker", "Go on.");
       if (isTooLong) assert.match(`${result.status}: ${result.error}`, /^failed: .*over 4 million characters/);
-      else assert.ok(completed(result).text.trim() === prose(piece).repeat(bytes / piece).trim(), "it is whole");
+      else
+        assert.ok(
+          completed(result).text.trim() ===
+            prose(piece)
+              .repeat(bytes / piece)
+              .trim(),
+          "it is whole",
+        );
     },
     outcome: () => (isTooLong ? "The run fails, and names the limit" : "It is stored whole"),
   };
