@@ -2,7 +2,7 @@
  * Fills a home with finished agents: `seed.js HOME COUNT [PARENT]`. Each is created, started, answered and closed by
  * the operations that the engine uses, but with no worker and no model, which would take several times as long.
  */
-import { systemClock } from "../../dist/core/clock.js";
+import { systemClock } from "../../dist/system/clock.js";
 import { OWNER } from "../../dist/core/definition.js";
 import { createSecrets } from "../../dist/core/secrets.js";
 import { inboxMessageOf } from "../../dist/core/transcript.js";

@@ -1,7 +1,7 @@
 /** Reads the command line. Until a command runs, nothing is loaded but commander and the list of commands. */
 
 import { Command, CommanderError } from "commander";
-import { version } from "../core/package.ts";
+import { version } from "../system/package.ts";
 import type { Handler } from "./cli.ts";
 import { type CommandEntry, GROUPS } from "./commands.ts";
 

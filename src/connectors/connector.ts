@@ -1,6 +1,6 @@
-import { abortable } from "../core/abortable.ts";
 import { AtnError } from "../core/errors.ts";
 import { head } from "../core/text.ts";
+import { abortable } from "../system/abortable.ts";
 import type { Tool, ToolOutput } from "../tools/tool.ts";
 import type { Setup } from "./link.ts";
 import { type Listed, toTools } from "./listing.ts";

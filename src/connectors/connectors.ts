@@ -1,7 +1,7 @@
-import { type Clock, systemClock } from "../core/clock.ts";
 import type { Config, Environment } from "../core/config.ts";
 import { AtnError } from "../core/errors.ts";
 import type { Secrets } from "../core/secrets.ts";
+import { type Clock, systemClock } from "../system/clock.ts";
 import type { Tool } from "../tools/tool.ts";
 import { createConnector } from "./connector.ts";
 

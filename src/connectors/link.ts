@@ -1,7 +1,7 @@
 import type { Transport } from "@modelcontextprotocol/client";
-import type { Clock } from "../core/clock.ts";
 import type { ConnectorEntry, Environment } from "../core/config.ts";
 import type { Secrets } from "../core/secrets.ts";
+import type { Clock } from "../system/clock.ts";
 
 /** One connector's entry, and what it needs of the host. */
 export interface Setup {

@@ -17,10 +17,10 @@ export const Listed = z.object({
 });
 export type Listed = z.infer<typeof Listed>;
 
-type Call = (tool: Listed, input: Record<string, unknown>, signal: AbortSignal) => Promise<ToolOutput>;
+type CallTool = (tool: Listed, input: Record<string, unknown>, signal: AbortSignal) => Promise<ToolOutput>;
 
 /** A server's list as tools for a model, in an order that does not depend on the server's. */
-export function toTools(id: string, ids: string[], listed: Listed[], call: Call): Tool[] {
+export function toTools(id: string, ids: string[], listed: Listed[], call: CallTool): Tool[] {
   // A tool that runs only as an MCP task refuses every plain call.
   const callable = listed.filter((tool) => tool.execution.taskSupport !== "required");
   const byName = new Map(callable.map((tool) => [toolName(id, tool.name, ids), tool]));

@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { FetchLike, OAuthClientProvider } from "@modelcontextprotocol/client";
-import { abortable } from "../core/abortable.ts";
 import type { ConnectorEntry, Environment } from "../core/config.ts";
 import { AtnError } from "../core/errors.ts";
+import { abortable } from "../system/abortable.ts";
 import { causesOf, requireVariables } from "./errors.ts";
 import { type Login, readLogin, saveLogin } from "./logins.ts";
 

@@ -1,10 +1,10 @@
 import { Client, type Tool as McpTool, ProtocolError, type RequestOptions } from "@modelcontextprotocol/client";
 import { z } from "zod";
-import { abortable } from "../core/abortable.ts";
-import { timeout } from "../core/clock.ts";
 import { toMs } from "../core/duration.ts";
 import { messageOf } from "../core/errors.ts";
-import { version } from "../core/package.ts";
+import { abortable } from "../system/abortable.ts";
+import { timeout } from "../system/clock.ts";
+import { version } from "../system/package.ts";
 import type { ToolOutput } from "../tools/tool.ts";
 import { requireVariables } from "./errors.ts";
 import { explain, Silence, statusOf } from "./explain.ts";

@@ -21,7 +21,7 @@ export interface Limit {
   built_in?: boolean;
 }
 
-export interface Standing {
+export interface BudgetStatus {
   limit: Limit;
   /** Settled spend. */
   spent: number;
@@ -66,7 +66,7 @@ export function counts({ key }: Limit, provider: string): boolean {
   return key === "tokens" || key === "usd" || key === provider;
 }
 
-export interface Call {
+export interface PlannedCall {
   input: number;
   /** The output cap that it would like. */
   cap: number;
@@ -74,38 +74,39 @@ export interface Call {
 }
 
 /** The most that a call can cost: all its input at the dearer of the plain and the cache-writing price. */
-export function worstCost({ input, cost }: Call, output: number): number | undefined {
+export function worstCost({ input, cost }: PlannedCall, output: number): number | undefined {
   const plain = cost({ input, cache_read: 0, cache_write: 0, output });
   return plain && Math.max(plain, cost({ input, cache_read: 0, cache_write: input, output }) ?? 0);
 }
 
-export type Fit = { verdict: "fits"; cap: number } | { verdict: "wait" | "exceeded" | "unpriced"; standing: Standing };
+export type Fit =
+  { verdict: "fits"; cap: number } | { verdict: "wait" | "exceeded" | "unpriced"; status: BudgetStatus };
 
 /** Shrinks the output cap to what settled spend leaves, and then sees whether the calls in flight leave room too. */
-export function fit(call: Call, standings: Standing[]): Fit {
-  const needs: { standing: Standing; base: number; each: number }[] = [];
+export function fit(call: PlannedCall, statuses: BudgetStatus[]): Fit {
+  const needs: { status: BudgetStatus; base: number; each: number }[] = [];
   let cap = call.cap;
-  for (const standing of standings) {
-    const { limit, spent } = standing;
+  for (const status of statuses) {
+    const { limit, spent } = status;
     const base = limit.key === "usd" ? worstCost(call, 0) : call.input;
     if (base === undefined) {
       if (limit.built_in) continue;
-      return { verdict: "unpriced", standing };
+      return { verdict: "unpriced", status };
     }
     const each = limit.key === "usd" ? ((worstCost(call, call.cap) ?? base) - base) / call.cap : 1;
     if (base + each === 0) continue;
     const room = limit.amount - spent - base;
-    if (room < each * Math.min(LEAST_CAP, call.cap)) return { verdict: "exceeded", standing };
+    if (room < each * Math.min(LEAST_CAP, call.cap)) return { verdict: "exceeded", status };
     if (each > 0) cap = Math.min(cap, Math.floor(room / each));
-    needs.push({ standing, base, each });
+    needs.push({ status, base, each });
   }
   const crowded = needs.find(
-    ({ standing: { limit, spent, held }, base, each }) => held > 0 && spent + held + base + each * cap > limit.amount,
+    ({ status: { limit, spent, held }, base, each }) => held > 0 && spent + held + base + each * cap > limit.amount,
   );
-  return crowded ? { verdict: "wait", standing: crowded.standing } : { verdict: "fits", cap };
+  return crowded ? { verdict: "wait", status: crowded.status } : { verdict: "fits", cap };
 }
 
-export function isLow({ limit, spent }: Standing): boolean {
+export function isLow({ limit, spent }: BudgetStatus): boolean {
   return spent >= limit.amount * 0.8;
 }
 

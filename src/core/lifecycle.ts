@@ -1,7 +1,9 @@
 /** The rules of an agent's life: what wakes it, what its status is, and when its parent is told. */
+
 import { type Definition, heartbeatOf, type Priority } from "./definition.ts";
 import { toMs } from "./duration.ts";
 import type { Agent, AgentStatus, ClosedStatus, ExecutionStatus, IdleStatus, Message, Provenance } from "./records.ts";
+import { glimpse } from "./text.ts";
 
 export function isOpen(status: ExecutionStatus): boolean {
   return status === "queued" || status === "running" || status === "waiting";
@@ -15,6 +17,11 @@ export function isOff({ idle }: Pick<Agent, "idle">): boolean {
 /** An execution's id is its agent's, then `@` and a count. */
 export function agentIdOf(executionId: string): string {
   return executionId.replace(/@\d+$/, "");
+}
+
+/** Its name, or for a one-shot with none, the start of its task. */
+export function titleOf({ id, spec, one_shot }: Pick<Agent, "id" | "spec" | "one_shot">): string {
+  return spec.name ?? (one_shot && spec.prompt ? glimpse(spec.prompt, 60) : id);
 }
 
 function isPressing(priority: Priority): boolean {

@@ -217,6 +217,6 @@ export interface Timer {
 }
 
 /** Work on files, noted in the transaction that calls for it and done after. Each is safe to repeat. */
-export type Chore =
+export type FileTask =
   | { type: "write_file"; agent_id: string }
   | { type: "clear_away"; agent_id: string; file: string | null; worktree: boolean; others?: string[] };

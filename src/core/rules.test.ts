@@ -37,7 +37,7 @@ describe("narrow", () => {
 
 describe("fit", () => {
   const cost = ({ input, cache_write, output }) => input + cache_write * 0.25 + output * 5;
-  const standing = fc.record({
+  const status = fc.record({
     limit: fc.record({
       scope: fc.constant("a"),
       holder: fc.constant("a"),
@@ -54,16 +54,16 @@ describe("fit", () => {
   });
 
   it("lets a call go only if its worst case fits every limit, and fails it only if waiting could not help", () => {
-    const property = fc.property(call, fc.array(standing, { maxLength: 3 }), (call, standings) => {
-      const verdict = fit(call, standings);
+    const property = fc.property(call, fc.array(status, { maxLength: 3 }), (call, statuses) => {
+      const verdict = fit(call, statuses);
       const alone = fit(
         call,
-        standings.map((each) => ({ ...each, held: 0 })),
+        statuses.map((each) => ({ ...each, held: 0 })),
       );
       expect(verdict.verdict === "exceeded").toBe(alone.verdict === "exceeded");
       if (verdict.verdict !== "fits") return;
       expect(verdict).toEqual(alone);
-      for (const { limit, spent, held } of standings) {
+      for (const { limit, spent, held } of statuses) {
         const worst = limit.key === "usd" ? call.input * 1.25 + verdict.cap * 5 : call.input + verdict.cap;
         expect(spent + held + worst).toBeLessThanOrEqual(limit.amount);
       }

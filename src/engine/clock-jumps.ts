@@ -7,7 +7,7 @@ import * as executions from "../store/executions.ts";
 import * as pauses from "../store/pauses.ts";
 import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
-import { saveProgress } from "./run.ts";
+import { saveProgress } from "./context.ts";
 
 /** Smaller steps are made by time servers, or are the difference between two nodes. */
 export const LEAST_JUMP_MS = 2000;

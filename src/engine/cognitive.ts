@@ -1,15 +1,15 @@
 /** A cognitive agent: the loop, with its role's system text, over its inbox. */
 
 import type { Definition } from "../core/definition.ts";
-import { prompt } from "../core/package.ts";
 import { snapshot } from "../operations/fleet.ts";
 import * as spend from "../store/spend.ts";
+import { prompt } from "../system/package.ts";
+import type { Machine, WorkerContext } from "./context.ts";
 import { loop } from "./loop.ts";
-import type { Machine, Run } from "./run.ts";
 import type { Toolbox } from "./tools/toolbox.ts";
 import { completer } from "./workspace.ts";
 
-export function cognitive(run: Run): Machine {
+export function cognitive(run: WorkerContext): Machine {
   const { definition, conversation, agent_id } = run.execution;
   const complete = completer(run);
   return loop(run, {

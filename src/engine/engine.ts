@@ -1,15 +1,15 @@
 /** Hosts executions: gives each wake a worker, aborts those whose execution was closed, and fires the timers. */
 
 import { setMaxListeners } from "node:events";
-import { sleep } from "../core/clock.ts";
 import type { AtnError } from "../core/errors.ts";
 import { agentIdOf, backOff } from "../core/lifecycle.ts";
 import * as executions from "../store/executions.ts";
 import * as pauses from "../store/pauses.ts";
 import type { Lease, Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
+import { sleep } from "../system/clock.ts";
+import type { World } from "./context.ts";
 import { createTraffic } from "./models/traffic.ts";
-import type { World } from "./run.ts";
 import { startTimers } from "./timers.ts";
 import { claim, drive } from "./worker.ts";
 import { dropScratchIfFinished } from "./workspace.ts";

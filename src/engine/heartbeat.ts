@@ -1,10 +1,7 @@
 import { heartbeatOf } from "../core/definition.ts";
 import { isWorthRepeating } from "../core/endings.ts";
-import { prompt } from "../core/package.ts";
 import { type Agent, type Execution, SOURCES, type Timer } from "../core/records.ts";
 import { iso } from "../core/text.ts";
-import { runOf } from "../operations/lifecycle/approvals.ts";
-import { alertOwner, post } from "../operations/lifecycle/post.ts";
 import * as agents from "../store/agents.ts";
 import * as approvals from "../store/approvals.ts";
 import * as entries from "../store/entries.ts";
@@ -14,7 +11,10 @@ import * as follows from "../store/follows.ts";
 import * as messages from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
-import { saveProgress } from "./run.ts";
+import { runOf } from "../supervisor/approvals.ts";
+import { alertOwner, post } from "../supervisor/post.ts";
+import { prompt } from "../system/package.ts";
+import { saveProgress } from "./context.ts";
 
 /** Tells an agent's parent that it is alive, and gives the agent a turn if its heartbeat asks for one. */
 export async function beat(tx: Tx, timer: Timer, daemon: boolean): Promise<void> {

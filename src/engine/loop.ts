@@ -2,22 +2,22 @@
 
 import type { ModelFields } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
-import { prompt } from "../core/package.ts";
 import type { Execution } from "../core/records.ts";
 import type { Reply } from "../core/transcript.ts";
 import { checkerFor } from "../definitions/json-schema.ts";
-import { grantOf } from "../operations/lifecycle/authority.ts";
-import { wait } from "../operations/lifecycle/status.ts";
 import * as agents from "../store/agents.ts";
 import * as entries from "../store/entries.ts";
 import * as follows from "../store/follows.ts";
 import * as messages from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
+import { grantOf } from "../supervisor/authority.ts";
+import { wait } from "../supervisor/status.ts";
+import { prompt } from "../system/package.ts";
+import { type Machine, type Move, prepared, saveProgress, type WorkerContext } from "./context.ts";
 import { planCheckIn } from "./heartbeat.ts";
 import { createCaller } from "./models/caller.ts";
-import { type Machine, type Move, prepared, type Run, saveProgress } from "./run.ts";
 import { printedCall } from "./thread/printed-calls.ts";
-import { questionsOn } from "./thread/questions.ts";
+import { requestsOn } from "./thread/requests.ts";
 import { answerIn, type Check, lastWords, outOfTurns, timesTold, unfinished, valueIn } from "./thread/settle.ts";
 import { stoppedChildren, surroundings } from "./thread/surroundings.ts";
 import { openThread, type Thread } from "./thread/thread.ts";
@@ -49,7 +49,7 @@ export interface Task {
   finish(tx: Tx, execution: Execution, answer: Answer): Promise<Move>;
 }
 
-export function loop(run: Run, task: Task): Machine {
+export function loop(run: WorkerContext, task: Task): Machine {
   return prepared(async (tx, execution) => {
     const { conversation } = task;
     const fields = { ...task.fields, max_turns: task.fields.max_turns ?? DEFAULT_MAX_TURNS };
@@ -72,7 +72,7 @@ export function loop(run: Run, task: Task): Machine {
         stopped,
       };
       const system = secrets.mask(task.system(toolbox));
-      const ask = questionsOn(thread, { conversation, fields, toolbox, listens, system, notes });
+      const ask = requestsOn(thread, { conversation, fields, toolbox, listens, system, notes });
       const call = createCaller(run, chain);
       return turns(task, thread, {
         listens,
@@ -85,7 +85,7 @@ export function loop(run: Run, task: Task): Machine {
           fields,
           window: Math.min(...chain.map((model) => model.contextWindow)),
         }),
-        think: (tx, execution) => call(tx, execution, (model, standings) => ask(tx, execution, model, standings)),
+        think: (tx, execution) => call(tx, execution, (model, statuses) => ask(tx, execution, model, statuses)),
       });
     };
   });

@@ -6,13 +6,13 @@ import { awaitingOwner } from "../core/lifecycle.ts";
 import type { Execution, Output } from "../core/records.ts";
 import { fingerprint, glimpse, outputText } from "../core/text.ts";
 import { checkerFor } from "../definitions/json-schema.ts";
-import { wait } from "../operations/lifecycle/status.ts";
 import * as agents from "../store/agents.ts";
 import * as entries from "../store/entries.ts";
 import { emit } from "../store/events.ts";
 import * as follows from "../store/follows.ts";
 import type { Tx } from "../store/store.ts";
-import { Final, type Machine, type Move, prepared, type Run, saveProgress } from "./run.ts";
+import { wait } from "../supervisor/status.ts";
+import { Final, type Machine, type Move, prepared, saveProgress, type WorkerContext } from "./context.ts";
 import { cognitiveStep } from "./steps/cognitive.ts";
 import { collectStep } from "./steps/collect.ts";
 import { messageStep } from "./steps/message.ts";
@@ -31,7 +31,7 @@ const STEP_TYPES: { [Type in Step["type"]]: StepType<Type> } = {
   collect: collectStep,
 };
 
-export function pipeline(run: Run): Machine {
+export function pipeline(run: WorkerContext): Machine {
   return prepared(async (tx, { id, definition, conversation }) => {
     const outputs = (await entries.ofKind(tx, id, "step")).map(({ body }) => body.output);
     const letters = (await entries.ofKind(tx, id, "message")).filter((entry) => entry.conversation === conversation);
@@ -41,7 +41,7 @@ export function pipeline(run: Run): Machine {
   });
 }
 
-function steps(run: Run, outputs: Output[], inbox: StepContext["inbox"], check: Check | undefined): Machine {
+function steps(run: WorkerContext, outputs: Output[], inbox: StepContext["inbox"], check: Check | undefined): Machine {
   const { steps = [], output_schema } = run.execution.definition;
   const latest = () => outputs.findLast((_, index) => steps[index]?.type !== "message");
   const hashOf = (index: number) => fingerprint(outputText(outputs[index]));

@@ -1,12 +1,12 @@
 /** Waiting for another execution, as `await_agent`, a pipeline tool and a `collect` step do. */
 
 import type { Execution } from "../core/records.ts";
-import { type Waiting, wait } from "../operations/lifecycle/status.ts";
 import * as executions from "../store/executions.ts";
 import * as follows from "../store/follows.ts";
 import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
-import { saveProgress } from "./run.ts";
+import { type Waiting, wait } from "../supervisor/status.ts";
+import { saveProgress } from "./context.ts";
 
 /** Waits until `followed` ends, or something else wakes the execution. Returns nothing once the time is up. */
 export async function keepWaiting(

@@ -1,20 +1,21 @@
 /** Takes an execution on, and drives it until it ends or waits. Recovery is this same function, called again. */
-import { sleep } from "../core/clock.ts";
+
 import { type AtnError, isRefusal, messageOf, StoreError } from "../core/errors.ts";
 import { backOff, restartAfter } from "../core/lifecycle.ts";
 import type { Execution } from "../core/records.ts";
-import { admit } from "../operations/lifecycle/admit.ts";
-import { close } from "../operations/lifecycle/close.ts";
-import { wait } from "../operations/lifecycle/status.ts";
 import { emit } from "../store/events.ts";
 import * as executions from "../store/executions.ts";
 import * as spend from "../store/spend.ts";
 import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
+import { admit } from "../supervisor/admit.ts";
+import { close } from "../supervisor/close.ts";
+import { wait } from "../supervisor/status.ts";
+import { sleep } from "../system/clock.ts";
 import { cognitive } from "./cognitive.ts";
+import { ENDED, Final, type InTransaction, type Move, saveProgress, type WorkerContext } from "./context.ts";
 import { unseenCharge } from "./models/charges.ts";
 import { pipeline } from "./pipeline.ts";
-import { ENDED, Final, type InTransaction, type Move, type Run, saveProgress } from "./run.ts";
 
 const MOST_CRASHES = 3;
 
@@ -45,7 +46,7 @@ export async function claim(tx: Tx, id: string): Promise<Execution | undefined> 
 }
 
 /** Throws only a fault of the store. `onFault` hears of those that it waits out instead. */
-export async function drive(run: Run, onFault: (error: AtnError) => void): Promise<void> {
+export async function drive(run: WorkerContext, onFault: (error: AtnError) => void): Promise<void> {
   const machine = run.execution.definition.mode === "pipeline" ? pipeline(run) : cognitive(run);
 
   async function advance(tx: Tx, execution: Execution, record?: InTransaction): Promise<Move> {
@@ -81,7 +82,11 @@ export async function drive(run: Run, onFault: (error: AtnError) => void): Promi
 }
 
 /** Runs `work` if the execution is still open and still this worker's. */
-async function commit(run: Run, work: InTransaction<Move>, onFault: (error: AtnError) => void): Promise<Move> {
+async function commit(
+  run: WorkerContext,
+  work: InTransaction<Move>,
+  onFault: (error: AtnError) => void,
+): Promise<Move> {
   const { store, signal } = run;
   const { clock } = store.settings;
   for (let attempt = 0; ; attempt++) {

@@ -1,21 +1,25 @@
 import { resolve } from "node:path";
 import { worktreeOf } from "../core/places.ts";
 import type { Execution, Output, WorktreeState } from "../core/records.ts";
-import type { Grant } from "../operations/lifecycle/authority.ts";
-import { close } from "../operations/lifecycle/close.ts";
 import type { Policy, Workspace } from "../sandbox/workspace.ts";
 import { ensureWorktree, worktreeState } from "../sandbox/worktree.ts";
 import * as agents from "../store/agents.ts";
 import type { Tx } from "../store/store.ts";
-import { ENDED, type Move, type Run, type World } from "./run.ts";
+import type { Grant } from "../supervisor/authority.ts";
+import { close } from "../supervisor/close.ts";
+import { ENDED, type Move, type WorkerContext, type World } from "./context.ts";
 
-function worktreeFor({ execution, store }: Run) {
+function worktreeFor({ execution, store }: WorkerContext) {
   const { base } = execution.place;
   return base ? { base: resolve(store.settings.home, base), branch: worktreeOf(execution.agent_id).branch } : undefined;
 }
 
 /** The machine as an execution may see it now. `reach` is what one call may do on the network, beyond its grant. */
-export function workspaceOf(run: Run, { within, readOnly, network }: Grant, reach: Partial<Policy> = {}): Workspace {
+export function workspaceOf(
+  run: WorkerContext,
+  { within, readOnly, network }: Grant,
+  reach: Partial<Policy> = {},
+): Workspace {
   const { agent_id: agentId, place } = run.execution;
   const root = resolve(run.store.settings.home, place.root);
   return run.sandbox.open({
@@ -30,7 +34,7 @@ export function workspaceOf(run: Run, { within, readOnly, network }: Grant, reac
 }
 
 /** The same, once its git worktree is there, if it has one. */
-export async function prepareWorkspace(run: Run, grant: Grant): Promise<Workspace> {
+export async function prepareWorkspace(run: WorkerContext, grant: Grant): Promise<Workspace> {
   const workspace = workspaceOf(run, grant);
   const worktree = worktreeFor(run);
   if (worktree) await ensureWorktree({ ...worktree, path: workspace.root });
@@ -42,7 +46,7 @@ export async function prepareWorkspace(run: Run, grant: Grant): Promise<Workspac
  * That is slow, so the caller is asked again afterwards, and may by then have a new message to read instead.
  */
 export function completer(
-  run: Run,
+  run: WorkerContext,
 ): (tx: Tx, execution: Execution, output: Output | undefined, silent?: boolean) => Promise<Move> {
   const worktree = worktreeFor(run);
   const path = resolve(run.store.settings.home, run.execution.place.root);

@@ -4,13 +4,13 @@ import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import { Duration } from "../core/duration.ts";
 import { AtnError, messageOf } from "../core/errors.ts";
-import { PACKAGE } from "../core/package.ts";
 import { locate } from "../core/places.ts";
 import { conform } from "../definitions/conform.ts";
 import { readText, statOf } from "../definitions/disk.ts";
 import { didYouMean, nearMiss } from "../definitions/near-miss.ts";
 import { errorAt, type Fault, formatProblem, isError, type Problem, summarize } from "../definitions/problem.ts";
 import { parseSource, type Source } from "../definitions/source.ts";
+import { PACKAGE } from "../system/package.ts";
 
 export const SHIPPED_SUITE = fileURLToPath(new URL("evals/suite.yaml", PACKAGE));
 

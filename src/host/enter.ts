@@ -13,9 +13,9 @@ const PATIENCE_MS = 60_000;
 /** A daemon may wait for hours, and need not ask forty times a second. */
 const SLOW_RETRY_MS = 250;
 
-export type Entry = { release: Release } | { host: DaemonFile };
+export type WayIn = { release: Release } | { host: DaemonFile };
 
-export async function enter({ home, mode, runtime, signal, onNotice }: SessionOptions): Promise<Entry> {
+export async function enter({ home, mode, runtime, signal, onNotice }: SessionOptions): Promise<WayIn> {
   const queue = queueForLock(home, mode === "store" ? "shared" : "exclusive");
   let heardAt = performance.now();
   let hasTold = false;

@@ -50,8 +50,8 @@ async function connect(options: SessionOptions, settings: Settings): Promise<Ses
     try {
       if ("release" in entry) {
         // A command that attaches has no use for the engine, which takes a while to load.
-        const { occupy } = await import("./occupy.ts");
-        return await occupy({ ...options, prepare }, settings, entry.release);
+        const { becomeHost } = await import("./become-host.ts");
+        return await becomeHost({ ...options, prepare }, settings, entry.release);
       }
       session = await attach(entry.host, settings);
       await prepare(session);

@@ -7,7 +7,6 @@ import { formatProblem } from "../definitions/problem.ts";
 import { operations } from "../operations/table.ts";
 import type { CallName, CallOptions, Client, EventOptions, InputOf, ResultOf, RunResult } from "../runtime/client.ts";
 import { resultOf } from "../runtime/client.ts";
-import { services } from "../runtime/services.ts";
 import { answerApprovals } from "./approvals.ts";
 import { open } from "./open.ts";
 import { type AtnOptions, partsOf } from "./options.ts";
@@ -102,7 +101,7 @@ export async function createAtn(options: AtnOptions = {}): Promise<Atn> {
 }
 
 function methodsOn(client: Client): Methods {
-  const methods = (Object.keys({ ...operations, ...services }) as CallName[]).map((name) => [
+  const methods = (Object.keys(operations) as CallName[]).map((name) => [
     name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase()),
     (input = {}, options?: CallOptions) => client.call(name, input, options),
   ]);

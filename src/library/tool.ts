@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import { abortable } from "../core/abortable.ts";
 import { AtnError } from "../core/errors.ts";
+import { abortable } from "../system/abortable.ts";
 import * as tools from "../tools/tool.ts";
 
 /** What a tool is told of the call that it serves. */

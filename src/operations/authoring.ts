@@ -11,7 +11,7 @@ import { expand, inherited } from "../core/toolsets.ts";
 import { checkBudgetKeys } from "../definitions/config.ts";
 import { destination } from "../sandbox/links.ts";
 import type { Tx } from "../store/store.ts";
-import { connectorIds, type Grant, limitsOf } from "./lifecycle/authority.ts";
+import { connectorIds, type Grant, limitsOf } from "../supervisor/authority.ts";
 import type { Caller } from "./operation.ts";
 
 const OWNERS_FIELDS = ["parent_id", "protected", "webhook"] as const;

@@ -7,7 +7,7 @@ import { outputText } from "../core/text.ts";
 import * as executions from "../store/executions.ts";
 import * as messages from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
-import { worktreeReport } from "./lifecycle/notice.ts";
+import { worktreeReport } from "../supervisor/notice.ts";
 import { AgentId, above, defineOperation } from "./operation.ts";
 
 /** Gives `reader` an execution's outcome, so that no notice of it need be read. */
@@ -29,6 +29,7 @@ export const awaitAgent = defineOperation({
     "To wait for all your children, just end your turn.",
   input: z.strictObject({ agent_id: AgentId, timeout: Duration.optional().describe("Seconds, or as 5m") }),
   route: "POST /agents/:agent_id/await",
+  access: "write",
   allowed: above,
   waits: true,
   async run(tx, caller, { agent_id }) {

@@ -7,12 +7,12 @@ import { hasAgentFile } from "../definitions/write.ts";
 import * as agents from "../store/agents.ts";
 import * as counters from "../store/counters.ts";
 import type { Tx } from "../store/store.ts";
+import { runOf } from "../supervisor/approvals.ts";
+import { grantOf } from "../supervisor/authority.ts";
+import { define } from "../supervisor/define.ts";
+import { post } from "../supervisor/post.ts";
 import { checkProviders, checkWithin, inherit, refuseOwnersFields, ShownFields } from "./authoring.ts";
-import { runOf } from "./lifecycle/approvals.ts";
-import { grantOf } from "./lifecycle/authority.ts";
-import { define } from "./lifecycle/define.ts";
-import { checkPromptFiles, saveNew, writeFileLater } from "./lifecycle/edit-file.ts";
-import { post } from "./lifecycle/post.ts";
+import { checkPromptFiles, saveNew, writeFileLater } from "./files/edit-file.ts";
 import { anyone, type Caller, defineOperation, Runaway } from "./operation.ts";
 import { senderOf } from "./post-message.ts";
 
@@ -23,6 +23,7 @@ export const createAgent = defineOperation({
   input: z.record(z.string(), z.unknown()),
   shown: ShownFields,
   route: "POST /agents",
+  access: "write",
   allowed: anyone,
   async run(tx, caller, input) {
     const { execution } = caller;

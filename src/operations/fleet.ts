@@ -1,7 +1,9 @@
 /** The operations that show agents as they are now. */
+
 import { resolve } from "node:path";
 import { z } from "zod";
 import { OWNER, type Spec } from "../core/definition.ts";
+import { titleOf } from "../core/lifecycle.ts";
 import { MASK } from "../core/secrets.ts";
 import { glimpse, iso } from "../core/text.ts";
 import * as agents from "../store/agents.ts";
@@ -12,10 +14,10 @@ import * as fileErrors from "../store/file-errors.ts";
 import * as messages from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
+import { isFileOf } from "./files/edit-file.ts";
 import { budgetsOf } from "./get-usage.ts";
-import { isFileOf } from "./lifecycle/edit-file.ts";
 import { AgentId, anyone, defineOperation, OfAgent, ownerOnly } from "./operation.ts";
-import { agentView, executionView, pipelineView, titleOf } from "./views.ts";
+import { agentView, executionView, pipelineView } from "./views.ts";
 
 export const listAgents = defineOperation({
   description: "List agents, in the order of their creation.",
@@ -25,6 +27,7 @@ export const listAgents = defineOperation({
     limit: z.number().int().min(1).max(1000).optional().describe("Without it, all of them"),
   }),
   route: "GET /agents",
+  access: "read",
   allowed: ownerOnly,
   async run(tx, _, { limit = Number.MAX_SAFE_INTEGER, ...page }) {
     return Promise.all((await agents.page(tx, { ...page, limit })).map((agent) => agentView(tx, agent)));
@@ -35,6 +38,7 @@ export const listPipelines = defineOperation({
   description: "List the pipelines that are offered as tools.",
   input: z.strictObject({}),
   route: "GET /pipelines",
+  access: "read",
   allowed: ownerOnly,
   run: async (tx) => (await agents.exposed(tx)).map(pipelineView),
 });
@@ -47,6 +51,7 @@ export const getAgent = defineOperation({
   description: "Show one agent: its status and spend, and for yourself or one beneath you, its definition and budgets.",
   input: OfAgent,
   route: "GET /agents/:agent_id",
+  access: "read",
   allowed: anyone,
   async run(tx, caller, { agent_id }) {
     const agent = await agents.get(tx, agent_id);
@@ -92,6 +97,7 @@ export const getSnapshot = defineOperation({
   description: "Show the fleet: the agents at work, the lasting ones and your children, each with its status.",
   input: z.strictObject({}),
   route: "GET /snapshot",
+  access: "read",
   allowed: anyone,
   run: (tx, caller) => snapshot(tx, caller.id),
 });
@@ -100,6 +106,7 @@ export const getStatus = defineOperation({
   description: "Count agents, open work, unread messages and approvals, and show the owner's budgets.",
   input: z.strictObject({}),
   route: "GET /status",
+  access: "read",
   allowed: ownerOnly,
   async run(tx) {
     const schedules = await timers.nextSchedules(tx, 5);

@@ -24,6 +24,7 @@ export const getFeed = defineOperation({
     "its newest unread messages and the name of its current conversation.",
   input: getTranscript.input.extend({ also: IdList.optional().describe("Further executions to report on") }),
   route: "GET /agents/:agent_id/feed",
+  access: "read",
   allowed: ownerOnly,
   async run(tx, _, { also, ...page }) {
     const { id, conversation } = await agents.get(tx, page.agent_id);

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { titleOf } from "../core/lifecycle.ts";
 import * as outline from "../store/outline.ts";
 import { defineOperation, ownerOnly, pageSize } from "./operation.ts";
-import { titleOf } from "./views.ts";
 
 /** Ids as a query string carries them. */
 export const IdList = z
@@ -18,6 +18,7 @@ export const getOutline = defineOperation({
     limit: pageSize(1000),
   }),
   route: "GET /outline",
+  access: "read",
   allowed: ownerOnly,
   async run(tx, _, { ids, after, limit }) {
     const found = await (ids ? outline.named(tx, ids.split(",")) : outline.page(tx, after, limit));

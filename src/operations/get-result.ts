@@ -15,6 +15,7 @@ export const getResult = defineOperation({
     timeout: Duration.optional(),
   }),
   route: "POST /executions/:execution_id/result",
+  access: "write",
   allowed: ownerOnly,
   waits: true,
   async run(tx, _, { execution_id, message_id }) {

@@ -6,7 +6,7 @@ import * as agents from "../store/agents.ts";
 import * as executions from "../store/executions.ts";
 import * as spend from "../store/spend.ts";
 import type { Tx } from "../store/store.ts";
-import { limitsOf, periodLimits } from "./lifecycle/authority.ts";
+import { limitsOf, periodLimits } from "../supervisor/authority.ts";
 import { AgentId, aboveOrSelf, defineOperation } from "./operation.ts";
 
 /** Each budget over an agent or the owner, with what is left of it. Those per execution are of its last one. */
@@ -20,8 +20,8 @@ export async function budgetsOf(tx: Tx, id: string) {
         ...unused.map((limit) => ({ ...limit, scope: "" })),
         ...(await periodLimits(tx, agent ? [id, ...agent.ancestors, OWNER] : [OWNER])),
       ];
-  const standings = await Promise.all(limits.map((limit) => spend.standing(tx, limit)));
-  return standings.map(({ limit, spent }) => {
+  const statuses = await Promise.all(limits.map((limit) => spend.statusOf(tx, limit)));
+  return statuses.map(({ limit, spent }) => {
     const { holder, key, amount, period = "execution" } = limit;
     return { name: nameOf(limit), holder, key, period, limit: amount, spent, left: Math.max(0, amount - spent) };
   });
@@ -34,6 +34,7 @@ export const getUsage = defineOperation({
     days: z.number().int().min(1).max(3660).optional().describe("Only the last so many days"),
   }),
   route: "GET /usage",
+  access: "read",
   allowed: (tx, caller, { agent_id = caller.id }) => aboveOrSelf(tx, caller, { agent_id }),
   async run(tx, caller, { agent_id = caller.id, days }) {
     const since = days ? periodStart("daily", tx.now) - (days - 1) * DAY : 0;

@@ -35,6 +35,7 @@ export const getOutput = defineOperation({
   description: "Get the whole of an agent's last good result.",
   input: OfAgent.extend({ offset: z.number().int().min(0).optional().describe("Characters of a long one to skip") }),
   route: "GET /agents/:agent_id/output",
+  access: "read",
   allowed: anyone,
   run: (tx, _, { agent_id }) => lastOutput(tx, agent_id),
   tell: ({ data }, { offset }) => outputText(data).slice(offset) || "[Empty]",
@@ -47,6 +48,7 @@ export const getHistory = defineOperation({
     before: ExecutionId.optional().describe("The last id of the page before"),
   }),
   route: "GET /agents/:agent_id/history",
+  access: "read",
   allowed: aboveOrSelf,
   async run(tx, _, { agent_id, limit, before }) {
     const page = oneBatch(await executions.history(tx, agent_id, limit, before));
@@ -65,6 +67,7 @@ export const getExecutionTree = defineOperation({
   description: "List an execution and all that it started, oldest first.",
   input: z.strictObject({ execution_id: ExecutionId, limit: pageSize(1000) }),
   route: "GET /executions/:execution_id/tree",
+  access: "read",
   allowed: ownerOnly,
   async run(tx, _, { execution_id, limit }) {
     await executions.get(tx, execution_id);
@@ -101,6 +104,7 @@ export const getTranscript = defineOperation({
     after: Cursor.describe("The first entries after this id"),
   }),
   route: "GET /agents/:agent_id/transcript",
+  access: "read",
   allowed: aboveOrSelf,
   run: (tx, _, input) => transcriptPage(tx, input),
   tell: (page) => page.map((entry) => `#${entry.id} ${withoutMiddle(describe(entry), 2000)}`).join("\n") || "[Empty]",
@@ -110,6 +114,7 @@ export const listEvents = defineOperation({
   description: "List stored events, oldest first: the last ones, or the first after a cursor.",
   input: z.strictObject({ agent_id: AgentId.optional(), after: Cursor, limit: pageSize(100) }),
   route: "GET /log",
+  access: "read",
   allowed: ownerOnly,
   run: (tx, _, page) => events.page(tx, page),
 });

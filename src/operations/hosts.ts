@@ -7,7 +7,7 @@ import { iso } from "../core/text.ts";
 import * as executions from "../store/executions.ts";
 import * as hosts from "../store/hosts.ts";
 import type { Tx } from "../store/store.ts";
-import { workspaceOfRun } from "./lifecycle/approvals.ts";
+import { workspaceOfRun } from "../supervisor/approvals.ts";
 import { defineOperation, ownerOnly } from "./operation.ts";
 
 /** Returns the workspace. */
@@ -31,6 +31,7 @@ export const listHosts = defineOperation({
   description: "List the hosts that the owner has allowed always, each with its workspace.",
   input: z.strictObject({}),
   route: "GET /hosts",
+  access: "read",
   allowed: ownerOnly,
   run: async (tx) => (await hosts.all(tx)).map((each) => hostView(tx, each)),
 });
@@ -42,6 +43,7 @@ export const revokeHost = defineOperation({
     workspace: z.string().startsWith("/").optional().describe("Only in this one; otherwise in all"),
   }),
   route: "POST /hosts/revoke",
+  access: "write",
   allowed: ownerOnly,
   async run(tx, _, { host, workspace }) {
     const isMeant = (each: hosts.AllowedHost) =>

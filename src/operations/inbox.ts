@@ -7,8 +7,8 @@ import * as approvals from "../store/approvals.ts";
 import { oneBatch } from "../store/large.ts";
 import * as messages from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
+import { answer } from "../supervisor/approvals.ts";
 import { allowForGood } from "./hosts.ts";
-import { answer } from "./lifecycle/approvals.ts";
 import { defineOperation, ownerOnly, pageSize } from "./operation.ts";
 import { approvalView, messageView } from "./views.ts";
 
@@ -22,6 +22,7 @@ export const getInbox = defineOperation({
     limit: pageSize(100),
   }),
   route: "GET /inbox",
+  access: "read",
   allowed: ownerOnly,
   async run(tx, _, { cleared, before, limit }) {
     const page = oneBatch(await messages.inbox(tx, OWNER, cleared, limit, before));
@@ -33,6 +34,7 @@ export const clearInbox = defineOperation({
   description: "Mark the owner's messages as read.",
   input: z.strictObject({ up_to: Id.default(Number.MAX_SAFE_INTEGER).describe("The newest id to clear") }),
   route: "POST /inbox/clear",
+  access: "write",
   allowed: ownerOnly,
   run: async (tx, _, { up_to }) => ({ cleared: await messages.markAllRead(tx, OWNER, up_to) }),
 });
@@ -41,6 +43,7 @@ export const listApprovals = defineOperation({
   description: "List the calls that wait for the owner's yes or no, oldest first.",
   input: z.strictObject({}),
   route: "GET /approvals",
+  access: "read",
   allowed: ownerOnly,
   run: async (tx) => (await approvals.pending(tx)).map(approvalView),
 });
@@ -60,6 +63,7 @@ export const approve = defineOperation({
     always: z.boolean().default(false).describe("For hosts: also in all later work in the run's workspace"),
   }),
   route: "POST /approvals/:approval_id/approve",
+  access: "write",
   allowed: ownerOnly,
   async run(tx, _, { approval_id, always, ...input }) {
     const asked = await pending(tx, approval_id);
@@ -78,6 +82,7 @@ export const deny = defineOperation({
   description: "Refuse a call. The model is given the reason.",
   input: z.strictObject({ approval_id: Id, reason: z.string().max(10_000).optional() }),
   route: "POST /approvals/:approval_id/deny",
+  access: "write",
   allowed: ownerOnly,
   async run(tx, _, { approval_id, reason }) {
     await answer(tx, await pending(tx, approval_id), {

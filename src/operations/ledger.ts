@@ -29,6 +29,7 @@ export const listSpend = defineOperation({
   description: "List the owner's spend of the last 31 days, by hour and model.",
   input: z.strictObject({}),
   route: "GET /spend",
+  access: "read",
   allowed: ownerOnly,
   run: (tx) => ledger.list(tx, tx.now - MONTH),
 });
@@ -37,6 +38,7 @@ export const recordSpend = defineOperation({
   description: "Count spend that was made outside this home against the owner's budgets. It cannot be taken back.",
   input: z.strictObject({ rows: z.array(Row).describe("As list_spend gives them") }),
   route: "POST /spend",
+  access: "write",
   allowed: ownerOnly,
   async run(tx, _, { rows }) {
     for (const row of rows) await ledger.add(tx, row);

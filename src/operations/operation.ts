@@ -1,13 +1,16 @@
 import { z } from "zod";
-import { type ModelFields, OWNER } from "../core/definition.ts";
+import type { ToolSpec } from "../core/conversation.ts";
+import { type Definition, type ModelFields, OWNER, type Spec } from "../core/definition.ts";
 import { AtnError, isRefusal } from "../core/errors.ts";
 import { parse } from "../core/parse.ts";
 import type { Execution, Marks } from "../core/records.ts";
+import type { Problem } from "../definitions/problem.ts";
+import type { Providers } from "../providers/model.ts";
 import * as agents from "../store/agents.ts";
 import * as counters from "../store/counters.ts";
-import type { Tx } from "../store/store.ts";
-import { runOf } from "./lifecycle/approvals.ts";
-import { alertOwner } from "./lifecycle/post.ts";
+import type { Store, Tx } from "../store/store.ts";
+import { runOf } from "../supervisor/approvals.ts";
+import { alertOwner } from "../supervisor/post.ts";
 
 export interface Caller {
   /** An agent's id, or the owner's. */
@@ -29,8 +32,10 @@ export interface Operation<Input extends z.ZodType = z.ZodType, Result = unknown
   input: Input;
   /** The schema that callers are shown, where `input` is looser. */
   shown?: z.ZodType;
-  /** Its HTTP method and path under `/api`. A GET writes nothing. */
+  /** Its HTTP method and path under `/api`. */
   route: `${"GET" | "POST" | "PATCH" | "DELETE"} /${string}`;
+  /** The kind of transaction that it runs in. */
+  access: "read" | "write";
   /** Throws if the caller may not. */
   allowed: Rule<z.output<Input>>;
   /** Writes only rows and wakes, and last of all the file of an agent that it changes. */
@@ -45,6 +50,37 @@ export interface Operation<Input extends z.ZodType = z.ZodType, Result = unknown
 
 export function defineOperation<Input extends z.ZodType, Result>(operation: Operation<Input, Result>) {
   return operation;
+}
+
+export interface DefinitionFault {
+  /** The field that it is in. */
+  key: string;
+  severity: "error" | "warning";
+  message: string;
+}
+
+/** What the process that serves a call has, beside the store. */
+export interface Host {
+  store: Store;
+  providers: Providers;
+  listTools(): Promise<{ tools: (ToolSpec & { source: string })[]; problems: string[] }>;
+  reload(): Promise<Problem[]>;
+  faultsIn(tx: Tx, id: string, spec: Spec): DefinitionFault[];
+  /** Throws what would fail an execution at once, and returns what the owner should hear before one. */
+  checkRunnable(definition: Definition): Promise<string[]>;
+}
+
+/** An operation that reaches outside the store, and opens its own transactions. */
+export interface HostOperation<Input extends z.ZodType = z.ZodType, Result = unknown>
+  extends Pick<Operation<Input>, "description" | "input" | "route"> {
+  access: "host";
+  run(host: Host, input: z.output<Input>): Promise<Result>;
+}
+
+export function defineHostOperation<Input extends z.ZodType, Result>(
+  operation: Omit<HostOperation<Input, Result>, "access">,
+): HostOperation<Input, Result> {
+  return { ...operation, access: "host" };
 }
 
 // These patterns reach models, and llama.cpp cannot make a grammar of `\w` or `\d`.

@@ -4,7 +4,7 @@ import { AtnError } from "../core/errors.ts";
 import type { Marks } from "../core/records.ts";
 import * as agents from "../store/agents.ts";
 import type { Tx } from "../store/store.ts";
-import { type Draft, from, post, type Receipt, type Routing } from "./lifecycle/post.ts";
+import { type Draft, from, post, type Receipt, type Routing } from "../supervisor/post.ts";
 import { AgentId, type Caller, defineOperation, Runaway } from "./operation.ts";
 
 const NOTES: Record<Receipt["delivery"], string> = {
@@ -69,6 +69,7 @@ export const postMessage = defineOperation({
     data: z.unknown().optional(),
   }),
   route: "POST /messages",
+  access: "write",
   allowed: inReach,
   async run(tx, caller, { target, content, priority, message_type, data }) {
     const { message_id, delivery } = await send(tx, caller, {

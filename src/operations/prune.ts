@@ -3,7 +3,7 @@ import { Duration, toMs } from "../core/duration.ts";
 import * as agents from "../store/agents.ts";
 import * as events from "../store/events.ts";
 import * as expiry from "../store/expiry.ts";
-import { eraseWithin } from "./lifecycle/remove.ts";
+import { eraseWithin } from "../supervisor/remove.ts";
 import { defineOperation, ownerOnly } from "./operation.ts";
 
 export const prune = defineOperation({
@@ -12,6 +12,7 @@ export const prune = defineOperation({
     "what a current conversation's model still sees stay. It does one share at a time: call it until it deletes nothing.",
   input: z.strictObject({ older_than: Duration.default("30d") }),
   route: "POST /prune",
+  access: "write",
   allowed: ownerOnly,
   async run(tx, _, { older_than }) {
     const time = tx.now - toMs(older_than);

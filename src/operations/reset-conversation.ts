@@ -15,6 +15,7 @@ export const resetConversation = defineOperation({
   description: "Archive the conversation of an agent beneath you. Its next execution starts with an empty one.",
   input: OfAgent,
   route: "POST /agents/:agent_id/reset",
+  access: "write",
   allowed: above,
   async run(tx, _, { agent_id }) {
     return { agent_id, archived: await archive(tx, await agents.get(tx, agent_id)) };

@@ -17,6 +17,7 @@ export const sendMessage = defineOperation({
     cwd: z.string().startsWith("/").optional().describe("The workspace, for an agent that names none"),
   }),
   route: "POST /agents/:agent_id/messages",
+  access: "write",
   allowed: ownerOnly,
   async run(tx, caller, { cwd, piped, ...message }) {
     const { content, marks } = withPiped(message.content, piped);

@@ -27,6 +27,7 @@ export const startRun = defineOperation({
     cwd: z.string().startsWith("/").optional().describe("The workspace, for an agent that names none"),
   }),
   route: "POST /agents/:agent_id/runs",
+  access: "write",
   allowed: ownerOnly,
   async run(tx, caller, { agent_id, message, piped, data, model, fresh, cwd }) {
     const agent = await agents.get(tx, agent_id);

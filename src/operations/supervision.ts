@@ -6,16 +6,17 @@ import { AtnError } from "../core/errors.ts";
 import * as agents from "../store/agents.ts";
 import * as executions from "../store/executions.ts";
 import * as timers from "../store/timers.ts";
-import { close, killSubtree } from "./lifecycle/close.ts";
-import { redefine, switchOff, switchOn } from "./lifecycle/define.ts";
-import { fileIsGone, readCurrent, saveChange, savesToFile } from "./lifecycle/edit-file.ts";
-import { removeShare } from "./lifecycle/remove.ts";
+import { close, killSubtree } from "../supervisor/close.ts";
+import { redefine, switchOff, switchOn } from "../supervisor/define.ts";
+import { removeShare } from "../supervisor/remove.ts";
+import { fileIsGone, readCurrent, saveChange, savesToFile } from "./files/edit-file.ts";
 import { above, aboveOrSelf, defineOperation, ExecutionId, OfAgent, ownerOnly, parentOnly } from "./operation.ts";
 
 export const killAgent = defineOperation({
   description: "Stop an agent beneath you at once, with everything beneath it. They stay stopped until activated.",
   input: OfAgent,
   route: "POST /agents/:agent_id/kill",
+  access: "write",
   allowed: above,
   async run(tx, caller, { agent_id }) {
     await killSubtree(tx, agent_id, { id: caller.id, execution: caller.execution?.id });
@@ -27,6 +28,7 @@ export const interruptAgent = defineOperation({
   description: "End what an agent is doing, and what that started. A persistent agent stays active.",
   input: OfAgent.extend({ execution_id: ExecutionId.optional().describe("Only this one") }),
   route: "POST /agents/:agent_id/interrupt",
+  access: "write",
   allowed: ownerOnly,
   async run(tx, caller, { agent_id, execution_id }) {
     await agents.get(tx, agent_id);
@@ -46,6 +48,7 @@ export const activateAgent = defineOperation({
   description: "Switch on an agent beneath you. Its schedule starts again, and it gets the messages that were kept.",
   input: OfAgent,
   route: "POST /agents/:agent_id/activate",
+  access: "write",
   allowed: above,
   async run(tx, _, { agent_id }) {
     const stored = await agents.get(tx, agent_id);
@@ -64,6 +67,7 @@ export const deactivateAgent = defineOperation({
   description: "Switch off yourself or an agent beneath you. Work that has begun is finished, and nothing new starts.",
   input: OfAgent,
   route: "POST /agents/:agent_id/deactivate",
+  access: "write",
   allowed: aboveOrSelf,
   async run(tx, _, { agent_id }) {
     return { agent_id, status: (await switchOff(tx, await agents.get(tx, agent_id), "stopped")).status };
@@ -75,6 +79,7 @@ export const removeAgent = defineOperation({
   input: OfAgent.extend({ force: z.boolean().default(false).describe("Also if it is protected") }),
   shown: OfAgent.extend({ force: z.boolean().optional().describe("For the owner: also if it is protected") }),
   route: "DELETE /agents/:agent_id",
+  access: "write",
   allowed: parentOnly,
   async run(tx, caller, { agent_id, force }) {
     const guarded = !(force && caller.id === OWNER) && (await agents.protectedBeneath(tx, agent_id));

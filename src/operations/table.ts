@@ -7,10 +7,11 @@ import { getResult } from "./get-result.ts";
 import { getTimeline } from "./get-timeline.ts";
 import { getUsage } from "./get-usage.ts";
 import { getExecutionTree, getHistory, getOutput, getTranscript, listEvents } from "./history.ts";
+import * as host from "./host.ts";
 import { listHosts, revokeHost } from "./hosts.ts";
 import { approve, clearInbox, deny, getInbox, listApprovals } from "./inbox.ts";
 import { listSpend, recordSpend } from "./ledger.ts";
-import type { Operation } from "./operation.ts";
+import type { HostOperation, Operation } from "./operation.ts";
 import { postMessage } from "./post-message.ts";
 import { prune } from "./prune.ts";
 import { resetConversation } from "./reset-conversation.ts";
@@ -60,6 +61,13 @@ export const operations = {
   list_spend: listSpend,
   record_spend: recordSpend,
   prune,
+  list_tools: host.listTools,
+  list_models: host.listModels,
+  reload: host.reload,
+  list_nodes: host.listNodes,
+  forget_folder: host.forgetFolder,
+  check_definition: host.checkDefinition,
+  check_agent: host.checkAgent,
 };
 
 export type OperationName = keyof typeof operations;
@@ -67,5 +75,5 @@ export type OperationName = keyof typeof operations;
 /** The table, for views that treat every operation alike. */
 export const everyOperation = new Map(Object.entries(operations)) as Map<string, unknown> as ReadonlyMap<
   OperationName,
-  Operation
+  Operation | HostOperation
 >;

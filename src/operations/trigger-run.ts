@@ -18,6 +18,7 @@ export const triggerRun = defineOperation({
     data: z.unknown().optional(),
   }),
   route: "POST /agents/:agent_id/trigger",
+  access: "write",
   allowed: above,
   async run(tx, caller, { agent_id, message, data }) {
     checkOn(await agents.get(tx, agent_id));

@@ -5,11 +5,11 @@ import { AtnError } from "../core/errors.ts";
 import type { Agent } from "../core/records.ts";
 import { readFields, readSpec } from "../definitions/spec.ts";
 import type { Tx } from "../store/store.ts";
+import { grantOf } from "../supervisor/authority.ts";
+import { redefine } from "../supervisor/define.ts";
 import { checkProviders, checkWithin, keepApprovals, refuseOwnersFields } from "./authoring.ts";
+import { checkPromptFiles, readCurrent, saveChange, savesToFile, writeFileLater } from "./files/edit-file.ts";
 import { definitionView } from "./fleet.ts";
-import { grantOf } from "./lifecycle/authority.ts";
-import { redefine } from "./lifecycle/define.ts";
-import { checkPromptFiles, readCurrent, saveChange, savesToFile, writeFileLater } from "./lifecycle/edit-file.ts";
 import { AgentId, above, defineOperation } from "./operation.ts";
 
 export const updateAgent = defineOperation({
@@ -19,6 +19,7 @@ export const updateAgent = defineOperation({
   input: z.looseObject({ agent_id: AgentId, if_unchanged: z.record(z.string(), z.unknown()).optional() }),
   shown: z.looseObject({ agent_id: AgentId }),
   route: "PATCH /agents/:agent_id",
+  access: "write",
   allowed: above,
   async run(tx, caller, { agent_id, if_unchanged = {}, ...input }) {
     const { execution } = caller;

@@ -1,18 +1,15 @@
 /** Records as callers see them. */
+
 import { resolve } from "node:path";
+import { titleOf } from "../core/lifecycle.ts";
 import type { Agent, Approval, Execution, Message } from "../core/records.ts";
-import { glimpse, iso } from "../core/text.ts";
+import { iso } from "../core/text.ts";
 import { pipelineTool } from "../core/toolsets.ts";
 import type { Entry } from "../core/transcript.ts";
 import * as spend from "../store/spend.ts";
 import type { Tx } from "../store/store.ts";
 
 const isoOrNull = (time: number | null) => (time === null ? null : iso(time));
-
-/** Its name, or for a one-shot with none, the start of its task. */
-export function titleOf({ id, spec, one_shot }: Pick<Agent, "id" | "spec" | "one_shot">): string {
-  return spec.name ?? (one_shot && spec.prompt ? glimpse(spec.prompt, 60) : id);
-}
 
 export async function agentView(tx: Tx, agent: Agent) {
   const { id, parent_id, spec, status, one_shot } = agent;

@@ -1,7 +1,8 @@
 /** One attempt at a model call: convert, stream, and explain what went wrong. */
-import { abortable } from "../core/abortable.ts";
+
 import { NO_TOKENS } from "../core/conversation.ts";
 import type { Secrets } from "../core/secrets.ts";
+import { abortable } from "../system/abortable.ts";
 import { explain } from "./faults.ts";
 import { report } from "./http.ts";
 import { type Listener, type Model, type ModelReply, type ModelRequest, ProviderError } from "./model.ts";
@@ -10,7 +11,7 @@ import { readReply } from "./reply.ts";
 import { learnPrice } from "./traits.ts";
 import type { Opening, OpenWire } from "./wires/wire.ts";
 
-export type Call = Model["call"];
+export type CallModel = Model["call"];
 
 const WIRES = {
   anthropic: () => import("./wires/anthropic.ts"),
@@ -22,7 +23,7 @@ const WIRES = {
   supplied: () => import("./wires/supplied.ts"),
 } satisfies Record<string, () => Promise<{ open: OpenWire }>>;
 
-export async function openCall(opening: Opening & { secrets: Secrets }): Promise<Call> {
+export async function openCall(opening: Opening & { secrets: Secrets }): Promise<CallModel> {
   const { entry, id, secrets, traits } = opening;
   const wire = await (await WIRES[entry.type as keyof typeof WIRES]()).open(withQueryLast(opening));
   const prompter = createPrompter(entry.name, id, wire);

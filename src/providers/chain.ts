@@ -4,7 +4,7 @@ import type { ModelFields } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { nearMiss } from "../definitions/near-miss.ts";
 import { SCRIPTED } from "../testing/request.ts";
-import type { Entry } from "./entries.ts";
+import type { ProviderSetup } from "./entries.ts";
 import { type OllamaModels, SUGGESTED_MODEL } from "./ollama/models.ts";
 
 const ALIASES = new Map([
@@ -17,7 +17,7 @@ const NO_PROVIDER = "No model provider is set up.";
 const KEYS = "ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY";
 
 export interface Link {
-  entry: Entry;
+  entry: ProviderSetup;
   id: string;
   /** Whether ATN picked the model from those that the server has. */
   isChosen?: boolean;
@@ -26,7 +26,7 @@ export interface Link {
 }
 
 export async function resolveChain(
-  entries: Map<string, Entry>,
+  entries: Map<string, ProviderSetup>,
   defaults: Config["defaults"],
   { provider, model }: Pick<ModelFields, "provider" | "model">,
   ollama: OllamaModels,
@@ -34,7 +34,7 @@ export async function resolveChain(
   const written = provider ?? defaults.provider;
   const members = written ? [written].flat().map((text) => member(entries, text)) : available([...entries.values()]);
   if (!members.length) {
-    const found = await findOllama(entries.get("ollama") as Entry, ollama, model ?? defaults.model);
+    const found = await findOllama(entries.get("ollama") as ProviderSetup, ollama, model ?? defaults.model);
     if (typeof found === "string") throw new AtnError("invalid", found);
     return [found];
   }
@@ -50,7 +50,7 @@ export async function resolveChain(
 }
 
 /** With no provider set up, an Ollama that happens to be running will do. The link, or else what to tell the owner. */
-export async function findOllama(entry: Entry, ollama: OllamaModels, wish?: string): Promise<Link | string> {
+export async function findOllama(entry: ProviderSetup, ollama: OllamaModels, wish?: string): Promise<Link | string> {
   const none = `${NO_PROVIDER} Set ${KEYS}, start Ollama, or add one to providers in the config.`;
   const running = `${NO_PROVIDER} Ollama is running, but`;
   if (!entry.isSought) return none;
@@ -67,12 +67,12 @@ export async function findOllama(entry: Entry, ollama: OllamaModels, wish?: stri
   return `${running} has no model that can call tools. Run \`ollama pull ${SUGGESTED_MODEL}\`, or set ${KEYS}.`;
 }
 
-export function isScripted({ type, supplied }: Entry): boolean {
+export function isScripted({ type, supplied }: ProviderSetup): boolean {
   return type === "scripted" || supplied?.provider === SCRIPTED;
 }
 
 /** Only the first colon divides: a model's id may hold more, as `qwen3:8b` does. */
-function member(entries: Map<string, Entry>, text: string): { entry: Entry; id?: string | undefined } {
+function member(entries: Map<string, ProviderSetup>, text: string): { entry: ProviderSetup; id?: string | undefined } {
   const [written = "", ...rest] = text.split(":");
   const name = written.trim();
   const entry = entries.get(name);
@@ -85,7 +85,7 @@ function member(entries: Map<string, Entry>, text: string): { entry: Entry; id?:
   throw new AtnError("invalid", `Unknown provider ${JSON.stringify(name)}. ${advice}`);
 }
 
-function available(entries: Entry[]): { entry: Entry; id?: undefined }[] {
+function available(entries: ProviderSetup[]): { entry: ProviderSetup; id?: undefined }[] {
   const wanted = entries.filter((entry) => entry.wanted);
   const usable = wanted.filter((entry) => !entry.problem);
   const first =
@@ -97,7 +97,7 @@ function available(entries: Entry[]): { entry: Entry; id?: undefined }[] {
 }
 
 /** The link, or else why there can be none. */
-export async function linkTo(entry: Entry, ollama: OllamaModels, wish?: string): Promise<Link | string> {
+export async function linkTo(entry: ProviderSetup, ollama: OllamaModels, wish?: string): Promise<Link | string> {
   const { name, type, problem, supplied, default_model } = entry;
   if (problem) return problem;
   const id = supplied ? supplied.modelId : (wish ?? default_model);
@@ -110,7 +110,7 @@ export async function linkTo(entry: Entry, ollama: OllamaModels, wish?: string):
   return { entry, id: aliased && (type === "anthropic" || type === "claude_max") ? aliased : id };
 }
 
-async function linkToPulled(entry: Entry, ollama: OllamaModels): Promise<Link | string> {
+async function linkToPulled(entry: ProviderSetup, ollama: OllamaModels): Promise<Link | string> {
   const id = await ollama.choose(entry);
   if (id) return { entry, id, isChosen: true };
   if (id === null) return `it has no model that can call tools; run \`ollama pull ${SUGGESTED_MODEL}\``;

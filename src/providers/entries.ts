@@ -19,7 +19,7 @@ export interface Sources {
 }
 
 /** A provider's entry, with what the environment and its type add to it. */
-export interface Entry extends Omit<ProviderEntry, "type"> {
+export interface ProviderSetup extends Omit<ProviderEntry, "type"> {
   name: string;
   type: ProviderType | "supplied" | undefined;
   supplied?: LanguageModel;
@@ -40,17 +40,23 @@ const SERVICES = {
 };
 
 /** Supplied models first, then the config's entries as written, then the rest of the built-in providers. */
-export function readEntries(sources: Sources): Map<string, Entry> {
+export function readEntries(sources: Sources): Map<string, ProviderSetup> {
   const { config, models = {} } = sources;
   const names = new Set([...Object.keys(models), ...Object.keys(config.providers), ...BUILT_IN_PROVIDERS]);
   return new Map([...names].map((name) => [name, readEntry(name, sources)]));
 }
 
-function readEntry(name: string, { config, env, home = "", models = {} }: Sources): Entry {
+function readEntry(name: string, { config, env, home = "", models = {} }: Sources): ProviderSetup {
   const written = config.providers[name];
   if (Object.hasOwn(models, name)) return suppliedEntry(name, models[name] as LanguageModel, written);
   const type = written?.type ?? ProviderType.safeParse(name).data;
-  const entry: Entry = { ...written, name, type, wanted: Boolean(written), keySource: `providers.${name}.api_key` };
+  const entry: ProviderSetup = {
+    ...written,
+    name,
+    type,
+    wanted: Boolean(written),
+    keySource: `providers.${name}.api_key`,
+  };
   entry.api_key = entry.api_key?.trim();
   if (type === "anthropic" || type === "openai" || type === "gemini") {
     addService(entry, SERVICES[type], env);
@@ -69,8 +75,15 @@ function readEntry(name: string, { config, env, home = "", models = {} }: Source
   return entry;
 }
 
-function suppliedEntry(name: string, supplied: LanguageModel, written: ProviderEntry | undefined): Entry {
-  const entry: Entry = { ...written, name, type: "supplied", supplied, default_model: supplied.modelId, wanted: true };
+function suppliedEntry(name: string, supplied: LanguageModel, written: ProviderEntry | undefined): ProviderSetup {
+  const entry: ProviderSetup = {
+    ...written,
+    name,
+    type: "supplied",
+    supplied,
+    default_model: supplied.modelId,
+    wanted: true,
+  };
   if (["v3", "v4"].includes(supplied.specificationVersion) && typeof supplied.doStream === "function") return entry;
   return {
     ...entry,
@@ -78,7 +91,7 @@ function suppliedEntry(name: string, supplied: LanguageModel, written: ProviderE
   };
 }
 
-function addService(entry: Entry, { prefix, url, model }: (typeof SERVICES)["openai"], env: Environment): void {
+function addService(entry: ProviderSetup, { prefix, url, model }: (typeof SERVICES)["openai"], env: Environment): void {
   const variable = `${prefix}_API_KEY`;
   // The service's key goes to another address only from the entry that bears the service's name.
   if (!entry.api_key && (entry.name === entry.type || !entry.base_url)) {
@@ -96,7 +109,7 @@ function addService(entry: Entry, { prefix, url, model }: (typeof SERVICES)["ope
   entry.default_model ??= model;
 }
 
-function addOllama(entry: Entry, env: Environment): void {
+function addOllama(entry: ProviderSetup, env: Environment): void {
   const host = env.OLLAMA_HOST?.trim();
   const sought = env.ATN_FIND_OLLAMA?.trim() ?? "";
   entry.wanted ||= Boolean(host);
@@ -117,7 +130,15 @@ function unsetIn(name: string, written: ProviderEntry = {}): string | undefined 
   }
 }
 
-function problemWith({ name, type, base_url, api_key = "", keySource, headers = {}, file }: Entry): string | undefined {
+function problemWith({
+  name,
+  type,
+  base_url,
+  api_key = "",
+  keySource,
+  headers = {},
+  file,
+}: ProviderSetup): string | undefined {
   const at = `providers.${name}`;
   if (!type) return `it has no type; set ${at}.type to one of ${ProviderType.options.join(", ")}`;
   if (type === "openai_compat" && !base_url) return `it has no address; set ${at}.base_url`;
@@ -130,7 +151,7 @@ function problemWith({ name, type, base_url, api_key = "", keySource, headers = 
 }
 
 /** Every credential that the entries and the environment hold, whether or not it is used. */
-export function secretsIn(entries: Iterable<Entry>, env: Environment): string[] {
+export function secretsIn(entries: Iterable<ProviderSetup>, env: Environment): string[] {
   const written = [...entries].flatMap(({ api_key, headers = {} }) => [
     api_key,
     ...Object.entries(headers)

@@ -1,5 +1,5 @@
 import type { Secrets } from "../core/secrets.ts";
-import type { Call } from "./call.ts";
+import type { CallModel } from "./call.ts";
 import { type Link, resolveChain } from "./chain.ts";
 import { readEntries, type Sources, secretsIn } from "./entries.ts";
 import type { Http } from "./http.ts";
@@ -30,7 +30,7 @@ export function createProviders(sources: Sources & { secrets: Secrets }): Provid
       const { openClaude } = await import("./claude/claude.ts");
       return { ...(await traitsOf(link)), ...openClaude({ ...link, home, env, secrets }) };
     }
-    let call: Promise<Call> | undefined;
+    let call: Promise<CallModel> | undefined;
     const model: Model = {
       ...(await traitsOf(link)),
       async call(request, listener) {

@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
 import { findOllama, linkTo } from "./chain.ts";
-import type { Entry } from "./entries.ts";
+import type { ProviderSetup } from "./entries.ts";
 import type { ProviderStatus } from "./model.ts";
 import type { OllamaModels } from "./ollama/models.ts";
 
 /** Each provider, and whether it is set up. Only Ollama is asked, for its models, so a key may still be refused. */
-export function statusesOf(entries: Map<string, Entry>, ollama: OllamaModels): Promise<ProviderStatus[]> {
+export function statusesOf(entries: Map<string, ProviderSetup>, ollama: OllamaModels): Promise<ProviderStatus[]> {
   const all = [...entries.values()];
   const isAnyWanted = all.some(({ wanted }) => wanted);
 
-  async function statusOf(entry: Entry): Promise<ProviderStatus> {
+  async function statusOf(entry: ProviderSetup): Promise<ProviderStatus> {
     const { name, type, wanted: configured } = entry;
     const unusable = (problem: string) => ({ name, type, configured, usable: false, problem });
     const isUnmentioned = type === "ollama" && !configured;

@@ -1,7 +1,7 @@
 import type { Tokens } from "../core/conversation.ts";
 import { toMs } from "../core/duration.ts";
 import { isScripted, type Link } from "./chain.ts";
-import type { Entry } from "./entries.ts";
+import type { ProviderSetup } from "./entries.ts";
 import type { Model, ModelReply } from "./model.ts";
 
 export type Traits = Omit<Model, "call">;
@@ -54,7 +54,7 @@ export function isLocalOllama({ entry, id }: Link): boolean {
   );
 }
 
-function configuredCost({ prices, type }: Entry): Model["cost"] | undefined {
+function configuredCost({ prices, type }: ProviderSetup): Model["cost"] | undefined {
   if (!prices) return undefined;
   const { input, output, cache_read = input } = prices;
   const cache_write = prices.cache_write ?? input * (MAKERS[type ?? ""] === "anthropic" ? ANTHROPIC_CACHE_WRITE : 1);

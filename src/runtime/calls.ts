@@ -20,7 +20,7 @@ export async function callAsOwner(
 ): Promise<unknown> {
   const work = (tx: Tx) => perform(tx, operation, { id: OWNER }, input);
   const { idempotencyKey, signal } = options;
-  if (operation.route.startsWith("GET")) return store.read(work);
+  if (operation.access === "read") return store.read(work);
   if (operation.waits) {
     const { timeout } = parse(operation.input, input) as { timeout?: string | number };
     return untilClosed(store, work, timeout === undefined ? WAIT_MS : toMs(timeout), signal);

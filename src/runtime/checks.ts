@@ -1,22 +1,17 @@
 /** What can be wrong with a definition that is well formed, given the providers and tools that there are. */
+
 import { askedBy } from "../core/authority.ts";
 import { type Definition, resolve, type Spec } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { expand } from "../core/toolsets.ts";
-import type { World } from "../engine/run.ts";
+import type { World } from "../engine/context.ts";
 import { fieldsOf } from "../engine/steps/cognitive.ts";
 import { checkToolNames } from "../engine/tools/toolbox.ts";
 import { checkProviders } from "../operations/authoring.ts";
+import type { DefinitionFault } from "../operations/operation.ts";
 import type { Tx } from "../store/store.ts";
 
-export interface Fault {
-  /** The field that it is in. */
-  key: string;
-  severity: "error" | "warning";
-  message: string;
-}
-
-function faultOf(key: string, severity: Fault["severity"], check: () => void): Fault[] {
+function faultOf(key: string, severity: DefinitionFault["severity"], check: () => void): DefinitionFault[] {
   try {
     check();
     return [];
@@ -32,7 +27,7 @@ function checkTools(world: World, definition: Definition): void {
 }
 
 /** An unknown tool is only a warning, as it may be one that a program supplies when it hosts this home. */
-export function faultsIn(tx: Tx, world: World, id: string, spec: Spec): Fault[] {
+export function faultsIn(tx: Tx, world: World, id: string, spec: Spec): DefinitionFault[] {
   return [
     ...faultOf("provider", "error", () => checkProviders(tx, { ...spec, budgets: {} })),
     ...faultOf("budgets", "error", () => checkProviders(tx, { budgets: spec.budgets })),

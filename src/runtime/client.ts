@@ -3,9 +3,8 @@ import type { z } from "zod";
 import type { AtnEvent } from "../core/events.ts";
 import { agentIdOf } from "../core/lifecycle.ts";
 import type { operations } from "../operations/table.ts";
-import type { services } from "./services.ts";
 
-type Table = typeof operations & typeof services;
+type Table = typeof operations;
 
 export type CallName = keyof Table;
 export type InputOf<Name extends CallName> = z.input<Table[Name]["input"]>;

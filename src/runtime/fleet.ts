@@ -5,18 +5,18 @@ import type { Environment } from "../core/config.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Agent } from "../core/records.ts";
 import { MASK } from "../core/secrets.ts";
-import { serially } from "../core/serially.ts";
 import { expandVariables, unsetVariable } from "../core/variables.ts";
 import { lineOf, readAgentFiles } from "../definitions/agent-files.ts";
 import { deleteAuthorNote, readAuthorNotes } from "../definitions/author-notes.ts";
 import { isError, type Problem } from "../definitions/problem.ts";
-import type { World } from "../engine/run.ts";
-import { type Given, mayRead } from "../operations/lifecycle/take-file.ts";
+import type { World } from "../engine/context.ts";
+import { type Given, mayRead } from "../operations/files/take-file.ts";
+import type { DefinitionFault } from "../operations/operation.ts";
 import * as agents from "../store/agents.ts";
 import * as fileErrors from "../store/file-errors.ts";
-import * as sightings from "../store/sightings.ts";
-import type { Fault } from "./checks.ts";
-import { doChores } from "./chores.ts";
+import * as seenFiles from "../store/seen-files.ts";
+import { serially } from "../system/serially.ts";
+import { doFileTasks } from "./file-tasks.ts";
 import { recordAuthors, retireDropped, sync } from "./sync.ts";
 
 export interface Fleet {
@@ -35,14 +35,14 @@ export function createFleet(world: World, env: Environment, supplied: Given[]): 
   let unapplied = supplied;
 
   const reload = serially(async () => {
-    const failed = await doChores(world);
-    const seenBefore = await store.read((tx) => sightings.of(tx, tx.node));
+    const failed = await doFileTasks(world);
+    const seenBefore = await store.read((tx) => seenFiles.of(tx, tx.node));
     const known = new Map((await store.read(agents.withFiles)).map((agent) => [agent.id, agent]));
     const { files, problems, broken } = await readAgentFiles(home, {
       mayRead: (id, name) => mayRead(known.get(id), name),
     });
     const given = [...unapplied, ...files.filter(({ id }) => !supplied.some((other) => other.id === id))];
-    const warnings: (Fault & { of: Given })[] = [];
+    const warnings: (DefinitionFault & { of: Given })[] = [];
     for (const of of given) {
       const { id, spec } = of;
       if (!spec.webhook) continue;

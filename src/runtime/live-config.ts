@@ -1,11 +1,11 @@
 /** The config that is in force, and the providers made from it. A reload replaces what can change while ATN runs. */
 import type { Config, Environment } from "../core/config.ts";
 import type { Secrets } from "../core/secrets.ts";
-import { serially } from "../core/serially.ts";
 import { configProblem, type LoadedConfig } from "../definitions/config.ts";
 import type { Problem } from "../definitions/problem.ts";
 import type { Providers } from "../providers/model.ts";
 import { createProviders, type LanguageModel } from "../providers/providers.ts";
+import { serially } from "../system/serially.ts";
 
 export type LoadedSettings = Omit<LoadedConfig, "warnings">;
 

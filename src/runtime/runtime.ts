@@ -1,5 +1,4 @@
 import { createConnectors } from "../connectors/connectors.ts";
-import { type Clock, systemClock } from "../core/clock.ts";
 import type { Config, Environment } from "../core/config.ts";
 import type { Spec } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
@@ -7,25 +6,27 @@ import { parse } from "../core/parse.ts";
 import { createSecrets, type Secrets } from "../core/secrets.ts";
 import { fingerprint } from "../core/text.ts";
 import type { Problem } from "../definitions/problem.ts";
+import type { World } from "../engine/context.ts";
 import { type Engine, type EngineOptions, startEngine } from "../engine/engine.ts";
-import type { World } from "../engine/run.ts";
-import { listToolsTool } from "../engine/tools/list-tools.ts";
+import { listTools, listToolsTool } from "../engine/tools/list-tools.ts";
+import type { Host } from "../operations/operation.ts";
 import { everyOperation, type OperationName } from "../operations/table.ts";
 import type { LanguageModel } from "../providers/providers.ts";
 import { createSandbox } from "../sandbox/sandbox.ts";
 import * as counters from "../store/counters.ts";
 import { type Backend, createStore } from "../store/store.ts";
+import { type Clock, systemClock } from "../system/clock.ts";
+import { createTelemetry } from "../telemetry/telemetry.ts";
 import { builtinTools } from "../tools/builtin.ts";
 import type { Tool } from "../tools/tool.ts";
 import { openBackend } from "./backend.ts";
 import { callAsOwner } from "./calls.ts";
+import { checkRunnable, faultsIn } from "./checks.ts";
 import type { CallOptions, Client } from "./client.ts";
 import { streamEvents } from "./events.ts";
 import { createFleet } from "./fleet.ts";
 import { createLiveConfig, type LoadedSettings } from "./live-config.ts";
-import { type Service, services } from "./services.ts";
 import { onSharedFolders } from "./shared-folders.ts";
-import { createTelemetry } from "./telemetry/telemetry.ts";
 import { checkUnfinished } from "./unfinished.ts";
 import { createWebhooks, type Webhooks } from "./webhooks.ts";
 
@@ -111,10 +112,10 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   let engine: Promise<Engine> | undefined;
   let closed: Promise<void> | undefined;
 
-  // A chore that fails stays in the store, and the next reload reports it.
+  // A file task that fails stays in the store, and the next reload reports it.
   let tidying: Promise<unknown> | undefined;
   store.watch(({ type }) => {
-    if (type === "chores" && !closed) tidying = fleet.reload().catch(() => {});
+    if (type === "file_tasks" && !closed) tidying = fleet.reload().catch(() => {});
   });
 
   /** The config goes first, since an agent file may name a provider that it has just gained. */
@@ -122,16 +123,22 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     return [...(await live.reload()), ...(await fleet.reload())];
   }
 
+  function hostFor(signal: AbortSignal): Host {
+    return {
+      store,
+      providers: world.providers,
+      reload,
+      listTools: () => listTools(world, signal),
+      faultsIn: (tx, id, spec) => faultsIn(tx, world, id, spec),
+      checkRunnable: (definition) => checkRunnable(world, definition),
+    };
+  }
+
   async function call(name: string, input: unknown, given: CallOptions = {}): Promise<unknown> {
     closing.signal.throwIfAborted();
     const operation = everyOperation.get(name as OperationName);
-    if (!operation) {
-      const service: Service = services[name as keyof typeof services];
-      return service.run(
-        { world, fleet: { ...fleet, reload }, signal: within(given.signal) },
-        parse(service.input, input),
-      );
-    }
+    if (!operation) throw new AtnError("missing", `There is no operation "${name}".`);
+    if (operation.access === "host") return operation.run(hostFor(within(given.signal)), parse(operation.input, input));
     const before = tidying;
     const result = await callAsOwner(
       store,

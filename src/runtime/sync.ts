@@ -1,15 +1,17 @@
 /** Brings the store into line with the agent files. */
+
 import { OWNER } from "../core/definition.ts";
 import { isRefusal } from "../core/errors.ts";
 import type { AuthorNote } from "../definitions/author-notes.ts";
-import type { World } from "../engine/run.ts";
-import { switchOff, switchOn } from "../operations/lifecycle/define.ts";
-import { type Given, take } from "../operations/lifecycle/take-file.ts";
+import type { World } from "../engine/context.ts";
+import { type Given, take } from "../operations/files/take-file.ts";
+import type { DefinitionFault } from "../operations/operation.ts";
 import * as agents from "../store/agents.ts";
-import * as chores from "../store/chores.ts";
-import * as sightings from "../store/sightings.ts";
+import * as fileTasks from "../store/file-tasks.ts";
+import * as seenFiles from "../store/seen-files.ts";
 import type { Tx } from "../store/store.ts";
-import { type Fault, faultsIn } from "./checks.ts";
+import { switchOff, switchOn } from "../supervisor/define.ts";
+import { faultsIn } from "./checks.ts";
 
 export interface Survey {
   given: Given[];
@@ -32,18 +34,18 @@ export async function recordAuthors(tx: Tx, notes: AuthorNote[]): Promise<void> 
 }
 
 /** Applies each definition that has changed and is sound. Returns what is wrong with the others, whose last good one stays. */
-export async function sync(tx: Tx, world: World, survey: Survey): Promise<(Fault & { of: Given })[]> {
+export async function sync(tx: Tx, world: World, survey: Survey): Promise<(DefinitionFault & { of: Given })[]> {
   const { given, seenBefore } = survey;
-  const seen = await sightings.of(tx, tx.node);
+  const seen = await seenFiles.of(tx, tx.node);
   // These files are about to change, or an operation has written them since they were read.
   const stale = new Set([
-    ...(await chores.pending(tx)).map(({ chore }) => chore.agent_id),
+    ...(await fileTasks.pending(tx)).map(({ chore }) => chore.agent_id),
     ...seen.keys().filter((id) => seen.get(id) !== seenBefore.get(id)),
   ]);
   const present = new Set([...given.map(({ id }) => id), ...survey.unread, ...stale]);
   for (const id of seen.keys()) if (!present.has(id)) await retire(tx, id, survey);
 
-  const faults: (Fault & { of: Given })[] = [];
+  const faults: (DefinitionFault & { of: Given })[] = [];
   for (const each of parentsFirst(given.filter(({ id }) => !stale.has(id)))) {
     const found = faultsIn(tx, world, each.id, each.spec);
     try {
@@ -62,7 +64,7 @@ export async function sync(tx: Tx, world: World, survey: Survey): Promise<(Fault
 async function retire(tx: Tx, id: string, { unread }: Survey): Promise<void> {
   const agent = await agents.find(tx, id);
   if (agent?.file && unread.has(agent.file)) return;
-  await sightings.clear(tx, tx.node, id);
+  await seenFiles.clear(tx, tx.node, id);
   if (!agent?.file) return;
   await agents.update(tx, id, { has_file: false, exposed: false });
   await switchOff(tx, agent, agent.idle === "stopped" ? "stopped" : "registered");
@@ -71,14 +73,14 @@ async function retire(tx: Tx, id: string, { unread }: Survey): Promise<void> {
 /** The same for one that a program no longer supplies, so that its schedule does not outlive its code. */
 export async function retireDropped(tx: Tx, supplied: Given[]): Promise<void> {
   const program = `${tx.node} program`;
-  const seen = await sightings.of(tx, program);
+  const seen = await seenFiles.of(tx, program);
   const ids = new Set(supplied.map(({ id }) => id));
   for (const id of new Set([...seen.keys(), ...ids])) {
     const state = ids.has(id) ? "supplied" : "dropped";
     if (state === seen.get(id)) continue;
     const agent = await agents.find(tx, id);
     if (!agent) continue;
-    await sightings.set(tx, program, id, state);
+    await seenFiles.set(tx, program, id, state);
     if (agent.idle === "stopped" || agent.spec.active === false) continue;
     if (state === "supplied") await switchOn(tx, agent);
     else if (!agent.has_file) await switchOff(tx, agent, "registered");

@@ -1,7 +1,7 @@
 /** Without its key an execution would fail for good, so a key that was forgotten stops a process from hosting. */
 import { AtnError, isRefusal } from "../core/errors.ts";
 import { fingerprint } from "../core/text.ts";
-import type { World } from "../engine/run.ts";
+import type { World } from "../engine/context.ts";
 import * as executions from "../store/executions.ts";
 import { checkRunnable } from "./checks.ts";
 

@@ -1,9 +1,9 @@
 import { AtnError } from "../core/errors.ts";
 import { SOURCES } from "../core/records.ts";
-import { post, type Receipt } from "../operations/lifecycle/post.ts";
 import * as agents from "../store/agents.ts";
 import { once } from "../store/receipts.ts";
 import type { Store, Tx } from "../store/store.ts";
+import { post, type Receipt } from "../supervisor/post.ts";
 import type { Fleet } from "./fleet.ts";
 
 export interface Delivery {

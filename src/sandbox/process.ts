@@ -2,9 +2,9 @@ import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "n
 import { once } from "node:events";
 import { statSync } from "node:fs";
 import { constants } from "node:os";
-import { systemClock, timeout } from "../core/clock.ts";
 import type { Environment } from "../core/config.ts";
 import { AtnError, messageOf } from "../core/errors.ts";
+import { systemClock, timeout } from "../system/clock.ts";
 import { boundedOutput } from "./output.ts";
 import { findProgram } from "./programs.ts";
 import { cleaning } from "./terminal.ts";
@@ -24,7 +24,7 @@ const RELAY_ERROR = "exec 2> >(command -p cat >&2 2>/dev/null)";
 /** When memory runs out, Linux ends the process with the highest score: a command, then a server, and ATN last. */
 const oomScore = (score: number) => `{ echo ${score} >/proc/self/oom_score_adj; } 2>/dev/null`;
 
-interface Place {
+interface ProcessSetting {
   cwd?: string;
   env: Environment;
 }
@@ -33,7 +33,7 @@ interface Place {
  * Starts a long-lived program in a process group of its own, which ends when the program or this process does.
  * A program that does not exist exits with 127, and says so on standard error.
  */
-export function spawnTethered(command: string, args: string[], place: Place): ChildProcessWithoutNullStreams {
+export function spawnTethered(command: string, args: string[], place: ProcessSetting): ChildProcessWithoutNullStreams {
   const child = start([command, ...args], [oomScore(500)], place);
   child.once("exit", () => signalGroup(child, "SIGKILL"));
   return child;
@@ -48,7 +48,7 @@ export async function endTethered(child: ChildProcess): Promise<void> {
   clearTimeout(timer);
 }
 
-export type Run = Omit<Command, "command" | "cwd" | "env"> & Place;
+export type Run = Omit<Command, "command" | "cwd" | "env"> & ProcessSetting;
 
 /** Runs a program to its end, with exactly the environment given, and then ends whatever it left behind. */
 export async function runProcess(argv: string[], run: Run): Promise<CommandResult> {
@@ -94,7 +94,7 @@ export async function runProcess(argv: string[], run: Run): Promise<CommandResul
 }
 
 /** Runs one of the machine's own programs for ATN's own ends. */
-export function runProgram(name: string, args: string[], place: Place): Promise<CommandResult> {
+export function runProgram(name: string, args: string[], place: ProcessSetting): Promise<CommandResult> {
   const program = findProgram(name);
   if (!program) throw new AtnError("unavailable", `ATN needs ${name} for this, and cannot find it. Install it.`);
   const limits = { timeoutMs: 10 * 60_000, maxBytes: 256 * 1024 * 1024, signal: new AbortController().signal };
@@ -111,7 +111,7 @@ function requireFolder(cwd: string): void {
   throw new AtnError("missing", `Cannot run a command in ${cwd}: there is no such folder. Create it, or use another.`);
 }
 
-function start(argv: string[], setup: string[], { cwd, env }: Place): ChildProcessWithoutNullStreams {
+function start(argv: string[], setup: string[], { cwd, env }: ProcessSetting): ChildProcessWithoutNullStreams {
   if (cwd !== undefined) requireFolder(cwd);
   // The watcher and the relays ignore SIGTERM, so that they outlast the program's last words.
   const wrapper = ["trap '' TERM", WATCH, ...setup, "trap - TERM", 'exec -- "$@"'].join("\n");

@@ -5,9 +5,9 @@
 import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
-import { abortable } from "../core/abortable.ts";
 import { AtnError } from "../core/errors.ts";
 import { checkSize } from "../core/message-size.ts";
+import { abortable } from "../system/abortable.ts";
 import type { Exchange } from "./options.ts";
 
 const SMALL_BYTES = 64 * 1024;

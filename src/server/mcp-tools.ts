@@ -13,7 +13,7 @@ import { outputText } from "../core/text.ts";
 import { checkerFor } from "../definitions/json-schema.ts";
 import type { Client } from "../runtime/client.ts";
 import { checkDepth } from "./limits.ts";
-import { type Call, callTable, invoke, schemaOf, statusOf } from "./table.ts";
+import { callTable, type Endpoint, invoke, schemaOf, statusOf } from "./table.ts";
 
 export interface ToolOptions {
   cwd?: string | undefined;
@@ -26,7 +26,7 @@ type Input = Record<string, unknown>;
 const STARTING = ["create_agent", "update_agent", "activate_agent", "approve", "reload"];
 const GENTLE = ["clear_inbox", "deactivate_agent", "deny"];
 
-function hintsOf(call: Call): ToolAnnotations {
+function hintsOf(call: Endpoint): ToolAnnotations {
   if (call.method === "GET" || call.waits || call.name === "check_definition") {
     return { readOnlyHint: true, openWorldHint: false };
   }
@@ -85,7 +85,7 @@ async function callPipeline(client: Client, name: string, data: Input, { cwd, si
   const started = await client.call("start_run", { agent_id: pipeline.agent_id, data, cwd }, once());
   const result = await client.call("get_result", started, { signal });
   const { execution_id, status, error, output } = result;
-  if (isOpen(status)) return resultOf(`It is still ${status}. Call get_result for ${execution_id}.`, result);
+  if (isOpen(status)) return resultOf(`It is still ${status}. Endpoint get_result for ${execution_id}.`, result);
   if (error !== null) return { ...resultOf(error, result), isError: true };
   return resultOf(outputText(output) || "[No output]", result);
 }

@@ -1,8 +1,8 @@
 /** ATN as an MCP server. Whoever connects is the owner. */
 import { createMcpHandler, Server } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
-import { version } from "../core/package.ts";
 import type { Client } from "../runtime/client.ts";
+import { version } from "../system/package.ts";
 import type { ReadBody } from "./bodies.ts";
 import { checkJsonValues } from "./limits.ts";
 import { callTool, listTools, type ToolOptions } from "./mcp-tools.ts";
@@ -13,7 +13,7 @@ You act as the owner: every agent is beneath you.
 
 To have work done, call start_run with an agent (list_agents shows them; get_status names the default one) and the \
 whole task as the message. Or call create_agent with a prompt, for a new agent that does one task. Either returns an \
-execution_id at once. Call get_result with it, and again for as long as the status is queued, running or waiting: \
+execution_id at once. Endpoint get_result with it, and again for as long as the status is queued, running or waiting: \
 each call waits up to 50 seconds. Results are never sent to you unasked.
 
 If a run stays waiting, list_approvals shows whether it needs a yes or no. That decision is the user's: ask them \

@@ -1,10 +1,10 @@
 /** The OpenAPI description, from the schemas that check the requests. */
 
-import { version } from "../core/package.ts";
+import { version } from "../system/package.ts";
 import { jsonSchemaOf } from "../tools/tool.ts";
 import { EventQuery } from "./events.ts";
 import { STATUSES } from "./failure.ts";
-import { type Call, callTable, type InputSchema, schemaOf, statusOf } from "./table.ts";
+import { callTable, type Endpoint, type InputSchema, schemaOf, statusOf } from "./table.ts";
 
 const TEXT = { type: "string" };
 const json = (schema: object = {}) => ({ "application/json": { schema } });
@@ -25,7 +25,7 @@ function inQuery({ properties = {}, required = [] }: InputSchema) {
   }));
 }
 
-function operationOf(call: Call) {
+function operationOf(call: Endpoint) {
   const { properties = {}, required = [], ...schema } = schemaOf(call);
   const named = call.path.split("/").flatMap((part) => (part.startsWith(":") ? [part.slice(1)] : []));
   const rest = {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { serveStatic } from "@hono/node-server/serve-static";
 import type { MiddlewareHandler } from "hono";
-import { PACKAGE } from "../core/package.ts";
+import { PACKAGE } from "../system/package.ts";
 import type { Env } from "./options.ts";
 
 const BUILT = fileURLToPath(new URL("dist/web", PACKAGE));

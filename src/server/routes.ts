@@ -5,7 +5,7 @@ import type { Client } from "../runtime/client.ts";
 import type { ReadBody } from "./bodies.ts";
 import type { Env, Exchange } from "./options.ts";
 import { departureOf, parseJson } from "./request.ts";
-import { type Call, callTable, type InputSchema, invoke, schemaOf, statusOf } from "./table.ts";
+import { callTable, type Endpoint, type InputSchema, invoke, schemaOf, statusOf } from "./table.ts";
 
 type Fields = NonNullable<InputSchema["properties"]>;
 type Input = Record<string, unknown>;
@@ -15,7 +15,7 @@ const BOOLEANS = new Map(Object.entries({ true: true, 1: true, "": true, false: 
 export function callRoutes(client: Client, read: ReadBody): Hono<Env> {
   const routes = new Hono<Env>();
 
-  function make(c: Exchange, call: Call, input: Input): Promise<unknown> {
+  function make(c: Exchange, call: Endpoint, input: Input): Promise<unknown> {
     return invoke(client, call, input, { signal: departureOf(c), idempotencyKey: c.req.header("idempotency-key") });
   }
 

@@ -1,11 +1,10 @@
-/** The operations and services as one table, of which the routes, OpenAPI and the MCP tools are views. */
+/** The operations as the routes, OpenAPI and the MCP tools see them. */
 import type { z } from "zod";
 import { everyOperation } from "../operations/table.ts";
 import type { CallName, CallOptions, Client } from "../runtime/client.ts";
-import { services } from "../runtime/services.ts";
 import { jsonSchemaOf } from "../tools/tool.ts";
 
-export interface Call {
+export interface Endpoint {
   name: CallName;
   description: string;
   input: z.ZodType;
@@ -22,23 +21,23 @@ export interface InputSchema {
   required?: string[];
 }
 
-export const callTable: ReadonlyMap<string, Call> = new Map(
-  [...everyOperation, ...Object.entries(services)].map(([name, entry]) => {
+export const callTable: ReadonlyMap<string, Endpoint> = new Map(
+  [...everyOperation].map(([name, entry]) => {
     const [method = "", path = ""] = entry.route.split(" ");
     return [name, { ...entry, name: name as CallName, method, path }];
   }),
 );
 
-export function schemaOf({ shown, input }: Call): InputSchema {
+export function schemaOf({ shown, input }: Endpoint): InputSchema {
   return { ...jsonSchemaOf(shown ?? input), type: "object" };
 }
 
 /** A call that stores a message is only accepted: the work comes later. */
-export function statusOf({ method, path }: Call): 200 | 202 {
+export function statusOf({ method, path }: Endpoint): 200 | 202 {
   return method === "POST" && /\/(messages|runs|trigger)$/.test(path) ? 202 : 200;
 }
 
 /** Makes a call with input that the client has yet to check. */
-export function invoke(client: Client, { name }: Call, input: unknown, options: CallOptions): Promise<unknown> {
+export function invoke(client: Client, { name }: Endpoint, input: unknown, options: CallOptions): Promise<unknown> {
   return client.call(name, input as never, options);
 }

@@ -1,7 +1,7 @@
 /** What kept agent files from loading when this home last read them. */
 import { OWNER } from "../core/definition.ts";
 import { emit } from "./events.ts";
-import * as sightings from "./sightings.ts";
+import * as seenFiles from "./seen-files.ts";
 import type { Tx } from "./store.ts";
 
 export interface FileError {
@@ -14,10 +14,10 @@ export interface FileError {
 const keyOf = ({ node }: Tx) => `${node} errors`;
 
 export async function all(tx: Tx): Promise<FileError[]> {
-  return JSON.parse((await sightings.find(tx, keyOf(tx), OWNER)) ?? "[]");
+  return JSON.parse((await seenFiles.find(tx, keyOf(tx), OWNER)) ?? "[]");
 }
 
 export async function replace(tx: Tx, errors: FileError[]): Promise<void> {
-  await sightings.set(tx, keyOf(tx), OWNER, JSON.stringify(errors));
+  await seenFiles.set(tx, keyOf(tx), OWNER, JSON.stringify(errors));
   await emit(tx, "files.checked", OWNER, { errors: errors.length });
 }

@@ -1,5 +1,5 @@
 /** What was spent, by scope, hour and model. A call is added to every scope above it, so no sum walks a tree. */
-import { HOUR, type Limit, periodStart, type Standing } from "../core/budget.ts";
+import { type BudgetStatus, HOUR, type Limit, periodStart } from "../core/budget.ts";
 import type { Tokens } from "../core/conversation.ts";
 import type { Sql, Tx } from "./store.ts";
 import { column, table } from "./table.ts";
@@ -94,7 +94,7 @@ export async function forget(sql: Sql, agentId: string): Promise<void> {
   await sql.run(`update reservations set agents = ${unnamed} where agents <> ${unnamed}`, quoted, quoted);
 }
 
-export async function standing(tx: Tx, limit: Limit): Promise<Standing> {
+export async function statusOf(tx: Tx, limit: Limit): Promise<BudgetStatus> {
   const { scope, key, period } = limit;
   const since = period ? periodStart(period, tx.now) : 0;
   const provider = key === "usd" || key === "tokens" ? [] : [key];

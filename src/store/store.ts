@@ -1,8 +1,9 @@
 /** The two seams between the engine and where it runs: a database, and a dispatcher of wakes. */
-import type { Clock } from "../core/clock.ts";
+
 import type { Config } from "../core/config.ts";
 import type { LiveEvent } from "../core/events.ts";
 import type { Secrets } from "../core/secrets.ts";
+import type { Clock } from "../system/clock.ts";
 
 export type Value = string | number | null;
 
@@ -19,7 +20,7 @@ export interface Sql {
 
 /** A hint to every process on the store. What it hints at is in the rows, unless it is only of the moment. */
 export type Signal =
-  | { type: "events" | "timers" | "chores" | "released" | "wakes" | "approvals" }
+  | { type: "events" | "timers" | "file_tasks" | "released" | "wakes" | "approvals" }
   /** Some signals of other nodes may have been lost. */
   | { type: "missed" }
   | { type: "closed"; execution_id: string }

@@ -2,7 +2,7 @@ import picomatch from "picomatch";
 import { decode, isBinary } from "./encoding.ts";
 import { readHead } from "./files.ts";
 import { KB, MB, shorten } from "./text.ts";
-import type { Entry } from "./walk.ts";
+import type { WalkedFile } from "./walk.ts";
 
 const MOST_BYTES = 20 * MB;
 const LINE_CHARS = 300;
@@ -21,7 +21,7 @@ export interface Matches {
 }
 
 /** The lines of output for some files. It stops once it has more than `most`. */
-export function matchFiles({ entries, query, most }: { entries: Entry[]; query: Query; most: number }): Matches {
+export function matchFiles({ entries, query, most }: { entries: WalkedFile[]; query: Query; most: number }): Matches {
   const { regex, glob, context, namesOnly } = query;
   const isWanted = glob ? globMatcher(glob) : () => true;
   const found: Matches = { lines: [], partly: [] };
@@ -40,7 +40,7 @@ export function matchFiles({ entries, query, most }: { entries: Entry[]; query: 
 }
 
 /** A glob with no slash is about the name alone. One with a slash may start at the searched folder or the workspace. */
-function globMatcher(glob: string): (entry: Entry) => boolean {
+function globMatcher(glob: string): (entry: WalkedFile) => boolean {
   if (glob.startsWith("!")) {
     const isExcluded = globMatcher(glob.slice(1));
     return (entry) => !isExcluded(entry);

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { workbench } from "../../test/support/workbench.ts";
-import * as clock from "../core/clock.ts";
+import * as clock from "../system/clock.ts";
 
 const CODE = { "a.ts": "one\r\nTwo\r\nthree\r\n", "src/b.ts": "two\n", "src/deep/c.md": "twö\n", ".hidden": "two" };
 

@@ -1,14 +1,14 @@
 import { basename } from "node:path";
 import { z } from "zod";
-import { systemClock, timeoutSignal } from "../core/clock.ts";
 import { AtnError, messageOf } from "../core/errors.ts";
+import { systemClock, timeoutSignal } from "../system/clock.ts";
 import { existing } from "./files.ts";
 import { findPath } from "./find-path.ts";
 import type { Matches, Query } from "./match-files.ts";
 import { fitting, roomIn, shorten } from "./text.ts";
 import { offThread } from "./threads.ts";
 import { defineTool, type Tool, type ToolContext } from "./tool.ts";
-import { type Entry, walk } from "./walk.ts";
+import { type WalkedFile, walk } from "./walk.ts";
 
 const MOST_LINES = 1000;
 const MOST_SECONDS = 30;
@@ -66,10 +66,10 @@ function compile(pattern: string, ignoreCase = false): RegExp {
   }
 }
 
-async function* batches(path: string, context: ToolContext): AsyncGenerator<Entry[]> {
+async function* batches(path: string, context: ToolContext): AsyncGenerator<WalkedFile[]> {
   const file = await findPath(context.workspace, "readable", path);
   if (!existing(file, path).isDirectory()) return yield [{ path, subpath: basename(path), file, isFolder: false }];
-  const batch: Entry[] = [];
+  const batch: WalkedFile[] = [];
   for await (const entry of walk(file, Number.POSITIVE_INFINITY, context)) {
     if (!entry.isFolder && batch.push(entry) === BATCH) yield batch.splice(0);
   }

@@ -4,7 +4,7 @@ import { inFolder } from "../sandbox/open.ts";
 import { isIgnored, rulesAround, rulesInside } from "./gitignore.ts";
 import type { ToolContext } from "./tool.ts";
 
-export interface Entry {
+export interface WalkedFile {
   /** As a model should give it back: relative to the workspace, or absolute outside it. */
   path: string;
   /** Relative to the folder where the walk began. */
@@ -18,7 +18,11 @@ export interface Entry {
  * What the agent may read beneath a real path, less `.git` and all that is ignored, the shallowest first.
  * It does not follow links to folders, which could loop.
  */
-export async function* walk(top: string, depth: number, { workspace, signal }: ToolContext): AsyncGenerator<Entry> {
+export async function* walk(
+  top: string,
+  depth: number,
+  { workspace, signal }: ToolContext,
+): AsyncGenerator<WalkedFile> {
   const root = await realpath(workspace.root);
   const queue = [{ folder: top, level: 1, around: await rulesAround(workspace, top, root) }];
   for (const { folder, level, around } of queue) {

@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { serve, workbench } from "../../test/support/workbench.ts";
-import * as clock from "../core/clock.ts";
+import * as clock from "../system/clock.ts";
 
 const answering = (type, body, status = 200) =>
   serve((_, response) => response.writeHead(status, type ? { "content-type": type } : {}).end(body));

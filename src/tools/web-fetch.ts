@@ -1,10 +1,10 @@
 import { unescape as percentDecode } from "node:querystring";
 import { z } from "zod";
 import { linksIn, withoutFragment } from "../core/addresses.ts";
-import { systemClock, timeoutSignal } from "../core/clock.ts";
 import { AtnError, messageOf } from "../core/errors.ts";
 import { head } from "../core/text.ts";
 import type { Workspace } from "../sandbox/workspace.ts";
+import { systemClock, timeoutSignal } from "../system/clock.ts";
 import { MB, roomIn, shorten, sizeOf } from "./text.ts";
 import { offThread } from "./threads.ts";
 import { defineTool, type Tool } from "./tool.ts";

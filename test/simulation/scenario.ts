@@ -1,6 +1,6 @@
 /** One seeded life of a fleet: random trees, messages, kills, provider faults, crashes and budgets. */
 import { z } from "zod";
-import { sleep } from "../../src/core/clock.ts";
+import { sleep } from "../../src/system/clock.ts";
 import { scriptedModel } from "../../src/testing/index.ts";
 import { defineTool } from "../../src/tools/tool.ts";
 import { manualClock, seeded } from "../support/clock.ts";

@@ -1,9 +1,9 @@
 import { describe, expect, inject, it, onTestFinished } from "vitest";
-import { systemClock } from "../../src/core/clock.ts";
-import * as chores from "../../src/store/chores.ts";
 import * as counters from "../../src/store/counters.ts";
 import * as events from "../../src/store/events.ts";
+import * as fileTasks from "../../src/store/file-tasks.ts";
 import { createStore } from "../../src/store/store.ts";
+import { systemClock } from "../../src/system/clock.ts";
 import { backendFor } from "../support/backend.ts";
 import { gate, range, tempFolder } from "../support/world.ts";
 
@@ -77,8 +77,8 @@ describe("a store", () => {
   it("gives any text back as it was", async () => {
     const store = await open();
     const chore = { type: "write_file", agent_id: "\0 \ud800 '; drop table chores; -- ? $1 \\ 日本語 😀" } as const;
-    await store.transact((tx) => chores.add(tx, chore));
-    expect(await store.read(chores.pending)).toEqual([{ id: 1, chore }]);
+    await store.transact((tx) => fileTasks.add(tx, chore));
+    expect(await store.read(fileTasks.pending)).toEqual([{ id: 1, chore }]);
   });
 
   it("numbers events in order, and never uses a number again", async () => {

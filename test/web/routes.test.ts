@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
+import { services } from "../../src/operations/host.ts";
 import { operations } from "../../src/operations/table.ts";
-import { services } from "../../src/runtime/services.ts";
 import { ROUTES } from "../../web/src/api/http.ts";
 
 it("calls each operation by the route that the server gives it", () => {

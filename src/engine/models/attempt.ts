@@ -1,17 +1,18 @@
 /** One HTTP attempt at a model call, watched for silence, and paid for however it ends. */
-import { timeout } from "../../core/clock.ts";
+
 import { AtnError } from "../../core/errors.ts";
 import type { LiveEvent } from "../../core/events.ts";
 import { iso } from "../../core/text.ts";
 import { type Model, type ModelReply, type ModelRequest, ProviderError } from "../../providers/model.ts";
 import * as spend from "../../store/spend.ts";
-import type { Run } from "../run.ts";
+import { timeout } from "../../system/clock.ts";
+import type { WorkerContext } from "../context.ts";
 import { abortedCharge, replyCharge, reportedCharge } from "./charges.ts";
 
 export type Announce = (type: LiveEvent["type"], data: LiveEvent["data"]) => void;
 
 /** Tells whoever listens now. `after` is the last stored event, which they are to get first. */
-export function announcer({ store, execution }: Run, after: number): Announce {
+export function announcer({ store, execution }: WorkerContext, after: number): Announce {
   const { clock, secrets } = store.settings;
   return (type, data) => {
     const about = { agent_id: execution.agent_id, execution_id: execution.id };
@@ -21,7 +22,7 @@ export function announcer({ store, execution }: Run, after: number): Announce {
 }
 
 export async function attemptCall(
-  run: Run,
+  run: WorkerContext,
   model: Model,
   request: ModelRequest,
   reservation: spend.Reservation,

@@ -1,7 +1,6 @@
 /** All that wraps a model call: the provider's pause, a slot, the budgets, retries and the fallback chain. */
 
-import { type Limit, nameOf, type Standing } from "../../core/budget.ts";
-import { sleep } from "../../core/clock.ts";
+import { type BudgetStatus, type Limit, nameOf } from "../../core/budget.ts";
 import { AtnError } from "../../core/errors.ts";
 import type { Execution } from "../../core/records.ts";
 import { iso } from "../../core/text.ts";
@@ -11,13 +10,14 @@ import * as events from "../../store/events.ts";
 import * as pauses from "../../store/pauses.ts";
 import type { Reservation } from "../../store/spend.ts";
 import type { Tx } from "../../store/store.ts";
-import type { Run, Slow } from "../run.ts";
+import { sleep } from "../../system/clock.ts";
+import type { Slow, WorkerContext } from "../context.ts";
 import { type Announce, announcer, attemptCall } from "./attempt.ts";
 import { attemptsOn } from "./fallback.ts";
-import { reserve, standingsOf } from "./reserve.ts";
+import { budgetStatusesOf, reserve } from "./reserve.ts";
 import type { Ticket } from "./traffic.ts";
 
-export interface Question {
+export interface ModelCall {
   /** Its `maxTokens` is a wish, which a budget may shrink. */
   request: ModelRequest;
   /** No fewer than the tokens of its input. */
@@ -31,7 +31,7 @@ export interface Question {
 }
 
 /** Asked only once a slot is free, so that the question holds every message that has come by then. */
-export type Ask = (model: Model, standings: Standing[]) => Promise<Question>;
+export type Ask = (model: Model, statuses: BudgetStatus[]) => Promise<ModelCall>;
 
 export type Caller = (tx: Tx, execution: Execution, ask: Ask) => Promise<Slow>;
 
@@ -45,7 +45,7 @@ const treeOf = ({ lineage, agent_id }: Execution) => lineage[0]?.agent_id ?? age
 const pauseEnd = ({ retryAfterMs = 0 }: ProviderError, now: number) =>
   now + Math.ceil(Math.min(retryAfterMs, pauses.LONGEST_PAUSE_MS));
 
-export function createCaller(run: Run, chain: Model[]): Caller {
+export function createCaller(run: WorkerContext, chain: Model[]): Caller {
   const { traffic, signal, store } = run;
   const { clock, secrets } = store.settings;
   let attempts = attemptsOn(chain, traffic, clock);
@@ -80,7 +80,7 @@ export function createCaller(run: Run, chain: Model[]): Caller {
     tx: Tx,
     execution: Execution,
     model: Model,
-    question: Question,
+    question: ModelCall,
     error: ProviderError,
     { created_at: began, cap }: Reservation,
   ): Promise<void> {
@@ -103,7 +103,7 @@ export function createCaller(run: Run, chain: Model[]): Caller {
     await events.emit(tx, "model.retried", execution, { ...about, repair, next_provider: attempts.model().provider });
   }
 
-  function call(model: Model, question: Question, reservation: Reservation, announce: Announce): Slow {
+  function call(model: Model, question: ModelCall, reservation: Reservation, announce: Announce): Slow {
     const { provider } = model;
     return async () => {
       const request = { ...question.request, maxTokens: reservation.cap };
@@ -152,13 +152,13 @@ export function createCaller(run: Run, chain: Model[]): Caller {
     }
     if (!slot.isCalled) return pause(announce, `waiting for a free slot at ${provider}`, slot.called());
 
-    const standings = await standingsOf(tx, execution, model);
-    const ahead = room ? undefined : standings.find(({ limit }) => traffic.hasLine(lineOf(limit)));
+    const statuses = await budgetStatusesOf(tx, execution, model);
+    const ahead = room ? undefined : statuses.find(({ limit }) => traffic.hasLine(lineOf(limit)));
     if (ahead) return waitForRoom(announce, ahead.limit);
 
-    const question = await ask(model, standings);
+    const question = await ask(model, statuses);
     const size = { input: question.input, cap: question.request.maxTokens };
-    const reservation = await reserve(tx, execution, model, standings, size);
+    const reservation = await reserve(tx, execution, model, statuses, size);
     if ("scope" in reservation) return waitForRoom(announce, reservation);
     room?.leave();
     return call(model, question, reservation, announce);

@@ -1,8 +1,9 @@
 /** Which model of a chain to try next, and when. */
-import type { Clock } from "../../core/clock.ts";
+
 import { AtnError } from "../../core/errors.ts";
 import { backOff } from "../../core/lifecycle.ts";
 import type { Model, ProviderError } from "../../providers/model.ts";
+import type { Clock } from "../../system/clock.ts";
 import type { Traffic } from "./traffic.ts";
 
 const LEAST_ATTEMPTS = 3;

@@ -1,20 +1,29 @@
 /** Before each call, its worst case is reserved against every budget above it. */
 
-import { amountOf, counts, fit, type Limit, nameOf, periodEnd, type Standing, worstCost } from "../../core/budget.ts";
+import {
+  amountOf,
+  type BudgetStatus,
+  counts,
+  fit,
+  type Limit,
+  nameOf,
+  periodEnd,
+  worstCost,
+} from "../../core/budget.ts";
 import { OWNER } from "../../core/definition.ts";
 import type { Execution } from "../../core/records.ts";
 import { iso } from "../../core/text.ts";
-import { limitsOf } from "../../operations/lifecycle/authority.ts";
 import type { Model } from "../../providers/model.ts";
 import * as counters from "../../store/counters.ts";
 import { emit } from "../../store/events.ts";
 import * as spend from "../../store/spend.ts";
 import type { Tx } from "../../store/store.ts";
-import { Final } from "../run.ts";
+import { limitsOf } from "../../supervisor/authority.ts";
+import { Final } from "../context.ts";
 
-export async function standingsOf(tx: Tx, execution: Execution, model: Model): Promise<Standing[]> {
+export async function budgetStatusesOf(tx: Tx, execution: Execution, model: Model): Promise<BudgetStatus[]> {
   const limits = (await limitsOf(tx, execution)).filter((limit) => counts(limit, model.provider));
-  return Promise.all(limits.map((limit) => spend.standing(tx, limit)));
+  return Promise.all(limits.map((limit) => spend.statusOf(tx, limit)));
 }
 
 /** Returns the reservation, or else the limit whose room is taken by calls in flight. Throws if it can never fit. */
@@ -22,14 +31,14 @@ export async function reserve(
   tx: Tx,
   execution: Execution,
   model: Model,
-  standings: Standing[],
+  statuses: BudgetStatus[],
   size: { input: number; cap: number },
 ): Promise<spend.Reservation | Limit> {
   const { provider, id } = model;
   const call = { ...size, cost: model.cost };
-  const verdict = fit(call, standings);
+  const verdict = fit(call, statuses);
   if (verdict.verdict !== "fits") {
-    const { limit, spent } = verdict.standing;
+    const { limit, spent } = verdict.status;
     if (verdict.verdict === "wait") return limit;
     const error =
       verdict.verdict === "unpriced"
@@ -41,7 +50,7 @@ export async function reserve(
   }
 
   const usd = worstCost(call, verdict.cap) ?? null;
-  const isUnguarded = usd === null && standings.some(({ limit }) => limit.built_in);
+  const isUnguarded = usd === null && statuses.some(({ limit }) => limit.built_in);
   if ((isUnguarded || model.pricedAs) && (await counters.next(tx, `unpriced:${provider}:${id}`)) === 1) {
     const effect = model.pricedAs
       ? `it is counted at twice that of ${model.pricedAs}`

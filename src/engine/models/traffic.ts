@@ -1,8 +1,8 @@
 /** What the model calls of one process share: each provider's slots and health, and the lines for room in a budget. */
 
-import type { Clock } from "../../core/clock.ts";
 import type { Model } from "../../providers/model.ts";
 import { LONGEST_PAUSE_MS } from "../../store/pauses.ts";
+import type { Clock } from "../../system/clock.ts";
 
 /** After a model has been given up on, calls that have another choice keep away for this long. */
 const COOL_DOWN_MS = 30_000;
@@ -20,7 +20,7 @@ export interface Ticket {
 interface Provider {
   inUse: number;
   /** Those that wait for a slot, by tree. A tree that is served goes to the back. */
-  trees: Map<string, Set<Place>>;
+  trees: Map<string, Set<CallableTicket>>;
   pause?: Span;
 }
 
@@ -29,12 +29,12 @@ interface Span {
   until: number;
 }
 
-type Place = Ticket & { call(): void };
+type CallableTicket = Ticket & { call(): void };
 
-function place(name: string, signal: AbortSignal, onLeave: () => void): Place {
+function place(name: string, signal: AbortSignal, onLeave: () => void): CallableTicket {
   let wake: ((_: undefined) => void) | undefined;
   let hasLeft = false;
-  const ticket: Place = {
+  const ticket: CallableTicket = {
     name,
     isCalled: false,
     called() {
@@ -61,7 +61,7 @@ function place(name: string, signal: AbortSignal, onLeave: () => void): Place {
 
 export function createTraffic(clock: Clock) {
   const providers = new Map<string, Provider>();
-  const budgets = new Map<string, Set<Place>>();
+  const budgets = new Map<string, Set<CallableTicket>>();
   const coolDowns = new Map<Model, Span>();
 
   function stateOf(name: string): Provider {
@@ -92,7 +92,7 @@ export function createTraffic(clock: Clock) {
 
   const pausedFor = (provider: string): number => left(stateOf(provider).pause);
 
-  const callFirst = (line: Set<Place>) => line.values().next().value?.call();
+  const callFirst = (line: Set<CallableTicket>) => line.values().next().value?.call();
 
   return {
     /** Lines up for a slot, which is held from when the ticket is called until it is given up. */

@@ -1,10 +1,10 @@
 import type { Definition, StepConfig } from "../../core/definition.ts";
-import { prompt } from "../../core/package.ts";
 import { renderPrompt } from "../../core/render.ts";
 import { outputText } from "../../core/text.ts";
 import { stepTools, TOOL_SETS } from "../../core/toolsets.ts";
 import type { InboxMessage } from "../../core/transcript.ts";
 import * as spend from "../../store/spend.ts";
+import { prompt } from "../../system/package.ts";
 import { loop, type Task } from "../loop.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import { type StepContext, type StepType, wholeText } from "./step.ts";

@@ -3,10 +3,10 @@ import { toMs } from "../../core/duration.ts";
 import { AtnError } from "../../core/errors.ts";
 import { isOff, isOpen } from "../../core/lifecycle.ts";
 import { takeOutcome } from "../../operations/await-agent.ts";
-import { WAITING } from "../../operations/lifecycle/status.ts";
 import * as agents from "../../store/agents.ts";
 import * as executions from "../../store/executions.ts";
 import * as messages from "../../store/messages.ts";
+import { WAITING } from "../../supervisor/status.ts";
 import { keepWaiting, waitsFor } from "../waits.ts";
 import { permit, type StepType } from "./step.ts";
 

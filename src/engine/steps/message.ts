@@ -2,11 +2,11 @@ import { OWNER, stepIndex } from "../../core/definition.ts";
 import { AtnError } from "../../core/errors.ts";
 import type { Execution } from "../../core/records.ts";
 import { iso } from "../../core/text.ts";
-import { WAITING } from "../../operations/lifecycle/status.ts";
 import { attempt, perform } from "../../operations/operation.ts";
 import { postMessage } from "../../operations/post-message.ts";
 import * as agents from "../../store/agents.ts";
 import type { Tx } from "../../store/store.ts";
+import { WAITING } from "../../supervisor/status.ts";
 import { permit, type StepType } from "./step.ts";
 
 export const messageStep: StepType<"message"> = (config, context) => async (tx, execution) => {

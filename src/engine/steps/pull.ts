@@ -1,7 +1,7 @@
 import { toMs } from "../../core/duration.ts";
 import { AtnError } from "../../core/errors.ts";
 import { lastOutput } from "../../operations/history.ts";
-import { WAITING } from "../../operations/lifecycle/status.ts";
+import { WAITING } from "../../supervisor/status.ts";
 import { permit, type StepType } from "./step.ts";
 
 export const pullStep: StepType<"pull"> =

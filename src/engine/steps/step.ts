@@ -3,16 +3,16 @@ import type { Step, StepConfig } from "../../core/definition.ts";
 import type { Execution, Output } from "../../core/records.ts";
 import { messageText } from "../../core/render.ts";
 import type { InboxMessage } from "../../core/transcript.ts";
-import { type Grant, grantOf } from "../../operations/lifecycle/authority.ts";
-import { WAITING, type Waiting } from "../../operations/lifecycle/status.ts";
 import type { Confinement } from "../../sandbox/workspace.ts";
 import type { Tx } from "../../store/store.ts";
-import { Final, type Machine, type Run } from "../run.ts";
+import { type Grant, grantOf } from "../../supervisor/authority.ts";
+import { WAITING, type Waiting } from "../../supervisor/status.ts";
+import { Final, type Machine, type WorkerContext } from "../context.ts";
 import { consent, whyAsk } from "../tools/consent.ts";
 import { checkToolNames } from "../tools/toolbox.ts";
 
 export interface StepContext {
-  run: Run;
+  run: WorkerContext;
   index: number;
   /** Those of the steps before. */
   outputs: Output[];

@@ -1,12 +1,12 @@
 /** Replaces the older part of a thread with a model's notes on it. The transcript keeps everything. */
 
-import { prompt } from "../../core/package.ts";
 import type { Execution } from "../../core/records.ts";
 import { defused, describe, userText } from "../../core/render.ts";
 import { withoutMiddle } from "../../core/text.ts";
 import type { EntryBody } from "../../core/transcript.ts";
 import { BYTES_PER_TOKEN, type Entry, tokensIn, weigh, weightOf } from "../../core/transcript.ts";
 import type { Model, ModelRequest } from "../../providers/model.ts";
+import { prompt } from "../../system/package.ts";
 
 /** Shares of the context window. */
 const SHARE = { full: 0.7, kept: 0.2, worthwhile: 0.05, read: 0.6, notes: 0.1, excerpts: 0.2, steering: 0.15 };

@@ -1,5 +1,4 @@
 import { absorb } from "../../core/lifecycle.ts";
-import { prompt } from "../../core/package.ts";
 import type { Execution, Message } from "../../core/records.ts";
 import { cutReport } from "../../core/text.ts";
 import { type EntryBody, inboxMessageOf, weigh, weightOf } from "../../core/transcript.ts";
@@ -7,6 +6,7 @@ import { emit } from "../../store/events.ts";
 import * as executions from "../../store/executions.ts";
 import * as messages from "../../store/messages.ts";
 import type { Tx } from "../../store/store.ts";
+import { prompt } from "../../system/package.ts";
 import type { Thread } from "./thread.ts";
 
 const MOST_MESSAGES = 200;

@@ -1,12 +1,12 @@
 /** What ATN itself tells a model. None of it is system text, which must stay the same for the prompt cache. */
 
-import { amountOf, HOUR, isLow, nameOf, type Standing } from "../../core/budget.ts";
+import { amountOf, type BudgetStatus, HOUR, isLow, nameOf } from "../../core/budget.ts";
 import { callsOf, type Turn } from "../../core/conversation.ts";
-import { prompt } from "../../core/package.ts";
 import type { Execution } from "../../core/records.ts";
 import { iso } from "../../core/text.ts";
 import type { Entry } from "../../core/transcript.ts";
 import type { Tx } from "../../store/store.ts";
+import { prompt } from "../../system/package.ts";
 import type { Thread } from "./thread.ts";
 
 /** Notes by topic. Each is said again only when it changes, or when compaction has dropped it. */
@@ -47,8 +47,8 @@ export async function warnOfLastTurns(tx: Tx, { progress }: Execution, thread: T
 }
 
 /** Says once that a budget is nearly spent, so that the agent can wrap up. */
-export async function warnOfBudgets(tx: Tx, thread: Thread, standings: Standing[]): Promise<void> {
-  for (const { limit, spent } of standings.filter(isLow)) {
+export async function warnOfBudgets(tx: Tx, thread: Thread, statuses: BudgetStatus[]): Promise<void> {
+  for (const { limit, spent } of statuses.filter(isLow)) {
     const topic = `budget ${limit.scope} ${limit.key} ${limit.period ? iso(tx.now).slice(0, 10) : ""}`;
     if (thread.notes.has(topic)) continue;
     const left = amountOf(limit, Math.max(0, limit.amount - spent));

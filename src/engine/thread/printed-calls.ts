@@ -1,9 +1,9 @@
 /** Small models write a tool call as text, in a form that their server does not read. That is no answer. */
 import { callsOf, type Part, type ToolCall, type ToolSpec, textOf } from "../../core/conversation.ts";
 import { AtnError } from "../../core/errors.ts";
-import { prompt } from "../../core/package.ts";
 import { glimpse, head } from "../../core/text.ts";
 import type { Entry } from "../../core/transcript.ts";
+import { prompt } from "../../system/package.ts";
 import { answerIn, timesTold } from "./settle.ts";
 
 const MOST_REMINDERS = 2;

@@ -1,10 +1,10 @@
 import { AtnError } from "../../core/errors.ts";
-import { prompt } from "../../core/package.ts";
 import type { Execution } from "../../core/records.ts";
 import { type Quirks, type Repairs, stillValid } from "../../core/repairs.ts";
 import { type Entry, type Reply, tokensIn, weightOf } from "../../core/transcript.ts";
 import type { Model, ModelRequest } from "../../providers/model.ts";
-import type { Question } from "../models/caller.ts";
+import { prompt } from "../../system/package.ts";
+import type { ModelCall } from "../models/caller.ts";
 import { compaction } from "./compaction.ts";
 import { repaired, sinceReply } from "./history.ts";
 import { type Refusal, type RepairSearch, searchFrom } from "./repair-search.ts";
@@ -24,7 +24,7 @@ export interface Repairer {
   /** What the next request to this model is to be sent with. */
   current(model: Model, now: number): Repairs;
   /** The request with its cap and quirks, and what to do if it fails. */
-  send(model: Model, sized: Sized): Pick<Question, "request" | "input" | "onFailure">;
+  send(model: Model, sized: Sized): Pick<ModelCall, "request" | "input" | "onFailure">;
   /** A turn has got through. Returns what its reply should record. */
   accepted(model: Model, now: number): Repairs | undefined;
 }

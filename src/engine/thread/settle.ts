@@ -2,11 +2,11 @@
 
 import { callsOf, textOf } from "../../core/conversation.ts";
 import { AtnError } from "../../core/errors.ts";
-import { prompt } from "../../core/package.ts";
 import type { Execution } from "../../core/records.ts";
 import { glimpse, withoutMiddle } from "../../core/text.ts";
 import { type Entry, isInput, type Reply } from "../../core/transcript.ts";
-import { Final } from "../run.ts";
+import { prompt } from "../../system/package.ts";
+import { Final } from "../context.ts";
 
 const MOST_CONTINUATIONS = 3;
 

@@ -1,17 +1,17 @@
 /** What an agent is told of where it stands: who it is, its machine and workspace, and what became of its children. */
 import { readdirSync } from "node:fs";
 import { machine, type } from "node:os";
-import { prompt } from "../../core/package.ts";
 import { worktreeOf } from "../../core/places.ts";
 import type { Execution } from "../../core/records.ts";
 import { glimpse } from "../../core/text.ts";
-import type { Grant } from "../../operations/lifecycle/authority.ts";
 import { gitState } from "../../sandbox/git-state.ts";
 import type { Workspace } from "../../sandbox/workspace.ts";
 import * as executions from "../../store/executions.ts";
 import type { Tx } from "../../store/store.ts";
+import type { Grant } from "../../supervisor/authority.ts";
+import { prompt } from "../../system/package.ts";
 import { workspaceNotes } from "../../tools/workspace-notes.ts";
-import type { Run } from "../run.ts";
+import type { WorkerContext } from "../context.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import type { Notes } from "./notes.ts";
 import type { Thread } from "./thread.ts";
@@ -28,7 +28,10 @@ interface Setting {
   isNew: boolean;
 }
 
-export async function surroundings(run: Run, { toolbox, workspace, grant, identity, isNew }: Setting): Promise<Notes> {
+export async function surroundings(
+  run: WorkerContext,
+  { toolbox, workspace, grant, identity, isNew }: Setting,
+): Promise<Notes> {
   const { execution, store } = run;
   const { home } = store.settings;
   const hasFiles = toolbox.has("read_file") || toolbox.has("bash");

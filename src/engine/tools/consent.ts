@@ -1,18 +1,19 @@
 /** When a call or script needs the owner's yes, and what they have already said. */
-import { abortable } from "../../core/abortable.ts";
+
 import { lists, type ToolIdentity } from "../../core/authority.ts";
-import { timeoutSignal } from "../../core/clock.ts";
 import type { Approval, Execution } from "../../core/records.ts";
 import { fingerprint } from "../../core/text.ts";
-import { ask, type Question, runOf, workspaceOfRun } from "../../operations/lifecycle/approvals.ts";
-import type { Grant } from "../../operations/lifecycle/authority.ts";
-import { WAITING, type Waiting, wait } from "../../operations/lifecycle/status.ts";
 import type { Confinement } from "../../sandbox/workspace.ts";
 import * as approvals from "../../store/approvals.ts";
 import * as executions from "../../store/executions.ts";
 import * as allowed from "../../store/hosts.ts";
 import type { Tx } from "../../store/store.ts";
-import type { Run } from "../run.ts";
+import { type ApprovalRequest, ask, runOf, workspaceOfRun } from "../../supervisor/approvals.ts";
+import type { Grant } from "../../supervisor/authority.ts";
+import { WAITING, type Waiting, wait } from "../../supervisor/status.ts";
+import { abortable } from "../../system/abortable.ts";
+import { timeoutSignal } from "../../system/clock.ts";
+import type { WorkerContext } from "../context.ts";
 
 /** Why the owner must be asked, if they must. `confinement` is given for a command that an agent wrote. */
 export function whyAsk(tool: ToolIdentity, grant: Grant, confinement?: Confinement): string | undefined {
@@ -23,9 +24,9 @@ export function whyAsk(tool: ToolIdentity, grant: Grant, confinement?: Confineme
 /** Waits for the owner. Returns why not, if the answer is no. */
 export async function consent(
   tx: Tx,
-  run: Run,
+  run: WorkerContext,
   execution: Execution,
-  question: Question,
+  question: ApprovalRequest,
 ): Promise<Waiting | { refusal?: string }> {
   const isCovered = ({ for_run, tool, hosts }: Approval) => for_run && !hosts && tool === question.tool;
   const earlier = await approvals.about(tx, execution.id, question.subject);
@@ -42,14 +43,14 @@ export interface HostRequest {
   input: unknown;
 }
 
-function aboutHosts({ subject, tool, input }: HostRequest, hosts: string[], why: string): Question {
+function aboutHosts({ subject, tool, input }: HostRequest, hosts: string[], why: string): ApprovalRequest {
   return { subject: `${subject} ${fingerprint(hosts)}`, tool, input, hosts, why };
 }
 
 /** The same for the hosts that a call was kept from. Each that was asked about while it ran keeps its own answer. */
 export async function consentToHosts(
   tx: Tx,
-  run: Run,
+  run: WorkerContext,
   execution: Execution,
   request: HostRequest,
   hosts: string[],
@@ -75,7 +76,7 @@ const HOLD_MS = 60_000;
 
 /** Asks about each host that a running command connects to, one at a time, and gives the answer if it comes in time. */
 export function askWhileRunning(
-  run: Run,
+  run: WorkerContext,
   request: HostRequest,
   ended: AbortSignal,
 ): (host: string) => Promise<boolean> {

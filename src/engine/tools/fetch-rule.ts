@@ -3,14 +3,14 @@ import { hostsNamedIn, isSameSite, withoutFragment } from "../../core/addresses.
 import { askedBy } from "../../core/authority.ts";
 import { type Definition, OWNER, resolve } from "../../core/definition.ts";
 import { type Execution, SOURCES } from "../../core/records.ts";
-import { runOf } from "../../operations/lifecycle/approvals.ts";
-import { authorsOf, connectorIds } from "../../operations/lifecycle/authority.ts";
 import * as agents from "../../store/agents.ts";
 import * as entries from "../../store/entries.ts";
 import * as executions from "../../store/executions.ts";
 import * as hosts from "../../store/hosts.ts";
 import * as messages from "../../store/messages.ts";
 import type { Tx } from "../../store/store.ts";
+import { runOf } from "../../supervisor/approvals.ts";
+import { authorsOf, connectorIds } from "../../supervisor/authority.ts";
 
 /** The tools that show a model nothing of this machine. */
 const BLIND = ["web_fetch", "create_agent", "post_message", "await_agent", "kill_agent"];

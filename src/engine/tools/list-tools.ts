@@ -3,7 +3,7 @@ import { glimpse } from "../../core/text.ts";
 import { setsOf } from "../../core/toolsets.ts";
 import * as agents from "../../store/agents.ts";
 import { defineTool, type Tool } from "../../tools/tool.ts";
-import type { World } from "../run.ts";
+import type { World } from "../context.ts";
 import { catalogue } from "./toolbox.ts";
 
 /** It starts connectors to ask them, so unlike the operations it runs outside any transaction. */

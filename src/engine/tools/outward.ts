@@ -7,13 +7,13 @@ import { withoutMiddle } from "../../core/text.ts";
 import { NotAllowed } from "../../sandbox/hosts.ts";
 import type { Workspace } from "../../sandbox/workspace.ts";
 import type { Tool, ToolOutput } from "../../tools/tool.ts";
-import type { Run } from "../run.ts";
+import type { WorkerContext } from "../context.ts";
 import type { Thread } from "../thread/thread.ts";
 import { maskingIn, showsMask } from "./masks.ts";
 
 /** Never throws, but for an abort. An oversized result is cut, and the whole of it is left in a file. */
 export async function callTool(
-  run: Run,
+  run: WorkerContext,
   tool: Tool,
   input: unknown,
   { workspace, maxChars, thread }: { workspace: Workspace; maxChars: number; thread: Thread },

@@ -2,20 +2,20 @@
 
 import type { ToolCall } from "../../core/conversation.ts";
 import type { ModelFields } from "../../core/definition.ts";
-import { prompt } from "../../core/package.ts";
 import type { Execution, Progress } from "../../core/records.ts";
 import { glimpse, head } from "../../core/text.ts";
-import { cancelApprovals, runOf } from "../../operations/lifecycle/approvals.ts";
-import { type Grant, grantOf } from "../../operations/lifecycle/authority.ts";
-import { WAITING, type Waiting } from "../../operations/lifecycle/status.ts";
 import { endpointOf, isListed } from "../../sandbox/hosts.ts";
 import type { Confinement, Policy } from "../../sandbox/workspace.ts";
 import * as approvals from "../../store/approvals.ts";
 import { emit } from "../../store/events.ts";
 import * as hosts from "../../store/hosts.ts";
 import type { Tx } from "../../store/store.ts";
+import { cancelApprovals, runOf } from "../../supervisor/approvals.ts";
+import { type Grant, grantOf } from "../../supervisor/authority.ts";
+import { WAITING, type Waiting } from "../../supervisor/status.ts";
+import { prompt } from "../../system/package.ts";
 import type { Tool, ToolOutput } from "../../tools/tool.ts";
-import { type Machine, type Move, type Run, type Slow, saveProgress } from "../run.ts";
+import { type Machine, type Move, type Slow, saveProgress, type WorkerContext } from "../context.ts";
 import type { Thread } from "../thread/thread.ts";
 import { clearCall } from "../waits.ts";
 import { workspaceOf } from "../workspace.ts";
@@ -51,7 +51,7 @@ type Held = NonNullable<Progress["held"]>;
 
 const failure = (text: string): ToolOutput => ({ text, isError: true });
 
-export function createRouter(run: Run, { thread, toolbox, fields, window }: Setting): Machine {
+export function createRouter(run: WorkerContext, { thread, toolbox, fields, window }: Setting): Machine {
   const { secrets } = run.store.settings;
   let confinement: Confinement | undefined;
 

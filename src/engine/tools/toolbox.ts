@@ -6,13 +6,13 @@ import { AtnError, messageOf } from "../../core/errors.ts";
 import type { Agent } from "../../core/records.ts";
 import { pipelineTool, setsOf, TOOL_SETS } from "../../core/toolsets.ts";
 import { checkerFor } from "../../definitions/json-schema.ts";
-import type { Grant } from "../../operations/lifecycle/authority.ts";
 import type { Operation } from "../../operations/operation.ts";
 import { everyOperation } from "../../operations/table.ts";
 import { pipelineView } from "../../operations/views.ts";
+import type { Grant } from "../../supervisor/authority.ts";
 import { portable } from "../../tools/portable-schema.ts";
 import { jsonSchemaOf, type Tool } from "../../tools/tool.ts";
-import type { Run, World } from "../run.ts";
+import type { WorkerContext, World } from "../context.ts";
 import type { Check } from "../thread/settle.ts";
 
 export type Offer = { spec: ToolSpec; connector?: string } & (
@@ -52,8 +52,10 @@ const fixed = new WeakMap<Tool[], { offers: Offer[]; boxes: Map<string, Toolbox>
 function fixedOf({ tools }: World) {
   const known = fixed.get(tools);
   if (known) return known;
-  const operations = [...everyOperation].filter(([name]) => setsOf(name).length);
-  const offers = [...tools.map(offerOf), ...operations.map(([name, operation]) => operationOffer(name, operation))];
+  const operations = [...everyOperation].flatMap(([name, operation]) =>
+    operation.access !== "host" && setsOf(name).length ? [operationOffer(name, operation)] : [],
+  );
+  const offers = [...tools.map(offerOf), ...operations];
   const made = { offers, boxes: new Map<string, Toolbox>() };
   fixed.set(tools, made);
   return made;
@@ -110,7 +112,7 @@ function checkConnectorTools(names: string[], offers: Offer[], ids: string[]): v
   }
 }
 
-export async function openToolbox(run: Run, grant: Grant, exposed: Agent[]): Promise<Toolbox> {
+export async function openToolbox(run: WorkerContext, grant: Grant, exposed: Agent[]): Promise<Toolbox> {
   checkToolNames(run, [...grant.tools, ...grant.approve]);
   const { ids } = run.connectors;
   const pipelines = exposed.filter(({ id }) => grant.tools.includes(pipelineTool(id)));

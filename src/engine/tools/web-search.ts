@@ -6,9 +6,9 @@ import { textOf } from "../../core/conversation.ts";
 import { AtnError } from "../../core/errors.ts";
 import { type Model, ProviderError, SEARCH_TOOL } from "../../providers/model.ts";
 import { defineTool, type ToolOutput } from "../../tools/tool.ts";
+import type { WorkerContext } from "../context.ts";
 import { attemptCall } from "../models/attempt.ts";
-import { reserve, standingsOf } from "../models/reserve.ts";
-import type { Run } from "../run.ts";
+import { budgetStatusesOf, reserve } from "../models/reserve.ts";
 import type { Offer, Toolbox } from "./toolbox.ts";
 
 /** What is reserved. The pages that a search finds are billed as input, so its true size is not known before. */
@@ -18,7 +18,7 @@ const Domains = z.array(z.string()).optional();
 const Search = z.object({ query: z.string().min(2), allowed_domains: Domains, blocked_domains: Domains });
 
 /** The tool is not among the specs, since only the model that has it shows it. */
-export function withSearch(run: Run, toolbox: Toolbox, chain: Model[]): Toolbox {
+export function withSearch(run: WorkerContext, toolbox: Toolbox, chain: Model[]): Toolbox {
   const { name, under } = SEARCH_TOOL;
   const model = chain.find(({ search }) => search);
   if (!model?.search || !toolbox.has(under)) return toolbox;
@@ -35,10 +35,10 @@ export function withSearch(run: Run, toolbox: Toolbox, chain: Model[]): Toolbox 
   return { ...toolbox, get: (wanted) => toolbox.get(wanted) ?? (wanted === name ? offer : undefined) };
 }
 
-async function search(run: Run, model: Model, input: z.infer<typeof Search>): Promise<ToolOutput> {
+async function search(run: WorkerContext, model: Model, input: z.infer<typeof Search>): Promise<ToolOutput> {
   const { store, execution } = run;
   const reservation = await store.transact(async (tx) =>
-    reserve(tx, execution, model, await standingsOf(tx, execution, model), SIZE),
+    reserve(tx, execution, model, await budgetStatusesOf(tx, execution, model), SIZE),
   );
   if ("scope" in reservation) throw new AtnError("unavailable", "Other calls hold the rest of the budget. Try again.");
   const turns = [{ role: "user", text: JSON.stringify(input) } as const];

@@ -5,7 +5,7 @@
 import type { Environment } from "../../core/config.ts";
 import { claudeFolder } from "../../core/places.ts";
 import type { Secrets } from "../../core/secrets.ts";
-import type { Call } from "../call.ts";
+import type { CallModel } from "../call.ts";
 import type { Link } from "../chain.ts";
 import { explain } from "../faults.ts";
 import type { Listener, ModelReply, ModelRequest } from "../model.ts";
@@ -29,11 +29,11 @@ interface Opening extends Link {
 
 type Attempt = (setup: Setup, request: ModelRequest, listener: Listener) => Promise<ModelReply | Failure>;
 
-export function openClaude({ entry, id, home, env, secrets }: Opening): { call: Call; search: Call } {
+export function openClaude({ entry, id, home, env, secrets }: Opening): { call: CallModel; search: CallModel } {
   const sdk = findSdk(home) as string;
   let sweptAt = 0;
 
-  function explained(attempt: Attempt): Call {
+  function explained(attempt: Attempt): CallModel {
     return async (request, listener) => {
       if (sweptAt < Date.now() - SWEEP_EVERY_MS) {
         sweptAt = Date.now();

@@ -1,11 +1,12 @@
 /** One run of the Claude Agent SDK's process: sealed off from the user's own Claude, and ended before this returns. */
+
 import type { ChildProcess } from "node:child_process";
-import { addAbortListener } from "node:events";
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Environment } from "../../core/config.ts";
 import { messageOf } from "../../core/errors.ts";
 import { endTethered, spawnTethered } from "../../sandbox/process.ts";
+import { abortable } from "../../system/abortable.ts";
 import type { Link } from "../chain.ts";
 import { ProviderError } from "../model.ts";
 import type { Block, Message, Sdk } from "./messages.ts";
@@ -105,7 +106,8 @@ export async function* runSdk(setup: Setup, launch: Launch): AsyncGenerator<Mess
       options: { ...optionsOf(setup, launch), spawnClaudeCodeProcess },
     });
     for (;;) {
-      const { value, done } = await orAbort(query.next(), signal);
+      // The SDK's own abort gives its process two seconds more, in which a reply goes on being billed.
+      const { value, done } = await abortable(query.next(), signal);
       if (done) throw new Error("it ended without a reply");
       hasStarted ||= value.type === "system" && value.subtype === "init";
       yield value;
@@ -141,12 +143,4 @@ function optionsOf(setup: Setup, { system, maxTokens, options }: Launch): Record
     maxTurns: 1,
     ...options,
   };
-}
-
-/** The SDK's own abort gives its process two seconds more, in which a reply goes on being billed. */
-function orAbort<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  const { promise, resolve, reject } = Promise.withResolvers<Value>();
-  const watch = addAbortListener(signal, () => reject(signal.reason));
-  work.then(resolve, reject);
-  return promise.finally(() => watch[Symbol.dispose]());
 }

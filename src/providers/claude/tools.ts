@@ -5,7 +5,7 @@
 
 import { McpServer, type Tool } from "@modelcontextprotocol/server";
 import type { ToolCall, ToolSpec } from "../../core/conversation.ts";
-import { prompt } from "../../core/package.ts";
+import { prompt } from "../../system/package.ts";
 import { SEARCH_TOOL } from "../model.ts";
 
 type Input = Record<string, unknown>;

@@ -1,7 +1,7 @@
 /** Ollama's own API. Unlike its OpenAI-compatible one, it describes the models, and lets a request set the window. */
 import { APICallError } from "@ai-sdk/provider";
 import { z } from "zod";
-import type { Entry } from "../entries.ts";
+import type { ProviderSetup } from "../entries.ts";
 import type { Http } from "../http.ts";
 
 export interface OllamaModel {
@@ -34,7 +34,7 @@ const Show = z.object({
 });
 
 /** Each request throws an `APICallError` if it is turned down, or if the answer is not Ollama's. */
-export function ollamaApi(entry: Entry, { fetch }: Http): OllamaApi {
+export function ollamaApi(entry: ProviderSetup, { fetch }: Http): OllamaApi {
   const headers = {
     "content-type": "application/json",
     ...(entry.api_key && { authorization: `Bearer ${entry.api_key}` }),

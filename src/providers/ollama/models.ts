@@ -1,5 +1,5 @@
 /** Which models an Ollama has, and which of them to use when none is named. */
-import type { Entry } from "../entries.ts";
+import type { ProviderSetup } from "../entries.ts";
 import type { Http } from "../http.ts";
 
 /** It calls tools well, and fits a laptop. */
@@ -8,17 +8,17 @@ const PATIENCE_MS = 5000;
 
 export interface OllamaModels {
   /** Whether the server has this model, or undefined if no Ollama answers. */
-  has(entry: Entry, model: string): Promise<boolean | undefined>;
+  has(entry: ProviderSetup, model: string): Promise<boolean | undefined>;
   /** A model that can call tools, null if the server has none, or undefined if no Ollama answers. */
-  choose(entry: Entry): Promise<string | null | undefined>;
+  choose(entry: ProviderSetup): Promise<string | null | undefined>;
 }
 
 /** A choice stands once it is made, so that pulling a model does not move a conversation to it. */
 export function ollamaModels(connect: () => Promise<Http>): OllamaModels {
-  const chosen = new Map<Entry, string>();
+  const chosen = new Map<ProviderSetup, string>();
   const soon = () => AbortSignal.timeout(PATIENCE_MS);
 
-  async function open(entry: Entry) {
+  async function open(entry: ProviderSetup) {
     const { ollamaApi } = await import("./api.ts");
     const api = ollamaApi(entry, await connect());
     return { api, pulled: (await api.pulled(soon()).catch(() => undefined))?.map(shortName) };

@@ -1,7 +1,7 @@
 /** Wakes as pg-boss jobs: sent inside the transaction that causes them, and taken over when their node falls silent. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Db, Job, PgBoss } from "pg-boss";
-import { serially } from "../../core/serially.ts";
+import { serially } from "../../system/serially.ts";
 import type { Database, Dispatcher, Sql, Value, Work } from "../store.ts";
 
 export const QUEUE = "wakes";

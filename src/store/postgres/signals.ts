@@ -36,10 +36,10 @@ export function createSignals(flush: () => Promise<unknown>) {
       }, GATHER_MS).unref();
     },
 
-    /** A chore is for the node whose transaction called for it, since files are each node's own. */
+    /** A file task is for the node whose transaction called for it, since files are each node's own. */
     async publish(sql: Sql, signals: Signal[]): Promise<void> {
       const texts = [...outbox, ...signals]
-        .filter(({ type }) => type !== "chores")
+        .filter(({ type }) => type !== "file_tasks")
         .map((signal) => JSON.stringify(signal));
       outbox = [];
       // The serial keeps PostgreSQL from folding two that are alike into one.

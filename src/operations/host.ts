@@ -1,0 +1,95 @@
+/** The operations that reach outside the store, and so are not one transaction. Only the owner has them. */
+import { z } from "zod";
+import { OWNER, resolve } from "../core/definition.ts";
+import { readSpec } from "../definitions/spec.ts";
+import * as agents from "../store/agents.ts";
+import * as folders from "../store/folders.ts";
+import * as seenFiles from "../store/seen-files.ts";
+import { AgentId, type DefinitionFault, defineHostOperation, OfAgent } from "./operation.ts";
+import { modelChoice } from "./start-run.ts";
+
+export const listTools = defineHostOperation({
+  description: "List every tool: built-in ones, ATN's own, exposed pipelines and those of connectors.",
+  input: z.strictObject({}),
+  route: "GET /tools",
+  run: (host) => host.listTools(),
+});
+
+export const listModels = defineHostOperation({
+  description:
+    "List the providers that are set up, each with its default model, and the default chain or why there is none.",
+  input: z.strictObject({}),
+  route: "GET /models",
+  async run({ providers }) {
+    const usable = (await providers.statuses()).flatMap(({ name, model }) =>
+      model ? [{ provider: name, model }] : [],
+    );
+    const defaults = await providers.chain({}).then(
+      (chain) => ({ chain: chain.map(({ provider, id }) => ({ provider, model: id })), problem: null }),
+      (error: Error) => ({ chain: [], problem: error.message }),
+    );
+    return { providers: usable, defaults };
+  },
+});
+
+export const reload = defineHostOperation({
+  description:
+    "Read the config and the agent files again, and list what is wrong with them. A broken file's last good version stays.",
+  input: z.strictObject({
+    adopt: AgentId.optional().describe("Take this agent's file as the owner's own, whoever wrote it"),
+  }),
+  route: "POST /reload",
+  async run({ store, reload }, { adopt }) {
+    if (adopt) {
+      await store.transact(async (tx) => {
+        await agents.update(tx, adopt, { authors: [], granted: null });
+        await seenFiles.set(tx, tx.node, adopt, "");
+      });
+    }
+    return { problems: await reload() };
+  },
+});
+
+export const listNodes = defineHostOperation({
+  description: "List the daemons of a cluster that are alive. A home on SQLite has no cluster, and gives null.",
+  input: z.strictObject({}),
+  route: "GET /nodes",
+  run: async ({ store }) => ({ nodes: (await store.cluster?.nodes()) ?? null }),
+});
+
+export const forgetFolder = defineHostOperation({
+  description: "Let a cluster take whatever folder is at a workspace's path as the right one, after it was replaced.",
+  input: z.strictObject({ path: z.string().min(1).describe("As the error named it") }),
+  route: "POST /folders/forget",
+  run: async ({ store }, { path }) => ({ forgotten: await store.transact((tx) => folders.clear(tx, path)) }),
+});
+
+export const checkDefinition = defineHostOperation({
+  description: "List what is wrong with a definition, and change nothing.",
+  input: z.strictObject({ definition: z.record(z.string(), z.unknown()) }),
+  route: "POST /check",
+  run: ({ store, faultsIn }, { definition }) =>
+    store.read(async (tx) => {
+      const { spec, warnings } = readSpec(definition);
+      const faults: DefinitionFault[] = warnings.map((message) => ({ key: "", severity: "warning", message }));
+      const parentId = spec.parent_id ?? OWNER;
+      if (parentId !== OWNER && !(await agents.find(tx, parentId))) {
+        faults.push({ key: "parent_id", severity: "error", message: `parent_id: there is no agent "${parentId}"` });
+      }
+      return { faults: [...faults, ...faultsIn(tx, spec.id ?? "", spec)] };
+    }),
+});
+
+export const checkAgent = defineHostOperation({
+  description: "Fail, as a run would, if an agent's provider, key or tools are missing. It calls no model.",
+  input: OfAgent.extend({ model: z.string().min(1).optional().describe("As for start_run") }),
+  route: "GET /agents/:agent_id/check",
+  async run({ store, checkRunnable }, { agent_id, model }) {
+    const { spec } = await store.read((tx) => agents.get(tx, agent_id));
+    const notices = await checkRunnable({
+      ...resolve(agent_id, spec, {}),
+      ...(model && modelChoice(model, store.settings.config)),
+    });
+    return { agent_id, notices };
+  },
+});

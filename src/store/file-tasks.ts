@@ -1,0 +1,18 @@
+import type { FileTask } from "../core/records.ts";
+import type { Sql, Tx } from "./store.ts";
+import { table } from "./table.ts";
+
+const rows = table<{ id: number; chore: FileTask }>("chores", { json: ["chore"] });
+
+export async function add(tx: Tx, chore: FileTask): Promise<void> {
+  await rows.append(tx, { chore });
+  tx.signal({ type: "file_tasks" });
+}
+
+export function pending(sql: Sql): Promise<{ id: number; chore: FileTask }[]> {
+  return rows.select(sql, "order by id");
+}
+
+export async function done(sql: Sql, id: number): Promise<void> {
+  await sql.run("delete from chores where id = ?", id);
+}

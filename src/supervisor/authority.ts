@@ -1,0 +1,86 @@
+/** Gathers the rows that the rules of `core/authority.ts` and `core/budget.ts` are applied to. */
+import { resolve as resolvePath } from "node:path";
+import { type Authority, askedBy, NO_AUTHORITY, narrow } from "../core/authority.ts";
+import { type Limit, limitsIn, ownerLimits } from "../core/budget.ts";
+import { OWNER, resolve } from "../core/definition.ts";
+import { placeOf } from "../core/places.ts";
+import type { Agent, Execution } from "../core/records.ts";
+import { expand } from "../core/toolsets.ts";
+import * as agents from "../store/agents.ts";
+import type { Tx } from "../store/store.ts";
+
+export function connectorIds(tx: Tx): string[] {
+  return Object.keys(tx.settings.config.connectors);
+}
+
+/** Some authors, their authors, and so on up. */
+export async function authorsOf(tx: Tx, ids: string[]): Promise<{ found: Agent[]; allExist: boolean }> {
+  const wanted = new Set(ids);
+  const found: Agent[] = [];
+  for (const id of wanted) {
+    const author = await agents.find(tx, id);
+    if (author) found.push(author);
+    for (const next of author?.authors ?? []) wanted.add(next);
+  }
+  return { found, allExist: found.length === wanted.size };
+}
+
+export interface Grant extends Authority {
+  /** The tools that need the owner's yes. */
+  approve: string[];
+  /** The folders that its workspace, or the base of its worktree, must lie in. */
+  within: string[];
+}
+
+/** What an execution may do now: what it asks for, narrowed by what each of its authors has today. */
+export async function grantOf(tx: Tx, execution: Execution, tools?: string[]): Promise<Grant> {
+  const { definition, authors, payers } = execution;
+  const { home } = tx.settings;
+  const connectors = connectorIds(tx);
+  const { found, allExist } = await authorsOf(tx, authors);
+  const ceilings = found.map(({ id, spec }) => askedBy(resolve(id, spec, {}), connectors));
+  const asked = askedBy(definition, connectors);
+  if (tools) asked.tools = expand(tools, definition.connector_ids ?? connectors);
+  const authority = [...ceilings, ...(allExist ? [] : [NO_AUTHORITY])].reduce(
+    (sofar, ceiling) => narrow(sofar, ceiling, connectors),
+    asked,
+  );
+
+  const approve = [...(definition.approve ?? [])];
+  for (const id of payers.filter((id) => id !== OWNER)) {
+    const payer = found.find((author) => author.id === id) ?? (await agents.find(tx, id));
+    approve.push(...(payer?.spec.approve ?? []));
+  }
+
+  const fixed = found.filter(({ id, spec }) => authors.includes(id) && spec.workspace && spec.workspace !== "worktree");
+  const within = [execution.place.granted, ...fixed.map((author) => placeOf(author, undefined, home).root)];
+  return {
+    ...authority,
+    approve: expand(approve, connectors),
+    within: within.flatMap((folder) => (folder ? [resolvePath(home, folder)] : [])),
+  };
+}
+
+/** The budgets per period of some agents and of the owner, as they stand today. */
+export async function periodLimits(tx: Tx, payers: string[]): Promise<Limit[]> {
+  const limits: Limit[] = [];
+  for (const id of payers) {
+    limits.push(
+      ...(id === OWNER
+        ? ownerLimits(tx.settings.config.budgets)
+        : limitsIn((await agents.find(tx, id))?.spec.budgets, id)),
+    );
+  }
+  return limits.filter(({ period }) => period);
+}
+
+/** Every budget that a call by this execution must fit. */
+export async function limitsOf(tx: Tx, execution: Execution): Promise<Limit[]> {
+  const top = execution.lineage[0]?.id ?? execution.id;
+  const perRun = limitsIn(tx.settings.config.budgets, OWNER).filter(({ period }) => !period);
+  return [
+    ...execution.limits,
+    ...perRun.map((limit) => ({ ...limit, scope: top })),
+    ...(await periodLimits(tx, execution.payers)),
+  ];
+}

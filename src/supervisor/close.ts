@@ -1,0 +1,163 @@
+/** However an execution ends, it ends here, in one transaction with all that follows from it. */
+
+import { OWNER } from "../core/definition.ts";
+import { type EndingFacts, isRecovery, whoIsTold } from "../core/endings.ts";
+import { awaitingOwner, idleAfter, isOff } from "../core/lifecycle.ts";
+import type { Agent, ClosedStatus, Execution, Output } from "../core/records.ts";
+import { glimpse, outputText } from "../core/text.ts";
+import { inboxMessageOf } from "../core/transcript.ts";
+import * as agents from "../store/agents.ts";
+import * as entries from "../store/entries.ts";
+import { emit } from "../store/events.ts";
+import * as executions from "../store/executions.ts";
+import * as follows from "../store/follows.ts";
+import * as messages from "../store/messages.ts";
+import * as spend from "../store/spend.ts";
+import type { Tx } from "../store/store.ts";
+import * as timers from "../store/timers.ts";
+import { cancelApprovals, runOf } from "./approvals.ts";
+import { announceRecovery, notify, outcomeOf } from "./notice.ts";
+import { route } from "./post.ts";
+import { restate, wake } from "./status.ts";
+
+export interface Ending {
+  status: ClosedStatus;
+  output?: Output | undefined;
+  error?: string;
+  /** Who ended it, if not its own work. */
+  by?: EndingFacts["endedBy"];
+  /** It has nothing to say to a parent that does not wait for it. */
+  silent?: boolean | undefined;
+  /** Agents that are stopped along with it, and are told nothing. */
+  among?: ReadonlySet<string>;
+}
+
+interface Closed {
+  execution: Execution;
+  /** As it was before. */
+  agent: Agent;
+  ending: Ending;
+  followers: follows.Follower[];
+}
+
+/** Ends some open executions, and those that they started. */
+export async function close(tx: Tx, targets: Execution[], ending: Ending): Promise<void> {
+  const doomed = new Map(targets.map((execution) => [execution.id, { execution, ending }]));
+  // A map's iterator also visits what is added on the way.
+  for (const { execution } of doomed.values()) {
+    const swept: Ending = { status: "killed", error: `Interrupted, as ${execution.id} ended.` };
+    for (const started of await executions.openStartedBy(tx, execution.id)) {
+      if (!doomed.has(started.id)) doomed.set(started.id, { execution: started, ending: swept });
+    }
+  }
+
+  // All are closed before anybody is told, so that nothing is delivered to one that is about to end.
+  const closed: Closed[] = [];
+  for (const each of [...doomed.values()].reverse()) closed.push(await end(tx, each.execution, each.ending));
+  for (const each of closed) {
+    await announce(tx, each, each.ending !== ending || Boolean(ending.among?.has(each.agent.parent_id)));
+    await reroute(tx, each.execution, (id) => doomed.has(id));
+    const next = await executions.nextQueued(tx, each.agent.id);
+    if (next) await tx.wake(next);
+  }
+}
+
+async function end(tx: Tx, open: Execution, ending: Ending): Promise<Closed> {
+  const { status } = ending;
+  const { output = null, error = null } = tx.settings.secrets.mask({ output: ending.output, error: ending.error });
+  const execution = { ...open, status, output, error, ended_at: tx.now };
+  const { id, agent_id, definition } = execution;
+  await executions.update(tx, id, { status, output, error, ended_at: tx.now, progress: {} });
+  await timers.clear(tx, id);
+  await cancelApprovals(tx, execution);
+  // Its worker settles a call in flight. If that worker is dead, another must.
+  if (await spend.reservationOf(tx, id)) await tx.wake(id);
+  tx.signal({ type: "closed", execution_id: id });
+  await emit(tx, `execution.${status}`, execution, {
+    ...(error ? { error } : { preview: glimpse(outputText(output)) }),
+    duration_ms: open.started_at && tx.now - open.started_at,
+    // Events outlive the row, which goes when its agent is removed.
+    run_id: runOf(open),
+    started_by: open.started_by,
+    mode: definition.mode,
+  });
+
+  const agent = await agents.get(tx, agent_id);
+  const { in_flight, changed } = open.progress;
+  await restate(tx, agent, {
+    idle: idleAfter(agent, definition, status),
+    last_outcome: outcomeOf(execution),
+    failures: failuresAfter(agent, execution),
+    ...(output && { output_execution: id }),
+    // A step whose outcome is unknown must not run again on the same value, until the owner says so.
+    ...(in_flight && changed && { seen: { ...agent.seen, ...awaitingOwner(changed) } }),
+  });
+  return { execution, agent, ending, followers: await follows.release(tx, id) };
+}
+
+function failuresAfter({ failures }: Agent, { status, attended }: Execution): number {
+  if (status === "completed") return 0;
+  return status === "failed" && !attended ? failures + 1 : failures;
+}
+
+/** Tells those who are to know, and wakes those who waited. */
+async function announce(tx: Tx, { execution, agent, ending, followers }: Closed, isSwept: boolean): Promise<void> {
+  const open: (Execution & { holds: boolean })[] = [];
+  for (const { id, holds } of followers) {
+    const follower = await executions.findOpen(tx, id);
+    if (follower) open.push({ ...follower, holds });
+  }
+  const failures = failuresAfter(agent, execution);
+  const listeners = whoIsTold({
+    execution,
+    parent: agent.parent_id,
+    // A pipeline reads no messages while it runs. It takes an outcome with a `collect` step.
+    waiting: open.filter(
+      ({ agent_id, holds, definition }) => agent_id === agent.parent_id || (holds && !definition.steps),
+    ),
+    endedBy: isSwept ? undefined : ending.by,
+    isSwept,
+    isSilent: Boolean(ending.silent),
+    sameAsLast: outcomeOf(execution) === agent.last_outcome,
+    failures,
+  });
+  if (!execution.started_by && isRecovery(execution, agent.failures)) await announceRecovery(tx, agent, execution);
+  for (const listener of listeners) await notify(tx, listener, execution, failures);
+  for (const follower of open) await wake(tx, follower);
+}
+
+/** Hands back what an execution did not read. Only what is news to the agent may start it again. */
+async function reroute(tx: Tx, execution: Execution, isClosing: (executionId: string) => boolean): Promise<void> {
+  for (const message of await messages.unread(tx, execution.id)) {
+    const agent = await agents.get(tx, execution.agent_id);
+    const { origin } = message.provenance;
+    if (origin === "timer" || (origin === "webhook" && !isOff(agent))) {
+      await messages.update(tx, message.id, { is_read: true });
+      // A delivery belongs in no other conversation, so the record of this one keeps it.
+      if (origin !== "webhook") continue;
+      const delivery = inboxMessageOf(await messages.whole(tx, message));
+      await entries.append(tx, execution, execution.conversation, { kind: "message", message: delivery });
+      continue;
+    }
+    const hadItsChance = message.id <= execution.opened_by && !isOff(agent);
+    const quiet = message.quiet || hadItsChance || isClosing(message.source_execution ?? "");
+    await messages.update(tx, message.id, { execution_id: null, quiet });
+    if (!quiet) await route(tx, agent, { ...message, execution_id: null });
+  }
+}
+
+function nameOfCaller(id: string): string {
+  return id === OWNER ? "the owner" : id;
+}
+
+/** Stops an agent and all beneath it, and ends their executions. With `keepsIdle`, idle one-shots are left as they are. */
+export async function killSubtree(tx: Tx, id: string, by: NonNullable<Ending["by"]>, keepsIdle = false): Promise<void> {
+  const open = await executions.openBeneath(tx, id);
+  const among = new Set([id]);
+  for (const agentId of new Set(open.map(({ agent_id }) => agent_id))) {
+    const agent = await restate(tx, await agents.get(tx, agentId), { idle: "stopped" });
+    if (agentId !== id) among.add(agent.parent_id);
+  }
+  await agents.stopIdle(tx, id, keepsIdle);
+  await close(tx, open, { status: "killed", error: `Killed by ${nameOfCaller(by.id)}.`, by, among });
+}

@@ -1,0 +1,51 @@
+/** Deleting agents. A large tree goes a share at a time, so that no transaction is long. */
+import type { Agent } from "../core/records.ts";
+import * as agents from "../store/agents.ts";
+import { emit } from "../store/events.ts";
+import * as executions from "../store/executions.ts";
+import * as expiry from "../store/expiry.ts";
+import * as fileTasks from "../store/file-tasks.ts";
+import type { Tx } from "../store/store.ts";
+import * as timers from "../store/timers.ts";
+import { close } from "./close.ts";
+
+/** Agents and executions together. */
+const SHARE = 500;
+/** Whoever asked for the removal usually sees it through. The timer is for when they do not. */
+const TAKE_OVER_MS = 250;
+
+/** Deletes some of an agent and all beneath it, from the leaves up. Says whether that was the last of it. */
+export async function removeShare(tx: Tx, id: string): Promise<boolean> {
+  const top = await agents.find(tx, id);
+  const isDone = !top || (await eraseWithin(tx, [top], SHARE)) === 1;
+  if (!isDone) await timers.set(tx, { kind: "removal", subject: id, due: tx.now + TAKE_OVER_MS });
+  return isDone;
+}
+
+/** Deletes trees until `limit` rows of agents and executions have gone. Returns how many of the trees are wholly gone. */
+export async function eraseWithin(tx: Tx, tops: Agent[], limit: number): Promise<number> {
+  const plain: string[] = [];
+  let left = limit;
+
+  async function erase({ id, file, spec, status, idle }: Agent): Promise<boolean> {
+    for (const child of await agents.page(tx, { parent_id: id, limit: left })) if (!(await erase(child))) return false;
+    // It may have been given work since its tree was stopped.
+    if (status !== idle)
+      await close(tx, await executions.openOf(tx, id), { status: "killed", error: "Removed.", silent: true });
+    if (left > 0) left -= await expiry.eraseHistory(tx, id, left);
+    if (left <= 0) return false;
+    left--;
+    await agents.erase(tx, id);
+    await emit(tx, "agent.removed", id);
+    const worktree = spec.workspace === "worktree";
+    if (file || worktree) await fileTasks.add(tx, { type: "clear_away", agent_id: id, file, worktree });
+    else plain.push(id);
+    return true;
+  }
+
+  let gone = 0;
+  for (const top of tops) if (left > 0 && (await erase(top))) gone++;
+  const [first, ...others] = plain;
+  if (first) await fileTasks.add(tx, { type: "clear_away", agent_id: first, file: null, worktree: false, others });
+  return gone;
+}
