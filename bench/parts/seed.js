@@ -2,7 +2,7 @@
  * Fills a home with finished agents: `seed.js HOME COUNT [PARENT]`. Each is created, started, answered and closed by
  * the operations that the engine uses, but with no worker and no model, which would take several times as long.
  */
-import { systemClock } from "../../dist/system/clock.js";
+
 import { OWNER } from "../../dist/core/definition.js";
 import { createSecrets } from "../../dist/core/secrets.js";
 import { inboxMessageOf } from "../../dist/core/transcript.js";
@@ -15,6 +15,7 @@ import * as entries from "../../dist/store/entries.js";
 import * as executions from "../../dist/store/executions.js";
 import * as messages from "../../dist/store/messages.js";
 import { createStore } from "../../dist/store/store.js";
+import { systemClock } from "../../dist/system/clock.js";
 
 const IN_A_COMMIT = 1000;
 

@@ -2,7 +2,17 @@
 
 import { type Definition, heartbeatOf, type Priority } from "./definition.ts";
 import { toMs } from "./duration.ts";
-import type { Agent, AgentStatus, ClosedStatus, ExecutionStatus, IdleStatus, Message, Provenance } from "./records.ts";
+import type {
+  Activity,
+  Agent,
+  AgentStatus,
+  ClosedStatus,
+  Execution,
+  ExecutionStatus,
+  IdleStatus,
+  Message,
+  Provenance,
+} from "./records.ts";
 import { glimpse } from "./text.ts";
 
 export function isOpen(status: ExecutionStatus): boolean {
@@ -22,6 +32,14 @@ export function agentIdOf(executionId: string): string {
 /** Its name, or for a one-shot with none, the start of its task. */
 export function titleOf({ id, spec, one_shot }: Pick<Agent, "id" | "spec" | "one_shot">): string {
   return spec.name ?? (one_shot && spec.prompt ? glimpse(spec.prompt, 60) : id);
+}
+
+/** The execution's activity, if it is of this kind. */
+export function activityOf<Kind extends Activity["is"]>(
+  { progress: { activity } }: Pick<Execution, "progress">,
+  kind: Kind,
+) {
+  return activity?.is === kind ? (activity as Extract<Activity, { is: Kind }>) : undefined;
 }
 
 function isPressing(priority: Priority): boolean {

@@ -97,8 +97,20 @@ export interface Place {
   granted?: string;
 }
 
+/** What an execution is in the middle of. Between two calls or steps, it is in none of these. */
+export type Activity =
+  /** A tool call or script has begun, and its result is not yet stored. */
+  | { is: "in_flight" }
+  /** A call or step waits for another execution, or for a time. */
+  | { is: "following"; execution_id?: string | undefined; until?: number | undefined }
+  /** A result is kept back while the owner is asked about the hosts that its call could not reach. */
+  | { is: "held"; text: string; isError?: boolean | undefined; hosts: string[] }
+  /** It has failed, and is to be tried again. */
+  | { is: "restarting"; at: number; error: string };
+
 /** What a worker must know, beyond the transcript, to go on from where the last one stopped. */
 export interface Progress {
+  activity?: Activity | undefined;
   /** The index of the pipeline step that has begun. */
   step?: number;
   /** Hashes of the texts that have got past `stop_if: unchanged`, by index. */
@@ -108,25 +120,18 @@ export interface Progress {
   last_turn_at?: number;
   /** Times that the model was asked to mend its answer. */
   repairs?: number;
-  /** A tool call or script has begun, and its result is not yet stored. */
-  in_flight?: boolean;
   /** Crashes in a row with the same call or step in flight. */
   crashes?: number;
   /** The host was stopped on purpose, which is no crash. */
   suspended?: boolean;
   /** When it was woken, until a worker takes it on. */
   woken_at?: number;
-  /** What the current call or step waits for. */
-  wait?: { execution_id?: string; until?: number };
-  /** A result that is kept back while the owner is asked about the hosts that its call could not reach. */
-  held?: { text: string; isError?: boolean | undefined; hosts: string[] };
   /** How many runs of its agent's schedule were skipped while it waited for the owner. */
   skipped?: number;
   /** When it last checked in on its children, and how many times in a row they had done nothing since. */
   check_ins?: { at: number; count: number };
   /** When the failures that `restart` has forgiven happened. */
   failures?: number[];
-  restart?: { at: number; error: string };
 }
 
 export interface Execution {

@@ -36,9 +36,10 @@ async function cronDue(
 async function rewindWaits(tx: Tx, executionId: string, jump: number): Promise<void> {
   const execution = await executions.findOpen(tx, executionId);
   if (!execution) return;
-  const { restart, wait } = execution.progress;
-  await saveProgress(tx, execution, {
-    restart: restart && { ...restart, at: restart.at - jump },
-    wait: wait?.until ? { ...wait, until: wait.until - jump } : wait,
-  });
+  const { activity } = execution.progress;
+  if (activity?.is === "restarting")
+    await saveProgress(tx, execution, { activity: { ...activity, at: activity.at - jump } });
+  if (activity?.is === "following" && activity.until) {
+    await saveProgress(tx, execution, { activity: { ...activity, until: activity.until - jump } });
+  }
 }

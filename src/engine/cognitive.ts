@@ -1,34 +1,37 @@
 /** A cognitive agent: the loop, with its role's system text, over its inbox. */
 
 import type { Definition } from "../core/definition.ts";
+import type { WorktreeState } from "../core/records.ts";
 import { snapshot } from "../operations/fleet.ts";
 import * as spend from "../store/spend.ts";
+import { close } from "../supervisor/close.ts";
 import { prompt } from "../system/package.ts";
-import type { Machine, WorkerContext } from "./context.ts";
-import { loop } from "./loop.ts";
+import type { WorkerContext } from "./context.ts";
+import { runLoop } from "./loop.ts";
 import type { Toolbox } from "./tools/toolbox.ts";
-import { completer } from "./workspace.ts";
+import { lookAtWorktree } from "./workspace.ts";
 
-export function cognitive(run: WorkerContext): Machine {
-  const { definition, conversation, agent_id } = run.execution;
-  const complete = completer(run);
-  return loop(run, {
+export async function runCognitive(worker: WorkerContext): Promise<void> {
+  const { id, definition, conversation, agent_id, place } = worker.execution;
+  let worktree: WorktreeState | undefined;
+  async function look(): Promise<void> {
+    worktree = await lookAtWorktree(worker);
+  }
+  const { reply: _, ...answer } = await runLoop(worker, {
     conversation,
     fields: definition,
     schema: definition.output_schema,
     system: (toolbox) => systemText(definition, toolbox),
     listens: () => true,
-    async open(tx, thread) {
+    async open(thread) {
       if (!definition.briefing) return;
-      await thread.add(tx, {
-        kind: "note",
-        text: `${prompt("briefing")}\n${JSON.stringify(await snapshot(tx, agent_id))}`,
-      });
+      const fleet = JSON.stringify(await snapshot(worker.tx, agent_id));
+      await thread.add(worker.tx, { kind: "note", text: `${prompt("briefing")}\n${fleet}` });
     },
-    async finish(tx, execution, { reply: _, ...answer }) {
-      return complete(tx, execution, { ...answer, usage: await spend.usage(tx, execution.id) });
-    },
+    beforeFinish: place.base ? look : undefined,
   });
+  const output = { ...answer, usage: await spend.usage(worker.tx, id), ...(worktree && { worktree }) };
+  await close(worker.tx, [worker.execution], { status: "completed", output });
 }
 
 function systemText({ agent_type, system_prompt, output_schema }: Definition, toolbox: Toolbox): string {

@@ -1,7 +1,4 @@
-/**
- * An execution is a machine that, inside a transaction, looks at its rows and says what to do next. If that is slow,
- * it is done outside, and what came of it is recorded in the transaction that asks for the move after.
- */
+/** What the code of an execution has to work with. */
 import type { Connectors } from "../connectors/connectors.ts";
 import { AtnError } from "../core/errors.ts";
 import type { Execution, Progress } from "../core/records.ts";
@@ -9,7 +6,6 @@ import type { Providers } from "../providers/model.ts";
 import type { Sandbox } from "../sandbox/workspace.ts";
 import * as executions from "../store/executions.ts";
 import type { Store, Tx } from "../store/store.ts";
-import type { Waiting } from "../supervisor/status.ts";
 import type { Tool } from "../tools/tool.ts";
 import type { Traffic } from "./models/traffic.ts";
 
@@ -23,44 +19,29 @@ export interface World {
   tools: Tool[];
 }
 
-/** One worker's hold on one execution. */
+/**
+ * One worker's hold on one execution. Its code reads from top to bottom, and is always inside a transaction, except
+ * during `outside`. Memory may change freely: if a transaction fails, the next worker starts afresh from the rows.
+ */
 export interface WorkerContext extends World {
-  /** As it was when the worker took it on. */
-  execution: Execution;
+  /** The transaction that is open now. It is another one after each `outside`, so it is never kept in a variable. */
+  readonly tx: Tx;
+  /** As that transaction has it. */
+  readonly execution: Execution;
   /** Aborted when the execution ends, the worker lets go or the host stops. */
   signal: AbortSignal;
   traffic: Traffic;
   /** Whether somebody could answer a request for approval. */
   canAsk(): boolean;
-  /** Charges for the last model call, which is due even if the execution has ended meanwhile. */
-  pay?: ((tx: Tx) => Promise<void>) | undefined;
-}
-
-export const ENDED = Symbol("ended");
-
-/** Memory may change in here: if the transaction fails, the worker is dropped and the next reads the rows afresh. */
-export type InTransaction<Result = void> = (tx: Tx, execution: Execution) => Promise<Result>;
-
-/** A model call, a tool call, a script or a pause. It returns the function that records it, if there is a record. */
-export type Slow = () => Promise<InTransaction | undefined>;
-
-/** With no move, the machine got somewhere by writing rows, and is asked again. */
-export type Move = Slow | Waiting | typeof ENDED | undefined;
-
-/** An `AtnError` that it throws fails the execution, and keeps what was written before. */
-export type Machine = InTransaction<Move>;
-
-/** A machine that has something slow to do, such as listing a connector's tools, before it can move. */
-export function prepared(gather: InTransaction<() => Promise<Machine>>): Machine {
-  let machine: Machine | undefined;
-  return async (tx, execution) => {
-    if (machine) return machine(tx, execution);
-    const build = await gather(tx, execution);
-    return async () => {
-      machine = await build();
-      return undefined;
-    };
-  };
+  /**
+   * Commits, does something slow, and begins the next transaction. It does not return if the execution has ended
+   * meanwhile. `always` runs first in that transaction, and runs even then.
+   */
+  outside<Result>(slow: () => Promise<Result>, always?: (tx: Tx, result: Result) => Promise<void>): Promise<Result>;
+  /** A place where it is safe to stop. It does not return if the execution has ended, or the host is stopping. */
+  checkpoint(): Promise<void>;
+  /** Commits, and lets go of the execution. When that is woken, a new worker starts from the top. */
+  wait(reason: string, progress?: Progress): Promise<never>;
 }
 
 /** A failure that `restart` does not forgive, since trying again would be useless or unsafe. */

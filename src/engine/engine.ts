@@ -56,7 +56,7 @@ export async function startEngine(world: World, { daemon, canAsk, onFault }: Eng
       const execution = await store.transact(async (tx) =>
         !lease || (await lease.isHeld(tx)) ? claim(tx, id) : undefined,
       );
-      if (execution) await drive({ ...world, execution, signal, traffic, canAsk }, onFault);
+      if (execution) await drive({ ...world, signal, traffic, canAsk, onFault }, execution);
     } finally {
       controller.abort(LET_GO);
     }

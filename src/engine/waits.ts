@@ -1,25 +1,25 @@
 /** Waiting for another execution, as `await_agent`, a pipeline tool and a `collect` step do. */
 
+import { activityOf } from "../core/lifecycle.ts";
 import type { Execution } from "../core/records.ts";
 import * as executions from "../store/executions.ts";
 import * as follows from "../store/follows.ts";
 import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
-import { type Waiting, wait } from "../supervisor/status.ts";
-import { saveProgress } from "./context.ts";
+import { saveProgress, type WorkerContext } from "./context.ts";
 
-/** Waits until `followed` ends, or something else wakes the execution. Returns nothing once the time is up. */
+/** Waits until `followed` ends, or something else wakes the execution. It returns only once the time is up. */
 export async function keepWaiting(
-  tx: Tx,
-  execution: Execution,
+  worker: WorkerContext,
   followed: string | undefined,
   timeoutMs: number | undefined,
-): Promise<Waiting | undefined> {
-  const until = execution.progress.wait?.until ?? (timeoutMs && tx.now + timeoutMs);
-  if (until && tx.now >= until) return undefined;
+): Promise<void> {
+  const { tx, execution } = worker;
+  const until = activityOf(execution, "following")?.until ?? (timeoutMs && tx.now + timeoutMs);
+  if (until && tx.now >= until) return;
   if (until) await timers.set(tx, { kind: "wake", subject: execution.id, due: until });
   if (followed) await follows.add(tx, execution.id, followed, false);
-  return wait(tx, execution, followed ?? "message", { wait: { execution_id: followed, until } });
+  await worker.wait(followed ?? "message", { activity: { is: "following", execution_id: followed, until } });
 }
 
 /** Whether an execution cannot end before another does: it follows that one, or is queued behind it, at any remove. */
@@ -37,8 +37,6 @@ export async function waitsFor(tx: Tx, first: Execution, otherId: string): Promi
 
 /** Forgets all that was kept about the call or step that has just ended. */
 export async function clearCall(tx: Tx, execution: Execution): Promise<void> {
-  const { wait, in_flight, held } = execution.progress;
-  if (wait?.until) await timers.clear(tx, execution.id, "wake");
-  if (!wait && !in_flight && !held) return;
-  await saveProgress(tx, execution, { wait: undefined, in_flight: undefined, held: undefined, crashes: undefined });
+  if (activityOf(execution, "following")?.until) await timers.clear(tx, execution.id, "wake");
+  if (execution.progress.activity) await saveProgress(tx, execution, { activity: undefined, crashes: undefined });
 }

@@ -1,7 +1,6 @@
-/** Takes an execution on, and drives it until it ends or waits. Recovery is this same function, called again. */
-
-import { type AtnError, isRefusal, messageOf, StoreError } from "../core/errors.ts";
-import { backOff, restartAfter } from "../core/lifecycle.ts";
+/** Takes an execution on, and runs it until it ends or waits. Recovery is these same two functions, called again. */
+import { isRefusal, messageOf, StoreError } from "../core/errors.ts";
+import { activityOf, restartAfter } from "../core/lifecycle.ts";
 import type { Execution } from "../core/records.ts";
 import { emit } from "../store/events.ts";
 import * as executions from "../store/executions.ts";
@@ -11,11 +10,11 @@ import * as timers from "../store/timers.ts";
 import { admit } from "../supervisor/admit.ts";
 import { close } from "../supervisor/close.ts";
 import { wait } from "../supervisor/status.ts";
-import { sleep } from "../system/clock.ts";
-import { cognitive } from "./cognitive.ts";
-import { ENDED, Final, type InTransaction, type Move, saveProgress, type WorkerContext } from "./context.ts";
+import { runCognitive } from "./cognitive.ts";
+import { Final, type WorkerContext } from "./context.ts";
 import { unseenCharge } from "./models/charges.ts";
-import { pipeline } from "./pipeline.ts";
+import { runPipeline } from "./pipeline.ts";
+import { inTransactions, type WorkerParts } from "./transactions.ts";
 
 const MOST_CRASHES = 3;
 
@@ -29,10 +28,11 @@ export async function claim(tx: Tx, id: string): Promise<Execution | undefined> 
   const execution = found?.status === "queued" ? await admit(tx, found) : found;
   if (execution?.status !== "running") return undefined;
 
-  const { suspended, in_flight, restart, woken_at, crashes: before = 0 } = execution.progress;
-  if (restart && restart.at > tx.now) return void (await wait(tx, execution, "restart"));
+  const { suspended, woken_at, crashes: before = 0 } = execution.progress;
+  const restartAt = activityOf(execution, "restarting")?.at ?? 0;
+  if (restartAt > tx.now) return void (await wait(tx, execution, "restart"));
   if (woken_at) await emit(tx, "execution.woken", execution, { delay_ms: tx.now - woken_at });
-  const isCrash = !suspended && Boolean(reservation || in_flight);
+  const isCrash = !suspended && Boolean(reservation || activityOf(execution, "in_flight"));
   const crashes = before + Number(isCrash);
   if (isCrash || suspended) await emit(tx, "execution.recovered", execution, { after: isCrash ? "crash" : "stop" });
   if (crashes >= MOST_CRASHES) {
@@ -45,71 +45,26 @@ export async function claim(tx: Tx, id: string): Promise<Execution | undefined> 
   return { ...execution, ...changes };
 }
 
-/** Throws only a fault of the store. `onFault` hears of those that it waits out instead. */
-export async function drive(run: WorkerContext, onFault: (error: AtnError) => void): Promise<void> {
-  const machine = run.execution.definition.mode === "pipeline" ? pipeline(run) : cognitive(run);
-
-  async function advance(tx: Tx, execution: Execution, record?: InTransaction): Promise<Move> {
-    try {
-      await record?.(tx, execution);
-      if (run.signal.aborted) return void (await saveProgress(tx, execution, { suspended: true }));
-      // A tool can end its own caller, by killing the agent that it works for.
-      while (await executions.findOpen(tx, execution.id)) {
-        const move = await machine(tx, execution);
-        if (move) return move;
-      }
-      return ENDED;
-    } catch (error) {
-      if (!isRefusal(error)) throw error;
-      return fail(tx, execution, error);
-    }
-  }
-
-  /** An error outside a transaction is thrown again inside the next, unless the abort caused it. */
-  const failure = (error: unknown) => (run.signal.aborted ? undefined : () => Promise.reject(error));
-
-  let record: InTransaction | undefined;
+/** Throws only a fault of the store. */
+export async function drive(parts: WorkerParts, claimed: Execution): Promise<void> {
+  const run = claimed.definition.mode === "pipeline" ? runPipeline : runCognitive;
+  const failWith =
+    (error: unknown) =>
+    ({ tx, execution }: WorkerContext) =>
+      fail(tx, execution, error);
   try {
-    for (;;) {
-      const move = await commit(run, (tx, execution) => advance(tx, execution, record), onFault);
-      if (typeof move !== "function") return;
-      record = await move().catch(failure);
-    }
+    // A refusal fails the execution, and keeps what was written before it.
+    await inTransactions(parts, claimed, (worker) =>
+      run(worker).catch((error) => (isRefusal(error) ? failWith(error)(worker) : Promise.reject(error))),
+    );
   } catch (error) {
     if (error instanceof StoreError) throw error;
-    await commit(run, (tx, execution) => fail(tx, execution, error), onFault);
+    // Any other error has undone its transaction.
+    await inTransactions(parts, claimed, failWith(error));
   }
 }
 
-/** Runs `work` if the execution is still open and still this worker's. */
-async function commit(
-  run: WorkerContext,
-  work: InTransaction<Move>,
-  onFault: (error: AtnError) => void,
-): Promise<Move> {
-  const { store, signal } = run;
-  const { clock } = store.settings;
-  for (let attempt = 0; ; attempt++) {
-    let hasBegun = false;
-    try {
-      return await store.transact(async (tx) => {
-        hasBegun = true;
-        const { pay } = run;
-        await pay?.(tx);
-        tx.afterCommit(() => (run.pay = undefined));
-        const execution = await executions.findOpen(tx, run.execution.id);
-        return execution?.epoch === run.execution.epoch ? work(tx, execution) : ENDED;
-      });
-    } catch (error) {
-      // While the database is only locked or out of reach, the result in hand can still be stored.
-      if (!(error instanceof StoreError) || hasBegun || signal.aborted) throw error;
-      onFault(error);
-      await sleep(clock, backOff(attempt, 500, 5000, clock.random()), signal).catch(() => {});
-    }
-  }
-}
-
-async function fail(tx: Tx, execution: Execution, cause: unknown): Promise<Move> {
+async function fail(tx: Tx, execution: Execution, cause: unknown): Promise<void> {
   const { definition, progress } = execution;
   const { clock, secrets } = tx.settings;
   const step = progress.step === undefined ? undefined : definition.steps?.[progress.step];
@@ -119,13 +74,10 @@ async function fail(tx: Tx, execution: Execution, cause: unknown): Promise<Move>
 
   const policy = cause instanceof Final ? undefined : definition.restart;
   const again = restartAfter(policy, progress.failures ?? [], tx.now, clock.random());
-  if (!again) {
-    await close(tx, [execution], { status: "failed", error });
-    return ENDED;
-  }
+  if (!again) return close(tx, [execution], { status: "failed", error });
   const at = tx.now + again.delay;
   await timers.set(tx, { kind: "wake", subject: execution.id, due: at });
   await emit(tx, "execution.restarted", execution, { error, delay_ms: again.delay });
-  const kept = { failures: again.failures, restart: { at, error }, changed: progress.changed };
-  return wait(tx, { ...execution, progress: {} }, "restart", kept);
+  const kept = { failures: again.failures, changed: progress.changed };
+  await wait(tx, { ...execution, progress: kept }, "restart", { activity: { is: "restarting", at, error } });
 }

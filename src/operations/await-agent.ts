@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Duration } from "../core/duration.ts";
 import { AtnError } from "../core/errors.ts";
-import { isOpen } from "../core/lifecycle.ts";
+import { activityOf, isOpen } from "../core/lifecycle.ts";
 import type { Execution } from "../core/records.ts";
 import { outputText } from "../core/text.ts";
 import * as executions from "../store/executions.ts";
@@ -33,7 +33,7 @@ export const awaitAgent = defineOperation({
   allowed: above,
   waits: true,
   async run(tx, caller, { agent_id }) {
-    const followed = caller.execution?.progress.wait?.execution_id;
+    const followed = caller.execution && activityOf(caller.execution, "following")?.execution_id;
     const [newest] = followed ? [await executions.get(tx, followed)] : await executions.history(tx, agent_id, 1);
     if (!newest) throw new AtnError("refused", `${agent_id} has not run yet, so there is nothing to wait for.`);
     const earlier = followed || isOpen(newest.status) ? undefined : await executions.joinable(tx, agent_id, false);

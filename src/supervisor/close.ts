@@ -83,14 +83,14 @@ async function end(tx: Tx, open: Execution, ending: Ending): Promise<Closed> {
   });
 
   const agent = await agents.get(tx, agent_id);
-  const { in_flight, changed } = open.progress;
+  const { activity, changed } = open.progress;
   await restate(tx, agent, {
     idle: idleAfter(agent, definition, status),
     last_outcome: outcomeOf(execution),
     failures: failuresAfter(agent, execution),
     ...(output && { output_execution: id }),
     // A step whose outcome is unknown must not run again on the same value, until the owner says so.
-    ...(in_flight && changed && { seen: { ...agent.seen, ...awaitingOwner(changed) } }),
+    ...(activity?.is === "in_flight" && changed && { seen: { ...agent.seen, ...awaitingOwner(changed) } }),
   });
   return { execution, agent, ending, followers: await follows.release(tx, id) };
 }

@@ -24,13 +24,9 @@ export async function wake(tx: Tx, { id, agent_id }: Link): Promise<void> {
   await tx.wake(id);
 }
 
-export const WAITING = Symbol("waiting");
-export type Waiting = typeof WAITING;
-
-/** Lets go of the worker until something wakes the execution. */
-export async function wait(tx: Tx, execution: Execution, reason: string, progress: Progress = {}): Promise<Waiting> {
+/** Marks an execution as waiting, until something wakes it. */
+export async function wait(tx: Tx, execution: Execution, reason: string, progress: Progress = {}): Promise<void> {
   const { id, agent_id } = execution;
   await executions.update(tx, id, { status: "waiting", progress: { ...execution.progress, turns: 0, ...progress } });
   await restate(tx, await agents.get(tx, agent_id), {}, reason);
-  return WAITING;
 }

@@ -1,10 +1,10 @@
-/** One HTTP attempt at a model call, watched for silence, and paid for however it ends. */
+/** One HTTP attempt at a model call, watched for silence, and priced however it ends. */
 
 import { AtnError } from "../../core/errors.ts";
 import type { LiveEvent } from "../../core/events.ts";
 import { iso } from "../../core/text.ts";
 import { type Model, type ModelReply, type ModelRequest, ProviderError } from "../../providers/model.ts";
-import * as spend from "../../store/spend.ts";
+import type * as spend from "../../store/spend.ts";
 import { timeout } from "../../system/clock.ts";
 import type { WorkerContext } from "../context.ts";
 import { abortedCharge, replyCharge, reportedCharge } from "./charges.ts";
@@ -21,19 +21,23 @@ export function announcer({ store, execution }: WorkerContext, after: number): A
   };
 }
 
+export interface Attempt {
+  outcome: ModelReply | Error;
+  /** Nothing, if the call cost nothing. */
+  charge: spend.Charge | undefined;
+}
+
+/** Never throws, since even a call that failed must be settled. */
 export async function attemptCall(
-  run: WorkerContext,
+  worker: WorkerContext,
   model: Model,
   request: ModelRequest,
   reservation: spend.Reservation,
   announce: Announce,
-): Promise<{ reply: ModelReply; charge: spend.Charge } | ProviderError> {
-  const { clock } = run.store.settings;
+): Promise<Attempt> {
+  const { clock } = worker.store.settings;
   const controller = new AbortController();
-  const abort = () => controller.abort(run.signal.reason);
-  const owe = (charge?: spend.Charge) => {
-    run.pay = (tx) => spend.settle(tx, reservation, charge);
-  };
+  const abort = () => controller.abort(worker.signal.reason);
   let isOver = false;
   let bytesSeen = 0;
   let isSent = true;
@@ -48,14 +52,13 @@ export async function attemptCall(
     });
   }
 
-  owe();
-  run.signal.throwIfAborted();
-  run.signal.addEventListener("abort", abort);
+  if (worker.signal.aborted) return { outcome: worker.signal.reason, charge: undefined };
+  worker.signal.addEventListener("abort", abort);
   watch();
   announce("model.started", { provider: model.provider, model: model.id });
   try {
     const reply = await model.call(request, {
-      agentId: run.execution.agent_id,
+      agentId: worker.execution.agent_id,
       signal: controller.signal,
       onSent: (now) => (isSent = now),
       onProgress(delta) {
@@ -65,19 +68,19 @@ export async function attemptCall(
         announce("model.delta", delta);
       },
     });
-    const charge = replyCharge(model, reservation, reply);
-    owe(charge);
-    return { reply, charge };
-  } catch (error) {
+    return { outcome: reply, charge: replyCharge(model, reservation, reply) };
+  } catch (thrown) {
+    const error = thrown instanceof Error ? thrown : new Error(String(thrown));
     const isFree = error instanceof ProviderError ? !error.billable : error instanceof AtnError;
     const reported = error instanceof ProviderError ? error.tokens : undefined;
-    if (reported) owe(reportedCharge(model, reported, bytesSeen));
-    else if (isSent && !isFree) owe(abortedCharge(reservation, clock.now(), bytesSeen));
-    if (error instanceof ProviderError) return error;
-    throw error;
+    if (reported) return { outcome: error, charge: reportedCharge(model, reported, bytesSeen) };
+    return {
+      outcome: error,
+      charge: isSent && !isFree ? abortedCharge(reservation, clock.now(), bytesSeen) : undefined,
+    };
   } finally {
     isOver = true;
     cancel();
-    run.signal.removeEventListener("abort", abort);
+    worker.signal.removeEventListener("abort", abort);
   }
 }

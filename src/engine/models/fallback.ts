@@ -17,8 +17,8 @@ const PATIENCE_MS = { outage: 5 * 60_000, rate_limit: 15 * 60_000 };
 /** The attempts of one call. */
 export interface Attempts {
   model(): Model;
-  /** Returns how long to wait before the next attempt, or throws if there is none to make. */
-  failed(model: Model, error: ProviderError): number;
+  /** Returns how long to wait before the next attempt, or the error to end with if there is none to make. */
+  failed(model: Model, error: ProviderError): number | AtnError;
 }
 
 export function attemptsOn(chain: Model[], traffic: Traffic, clock: Clock): Attempts {
@@ -54,14 +54,14 @@ export function attemptsOn(chain: Model[], traffic: Traffic, clock: Clock): Atte
       if (fault === "bad_reply" && count < LEAST_ATTEMPTS) return 0;
       if (fault === "refused" || fault === "bad_reply") {
         left = left.filter((other) => other !== model);
-        if (!left.length) throw failure();
+        if (!left.length) return failure();
         return giveUp(model);
       }
-      if (fault !== "outage" && fault !== "rate_limit") throw failure();
+      if (fault !== "outage" && fault !== "rate_limit") return failure();
       const hasOther = left.some((other) => other !== model && !givenUp.has(other));
       const isLate = elapsed > GIVE_WAY_MS || elapsed + traffic.pausedFor(model.provider) > LATEST_MS;
       if (hasOther && (count >= LEAST_ATTEMPTS || isLate)) return giveUp(model);
-      if (count >= LEAST_ATTEMPTS && elapsed > PATIENCE_MS[fault]) throw failure();
+      if (count >= LEAST_ATTEMPTS && elapsed > PATIENCE_MS[fault]) return failure();
       return backOff(before, 500, 30_000, clock.random());
     },
   };

@@ -5,16 +5,16 @@ import { stepTools, TOOL_SETS } from "../../core/toolsets.ts";
 import type { InboxMessage } from "../../core/transcript.ts";
 import * as spend from "../../store/spend.ts";
 import { prompt } from "../../system/package.ts";
-import { loop, type Task } from "../loop.ts";
+import { runLoop, type Task } from "../loop.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import { type StepContext, type StepType, wholeText } from "./step.ts";
 
-export const cognitiveStep: StepType<"cognitive"> = (config, context) => {
-  const { run, index, outputs, finish } = context;
-  const { id, definition } = run.execution;
+export const cognitiveStep: StepType<"cognitive"> = async (worker, config, context) => {
+  const { index, outputs } = context;
+  const { id, definition } = worker.execution;
   const listens = (toolbox: Toolbox) => (TOOL_SETS.get("atn_full") ?? []).some(toolbox.has);
 
-  return loop(run, {
+  const { text, reply } = await runLoop(worker, {
     conversation: `${id}/${index}`,
     fields: fieldsOf(config, definition),
     listens,
@@ -22,19 +22,17 @@ export const cognitiveStep: StepType<"cognitive"> = (config, context) => {
       [listens(toolbox) && prompt("agent"), toolbox.has("create_agent") && prompt("delegation"), config.system]
         .filter(Boolean)
         .join("\n\n"),
-    async open(tx, thread) {
+    async open(thread) {
       const body = renderPrompt(fill(config.prompt, context));
       // Providers refuse a message with nothing in it.
-      await thread.add(tx, body.text.trim() ? body : renderPrompt(["(empty)"]));
-    },
-    async finish(tx, execution, { text, reply }) {
-      const usage = await spend.usage(tx, id);
-      for (const earlier of outputs.flatMap((output) => (output.usage as spend.Usage | undefined) ?? [])) {
-        for (const key of Object.keys(usage) as (keyof spend.Usage)[]) usage[key] -= earlier[key];
-      }
-      return finish(tx, execution, { text, model: reply.model, stop_reason: reply.stop, usage });
+      await thread.add(worker.tx, body.text.trim() ? body : renderPrompt(["(empty)"]));
     },
   });
+  const usage = await spend.usage(worker.tx, id);
+  for (const earlier of outputs.flatMap((output) => (output.usage as spend.Usage | undefined) ?? [])) {
+    for (const key of Object.keys(usage) as (keyof spend.Usage)[]) usage[key] -= earlier[key];
+  }
+  return { text, model: reply.model, stop_reason: reply.stop, usage };
 };
 
 /** A step has its agent's model, unless it names its own, and only the tools that it names. */

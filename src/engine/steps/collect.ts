@@ -6,35 +6,30 @@ import { takeOutcome } from "../../operations/await-agent.ts";
 import * as agents from "../../store/agents.ts";
 import * as executions from "../../store/executions.ts";
 import * as messages from "../../store/messages.ts";
-import { WAITING } from "../../supervisor/status.ts";
 import { keepWaiting, waitsFor } from "../waits.ts";
 import { permit, type StepType } from "./step.ts";
 
-export const collectStep: StepType<"collect"> =
-  ({ from_step, timeout = 120 }, context) =>
-  async (tx, execution) => {
-    const sent = context.outputs[stepIndex(execution.definition.steps ?? [], from_step)];
-    const { target: source, message_id } = sent as { target: string; message_id: number };
-    const refusal = (why: string) => new AtnError("refused", `Cannot collect from ${source}: ${why}`);
-    if ((await permit(tx, execution, context, { type: "collect", input: { agent_id: source } })) === WAITING)
-      return WAITING;
+export const collectStep: StepType<"collect"> = async (worker, { from_step, timeout = 120 }, context) => {
+  const { tx, execution } = worker;
+  const sent = context.outputs[stepIndex(execution.definition.steps ?? [], from_step)];
+  const { target: source, message_id } = sent as { target: string; message_id: number };
+  const refusal = (why: string) => new AtnError("refused", `Cannot collect from ${source}: ${why}`);
+  await permit(worker, context, { type: "collect", input: { agent_id: source } });
 
-    const agent = await agents.find(tx, source);
-    const message = await messages.find(tx, message_id);
-    if (!agent || !message) throw refusal("it has been removed.");
-    const reader = message.execution_id ? await executions.find(tx, message.execution_id) : undefined;
-    if (!reader && isOff(agent)) throw refusal(`it is ${agent.idle}.`);
-    if (!reader && message.quiet) throw refusal("its execution ended before it read the message.");
+  const agent = await agents.find(tx, source);
+  const message = await messages.find(tx, message_id);
+  if (!agent || !message) throw refusal("it has been removed.");
+  const reader = message.execution_id ? await executions.find(tx, message.execution_id) : undefined;
+  if (!reader && isOff(agent)) throw refusal(`it is ${agent.idle}.`);
+  if (!reader && message.quiet) throw refusal("its execution ended before it read the message.");
 
-    if (!reader || isOpen(reader.status)) {
-      if (reader && (await waitsFor(tx, reader, execution.id)))
-        throw refusal("it is itself waiting for this pipeline.");
-      const waiting = await keepWaiting(tx, execution, reader?.id, toMs(timeout));
-      if (waiting) return waiting;
-      throw refusal(`it timed out after ${toMs(timeout) / 1000} s${reader ? "" : ", and the message was never read"}.`);
-    }
-    await takeOutcome(tx, execution.agent_id, reader);
-    if (reader.error !== null)
-      throw refusal(`${reader.id} ${reader.status === "failed" ? "failed" : "was killed"}. ${reader.error}`);
-    return context.finish(tx, execution, { source, data: reader.output, execution_id: reader.id });
-  };
+  if (!reader || isOpen(reader.status)) {
+    if (reader && (await waitsFor(tx, reader, execution.id))) throw refusal("it is itself waiting for this pipeline.");
+    await keepWaiting(worker, reader?.id, toMs(timeout));
+    throw refusal(`it timed out after ${toMs(timeout) / 1000} s${reader ? "" : ", and the message was never read"}.`);
+  }
+  await takeOutcome(tx, execution.agent_id, reader);
+  if (reader.error !== null)
+    throw refusal(`${reader.id} ${reader.status === "failed" ? "failed" : "was killed"}. ${reader.error}`);
+  return { source, data: reader.output, execution_id: reader.id };
+};

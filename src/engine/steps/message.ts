@@ -6,10 +6,10 @@ import { attempt, perform } from "../../operations/operation.ts";
 import { postMessage } from "../../operations/post-message.ts";
 import * as agents from "../../store/agents.ts";
 import type { Tx } from "../../store/store.ts";
-import { WAITING } from "../../supervisor/status.ts";
 import { permit, type StepType } from "./step.ts";
 
-export const messageStep: StepType<"message"> = (config, context) => async (tx, execution) => {
+export const messageStep: StepType<"message"> = async (worker, config, context) => {
+  const { tx, execution } = worker;
   const { target, msg_type: message_type = "trigger", priority = "normal", data = context.previous } = config;
   const input = {
     target,
@@ -18,7 +18,7 @@ export const messageStep: StepType<"message"> = (config, context) => async (tx, 
     ...(typeof data === "string" ? { content: data } : { content: "", data }),
   };
   await checkCollectable(tx, execution, context.index, target);
-  if ((await permit(tx, execution, context, { type: "message", input })) === WAITING) return WAITING;
+  await permit(worker, context, { type: "message", input });
   const sent = await attempt(tx, execution, () =>
     perform(
       tx,
@@ -28,7 +28,7 @@ export const messageStep: StepType<"message"> = (config, context) => async (tx, 
     ),
   );
   if (sent instanceof AtnError) throw sent;
-  return context.finish(tx, execution, { target, message_id: sent.message_id, posted_at: iso(tx.now) });
+  return { target, message_id: sent.message_id, posted_at: iso(tx.now) };
 };
 
 /** Before the message is sent, or a pipeline that collects from itself would start itself again each time it failed. */

@@ -4,17 +4,17 @@ import { join, resolve } from "node:path";
 import type { StepConfig } from "../../core/definition.ts";
 import { toMs } from "../../core/duration.ts";
 import { AtnError } from "../../core/errors.ts";
+import { activityOf } from "../../core/lifecycle.ts";
 import { folderOf } from "../../core/places.ts";
 import type { Output } from "../../core/records.ts";
 import { unmask } from "../../core/secrets.ts";
 import { outputText, withoutMiddle } from "../../core/text.ts";
 import { cleanOutput } from "../../sandbox/terminal.ts";
-import type { CommandResult, Confinement } from "../../sandbox/workspace.ts";
+import type { CommandResult } from "../../sandbox/workspace.ts";
 import * as agents from "../../store/agents.ts";
 import type { Tx } from "../../store/store.ts";
 import type { Grant } from "../../supervisor/authority.ts";
-import { WAITING } from "../../supervisor/status.ts";
-import { Final, saveProgress } from "../context.ts";
+import { Final, saveProgress, type WorkerContext } from "../context.ts";
 import { allowedHosts, consentToHosts } from "../tools/consent.ts";
 import { maskingIn } from "../tools/masks.ts";
 import { prepareWorkspace } from "../workspace.ts";
@@ -22,50 +22,33 @@ import { permit, type StepContext, type StepType, wholeText } from "./step.ts";
 
 const MOST_BYTES = 16 * 1024 * 1024;
 
-export const scriptStep: StepType<"script"> = (config, context) => {
-  const { run, index, finish } = context;
-  const isOwners = !run.execution.authors.length;
-  let confinement: Confinement | undefined;
-
-  async function learnConfinement(): Promise<undefined> {
-    confinement = await run.sandbox.confinement();
+export const scriptStep: StepType<"script"> = async (worker, config, context) => {
+  if (activityOf(worker.execution, "in_flight")) {
+    const more = worker.execution.progress.changed ? ", and will not be on the same value unless you run it" : "";
+    throw new Final(`ATN stopped while the script ran, so its outcome is unknown. It was not run again${more}.`);
   }
+  const isOwners = !worker.execution.authors.length;
+  const confinement = isOwners ? undefined : await worker.outside(worker.sandbox.confinement);
+  const input = { command: config.command };
 
-  return async (tx, execution) => {
-    if (execution.progress.in_flight) {
-      const more = execution.progress.changed ? ", and will not be on the same value unless you run it" : "";
-      throw new Final(`ATN stopped while the script ran, so its outcome is unknown. It was not run again${more}.`);
-    }
-    if (!isOwners && !confinement) return learnConfinement;
-    const input = { command: config.command };
-    const grant = await permit(tx, execution, context, { type: "script", input, confinement });
-    if (grant === WAITING) return WAITING;
-    const { held } = execution.progress;
-    if (held) {
-      const verdict = await consentToHosts(
-        tx,
-        run,
-        execution,
-        { subject: `step ${index}`, tool: "bash", input },
-        held.hosts,
-      );
-      if (verdict === WAITING) return WAITING;
-      if (verdict.refusal) throw new Final(`${held.text} The owner was asked. ${verdict.refusal}`);
-    }
-    const network = isOwners ? [] : [...grant.network, ...(await allowedHosts(tx, execution, input))];
-    const folder = isOwners ? await ownFolder(tx, execution.agent_id) : undefined;
-    await saveProgress(tx, execution, { in_flight: true, held: undefined });
-    return async () => {
-      const result = await runScript(config, context, { ...grant, network }, folder);
-      const hosts = result.exitCode === 0 ? [] : result.blockedHosts.filter((host) => !network.includes(host));
-      return async (tx, execution) => {
-        const held = hosts.length ? { text: failureOf(result, config), hosts } : undefined;
-        // Whether it failed or not, its outcome is now known.
-        await saveProgress(tx, execution, { in_flight: undefined, crashes: undefined, held });
-        if (!held) await finish(tx, execution, outputOf(result, config));
-      };
-    };
-  };
+  // It runs again only if it failed for want of a host that the owner has then allowed.
+  for (;;) {
+    await worker.checkpoint();
+    const grant = await permit(worker, context, { type: "script", input, confinement });
+    const held = activityOf(worker.execution, "held");
+    const refusal =
+      held && (await consentToHosts(worker, { subject: `step ${context.index}`, tool: "bash", input }, held.hosts));
+    if (refusal) throw new Final(`${held.text} The owner was asked. ${refusal}`);
+    const network = isOwners ? [] : [...grant.network, ...(await allowedHosts(worker.tx, worker.execution, input))];
+    const folder = isOwners ? await ownFolder(worker.tx, worker.execution.agent_id) : undefined;
+
+    await saveProgress(worker.tx, worker.execution, { activity: { is: "in_flight" } });
+    const result = await worker.outside(() => runScript(worker, config, context, { ...grant, network }, folder));
+    const hosts = result.exitCode === 0 ? [] : result.blockedHosts.filter((host) => !network.includes(host));
+    const activity = hosts.length ? ({ is: "held", text: failureOf(result, config), hosts } as const) : undefined;
+    await saveProgress(worker.tx, worker.execution, { activity, crashes: undefined });
+    if (!activity) return outputOf(result, config);
+  }
 };
 
 async function ownFolder(tx: Tx, agentId: string): Promise<string> {
@@ -80,13 +63,14 @@ async function ownFolder(tx: Tx, agentId: string): Promise<string> {
 
 /** With a `folder` it is the owner's own, and runs there, unconfined. */
 async function runScript(
+  worker: WorkerContext,
   { command: stored, timeout = 60 }: StepConfig<"script">,
-  { run, index, previous, inbox }: StepContext,
+  { index, previous, inbox }: StepContext,
   grant: Grant,
   folder: string | undefined,
 ): Promise<CommandResult> {
-  const { execution, signal } = run;
-  const workspace = await prepareWorkspace(run, grant);
+  const { execution, signal } = worker;
+  const workspace = await prepareWorkspace(worker, grant);
   const stem = join(await workspace.scratch(), `inbox-${crypto.randomUUID().slice(0, 8)}`);
   // Each may be large, so they are made one at a time, with room for other work between.
   const files = {
@@ -98,7 +82,7 @@ async function runScript(
     ...{ ATN_INBOX: `${stem}.json`, ATN_INBOX_TEXT: `${stem}.txt`, ATN_WORKSPACE: workspace.root },
   };
   const text = outputText(previous);
-  const { secrets } = run.store.settings;
+  const { secrets } = worker.store.settings;
   // The store has the definition with its secrets masked, and the script must run as it was written.
   const command = unmask(stored, secrets.secretOf);
   // Line tools such as `read` and `wc -l` miss a last line that has no end.
@@ -107,7 +91,7 @@ async function runScript(
     for (const [path, content] of Object.entries(files)) await writeFile(path, content(), { flag: "wx" });
     if (!folder) return maskingIn(secrets, workspace).mask(await workspace.run(script));
     await mkdir(folder, { recursive: true });
-    return secrets.mask(await run.sandbox.runUnconfined({ ...script, cwd: folder }));
+    return secrets.mask(await worker.sandbox.runUnconfined({ ...script, cwd: folder }));
   } finally {
     await Promise.all(Object.keys(files).map((path) => rm(path, { force: true })));
   }

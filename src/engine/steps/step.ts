@@ -1,28 +1,28 @@
 import { STEP_COUNTS_AS } from "../../core/authority.ts";
 import type { Step, StepConfig } from "../../core/definition.ts";
-import type { Execution, Output } from "../../core/records.ts";
+import type { Output } from "../../core/records.ts";
 import { messageText } from "../../core/render.ts";
 import type { InboxMessage } from "../../core/transcript.ts";
 import type { Confinement } from "../../sandbox/workspace.ts";
-import type { Tx } from "../../store/store.ts";
 import { type Grant, grantOf } from "../../supervisor/authority.ts";
-import { WAITING, type Waiting } from "../../supervisor/status.ts";
-import { Final, type Machine, type WorkerContext } from "../context.ts";
+import { Final, type WorkerContext } from "../context.ts";
 import { consent, whyAsk } from "../tools/consent.ts";
 import { checkToolNames } from "../tools/toolbox.ts";
 
 export interface StepContext {
-  run: WorkerContext;
   index: number;
   /** Those of the steps before. */
   outputs: Output[];
   /** The last of them that is not a `message` step's. */
   previous: Output | undefined;
   inbox: InboxMessage[];
-  finish(tx: Tx, execution: Execution, output: Output): Promise<undefined>;
 }
 
-export type StepType<Type extends Step["type"]> = (config: StepConfig<Type>, context: StepContext) => Machine;
+export type StepType<Type extends Step["type"]> = (
+  worker: WorkerContext,
+  config: StepConfig<Type>,
+  context: StepContext,
+) => Promise<Output>;
 
 /** What a message says, with its data. */
 export function wholeText(message: InboxMessage): string {
@@ -33,14 +33,14 @@ export function wholeText(message: InboxMessage): string {
 
 /** Holds a step to the rules of the tool that it counts as: its author's authority, and the owner's approval. */
 export async function permit(
-  tx: Tx,
-  execution: Execution,
-  { run, index }: StepContext,
+  worker: WorkerContext,
+  { index }: StepContext,
   use: { type: keyof typeof STEP_COUNTS_AS; input: unknown; confinement?: Confinement | undefined },
-): Promise<Grant | Waiting> {
+): Promise<Grant> {
+  const { tx, execution } = worker;
   const tool = STEP_COUNTS_AS[use.type];
   const grant = await grantOf(tx, execution, [tool]);
-  checkToolNames(run, grant.approve);
+  checkToolNames(worker, grant.approve);
   const couldWrite = use.confinement !== undefined && use.confinement !== "on";
   if (!grant.tools.includes(tool) || (grant.readOnly && couldWrite)) {
     throw new Final(`It counts as ${tool}, which the agent that wrote it may not use.`);
@@ -49,8 +49,7 @@ export async function permit(
   if (!why) return grant;
   // A restart runs the step again, which takes a new yes.
   const subject = `step ${index} ${execution.progress.failures?.at(-1) ?? ""}`;
-  const verdict = await consent(tx, run, execution, { subject, tool, input: use.input, hosts: null, why });
-  if (verdict === WAITING) return WAITING;
-  if (verdict.refusal) throw new Final(`It needs the owner's approval, and did not run. ${verdict.refusal}`);
+  const refusal = await consent(worker, { subject, tool, input: use.input, hosts: null, why });
+  if (refusal) throw new Final(`It needs the owner's approval, and did not run. ${refusal}`);
   return grant;
 }

@@ -10,7 +10,6 @@ import * as allowed from "../../store/hosts.ts";
 import type { Tx } from "../../store/store.ts";
 import { type ApprovalRequest, ask, runOf, workspaceOfRun } from "../../supervisor/approvals.ts";
 import type { Grant } from "../../supervisor/authority.ts";
-import { WAITING, type Waiting, wait } from "../../supervisor/status.ts";
 import { abortable } from "../../system/abortable.ts";
 import { timeoutSignal } from "../../system/clock.ts";
 import type { WorkerContext } from "../context.ts";
@@ -22,18 +21,14 @@ export function whyAsk(tool: ToolIdentity, grant: Grant, confinement?: Confineme
 }
 
 /** Waits for the owner. Returns why not, if the answer is no. */
-export async function consent(
-  tx: Tx,
-  run: WorkerContext,
-  execution: Execution,
-  question: ApprovalRequest,
-): Promise<Waiting | { refusal?: string }> {
-  const isCovered = ({ for_run, tool, hosts }: Approval) => for_run && !hosts && tool === question.tool;
-  const earlier = await approvals.about(tx, execution.id, question.subject);
-  if (!earlier && !question.hosts && (await approvals.standing(tx, runOf(execution))).some(isCovered)) return {};
-  const { status, reason } = earlier ?? (await ask(tx, execution, question, run.canAsk()));
-  if (status === "pending") return wait(tx, execution, "approval");
-  return status === "approved" ? {} : { refusal: `It was denied. ${reason ?? "The owner gave no reason."}` };
+export async function consent(worker: WorkerContext, request: ApprovalRequest): Promise<string | undefined> {
+  const { tx, execution } = worker;
+  const isCovered = ({ for_run, tool, hosts }: Approval) => for_run && !hosts && tool === request.tool;
+  const earlier = await approvals.about(tx, execution.id, request.subject);
+  if (!earlier && !request.hosts && (await approvals.standing(tx, runOf(execution))).some(isCovered)) return undefined;
+  const { status, reason } = earlier ?? (await ask(tx, execution, request, worker.canAsk()));
+  if (status === "pending") await worker.wait("approval");
+  return status === "approved" ? undefined : `It was denied. ${reason ?? "The owner gave no reason."}`;
 }
 
 /** A call or script that has reached for hosts that it may not use unasked. */
@@ -49,12 +44,11 @@ function aboutHosts({ subject, tool, input }: HostRequest, hosts: string[], why:
 
 /** The same for the hosts that a call was kept from. Each that was asked about while it ran keeps its own answer. */
 export async function consentToHosts(
-  tx: Tx,
-  run: WorkerContext,
-  execution: Execution,
+  worker: WorkerContext,
   request: HostRequest,
   hosts: string[],
-): ReturnType<typeof consent> {
+): Promise<string | undefined> {
+  const { tx, execution } = worker;
   const asked: string[] = [];
   for (const host of hosts) {
     if (await approvals.about(tx, execution.id, aboutHosts(request, [host], "").subject)) asked.push(host);
@@ -63,12 +57,12 @@ export async function consentToHosts(
   for (const group of [...asked.map((host) => [host]), rest].filter(({ length }) => length)) {
     const why =
       request.tool === "bash"
-        ? `It was kept from ${group.join(", ")}, and would run again with that allowed.`
+        ? `It was kept from ${group.join(", ")}, and would worker again with that allowed.`
         : `You have not named ${group.join(", ")}, and an address can carry what the agent has read.`;
-    const verdict = await consent(tx, run, execution, aboutHosts(request, group, why));
-    if (verdict === WAITING || verdict.refusal) return verdict;
+    const refusal = await consent(worker, aboutHosts(request, group, why));
+    if (refusal) return refusal;
   }
-  return {};
+  return undefined;
 }
 
 /** Few programs wait longer for a connection. After this it is refused, and the request goes on waiting without it. */
@@ -76,11 +70,11 @@ const HOLD_MS = 60_000;
 
 /** Asks about each host that a running command connects to, one at a time, and gives the answer if it comes in time. */
 export function askWhileRunning(
-  run: WorkerContext,
+  worker: WorkerContext,
   request: HostRequest,
   ended: AbortSignal,
 ): (host: string) => Promise<boolean> {
-  const { store, execution } = run;
+  const { store, execution } = worker;
   const answers = new Map<string, Promise<boolean>>();
   let isOwnerAway = false;
   let last: Promise<unknown> = Promise.resolve();
@@ -91,7 +85,7 @@ export function askWhileRunning(
       if (ended.aborted || !(await executions.findOpen(tx, execution.id))) return "cancelled";
       // The owner may have allowed it to another command since this one began.
       if ((await allowedHosts(tx, execution, request.input)).includes(host)) return "approved";
-      return (await ask(tx, execution, question, run.canAsk())).status;
+      return (await ask(tx, execution, question, worker.canAsk())).status;
     };
     const deadline = timeoutSignal(store.settings.clock, HOLD_MS);
     const signal = AbortSignal.any([ended, deadline.signal]);

@@ -1,7 +1,8 @@
 /** Calls that act on ATN itself. Each commits with its result, so a crash can neither lose nor repeat one. */
+
 import { toMs } from "../../core/duration.ts";
 import { AtnError } from "../../core/errors.ts";
-import { isOpen } from "../../core/lifecycle.ts";
+import { activityOf, isOpen } from "../../core/lifecycle.ts";
 import type { Execution, ExecutionStatus } from "../../core/records.ts";
 import { outputText } from "../../core/text.ts";
 import { takeOutcome } from "../../operations/await-agent.ts";
@@ -11,28 +12,25 @@ import { checkOn } from "../../operations/trigger-run.ts";
 import * as agents from "../../store/agents.ts";
 import * as executions from "../../store/executions.ts";
 import * as messages from "../../store/messages.ts";
-import type { Tx } from "../../store/store.ts";
 import { close } from "../../supervisor/close.ts";
-import type { Waiting } from "../../supervisor/status.ts";
 import type { ToolOutput } from "../../tools/tool.ts";
+import type { WorkerContext } from "../context.ts";
 import { keepWaiting } from "../waits.ts";
 import type { Offer } from "./toolbox.ts";
 
 const PIPELINE_MS = 3_600_000;
 
-type Agent = Caller & { execution: Execution };
-
 const refused = (text: string): ToolOutput => ({ text, isError: true });
 
 /** `awaited` are the agents that the same reply goes on to wait for, whose ends are no reason to return early. */
 export async function callOperation(
-  tx: Tx,
-  caller: Agent,
+  worker: WorkerContext,
+  caller: Caller,
   operation: Operation,
   input: Record<string, unknown>,
   awaited: unknown[],
-): Promise<ToolOutput | Waiting> {
-  const { execution } = caller;
+): Promise<ToolOutput> {
+  const { tx, execution } = worker;
   const result = await attempt(tx, execution, () => perform(tx, operation, caller, input));
   if (result instanceof AtnError) return refused(result.message);
   const state = result as { status: ExecutionStatus; execution_id: string };
@@ -44,18 +42,18 @@ export async function callOperation(
     ({ type, kind, source }) => type !== "info" && !(kind === "notice" && awaited.includes(source)),
   );
   const timeout = input.timeout === undefined ? undefined : toMs(input.timeout as string);
-  const waiting = !hasMail && (await keepWaiting(tx, execution, state.execution_id, timeout));
+  if (!hasMail) await keepWaiting(worker, state.execution_id, timeout);
   const note = `${hasMail ? "A message has come for you" : "The time is up"}, and it is still at work.`;
-  return waiting || { text: JSON.stringify({ ...state, note }) };
+  return { text: JSON.stringify({ ...state, note }) };
 }
 
 export async function callPipeline(
-  tx: Tx,
-  caller: Agent,
+  worker: WorkerContext,
+  caller: Caller,
   { agentId, check }: Extract<Offer, { kind: "pipeline" }>,
   input: Record<string, unknown>,
-): Promise<ToolOutput | Waiting> {
-  const { execution } = caller;
+): Promise<ToolOutput> {
+  const { tx, execution } = worker;
 
   async function start(): Promise<Execution> {
     const fault = check(input);
@@ -71,12 +69,11 @@ export async function callPipeline(
     return executions.get(tx, execution_id as string);
   }
 
-  const followed = execution.progress.wait?.execution_id;
+  const followed = activityOf(execution, "following")?.execution_id;
   const started = await attempt(tx, execution, () => (followed ? executions.get(tx, followed) : start()));
   if (started instanceof AtnError) return refused(started.message);
   if (isOpen(started.status)) {
-    const waiting = await keepWaiting(tx, execution, started.id, PIPELINE_MS);
-    if (waiting) return waiting;
+    await keepWaiting(worker, started.id, PIPELINE_MS);
     const error = "It did not end within an hour, and was interrupted.";
     await close(tx, [started], { status: "killed", error, by: { id: caller.id, execution: execution.id } });
     return refused(error);

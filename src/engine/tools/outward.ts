@@ -2,23 +2,83 @@
 
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { ToolCall } from "../../core/conversation.ts";
 import { messageOf } from "../../core/errors.ts";
 import { withoutMiddle } from "../../core/text.ts";
-import { NotAllowed } from "../../sandbox/hosts.ts";
-import type { Workspace } from "../../sandbox/workspace.ts";
+import { endpointOf, isListed, NotAllowed } from "../../sandbox/hosts.ts";
+import type { Policy, Workspace } from "../../sandbox/workspace.ts";
+import * as approvals from "../../store/approvals.ts";
+import type { Grant } from "../../supervisor/authority.ts";
 import type { Tool, ToolOutput } from "../../tools/tool.ts";
-import type { WorkerContext } from "../context.ts";
+import { saveProgress, type WorkerContext } from "../context.ts";
 import type { Thread } from "../thread/thread.ts";
+import { workspaceOf } from "../workspace.ts";
+import { allowedHosts, askWhileRunning } from "./consent.ts";
+import { mayFetch } from "./fetch-rule.ts";
 import { maskingIn, showsMask } from "./masks.ts";
+import type { Offer } from "./toolbox.ts";
+
+export interface CheckedCall {
+  call: ToolCall;
+  offer: Offer;
+  input: Record<string, unknown>;
+  /** Why the owner must be asked first. */
+  why: string | undefined;
+  /** What approvals know it by. */
+  subject: string;
+}
+
+const CALL_ENDED = new Error("The call has ended.");
+
+/** Runs calls side by side. It first commits that they have begun, so that a crash cannot make one run twice unseen. */
+export async function callTools(
+  worker: WorkerContext,
+  wave: CheckedCall[],
+  { grant, thread, maxChars }: { grant: Grant; thread: Thread; maxChars: number },
+): Promise<ToolOutput[]> {
+  await saveProgress(worker.tx, worker.execution, { activity: { is: "in_flight" } });
+  const ended = new AbortController();
+  const reaches = await Promise.all(wave.map((checked) => reachOf(worker, grant, checked, ended.signal)));
+  return worker.outside(() => {
+    const outputs = wave.map(({ offer, input }, at) => {
+      const workspace = workspaceOf(worker, grant, reaches[at]);
+      return callTool(worker, (offer as Offer & { kind: "tool" }).tool, input, { workspace, maxChars, thread });
+    });
+    return Promise.all(outputs).finally(() => ended.abort(CALL_ENDED));
+  });
+}
+
+/** What a call may do on the network, with all that the owner has allowed or may allow while it runs. */
+async function reachOf(
+  worker: WorkerContext,
+  grant: Grant,
+  { call, input, why, subject }: CheckedCall,
+  ended: AbortSignal,
+): Promise<Partial<Policy>> {
+  if (call.name !== "bash" && call.name !== "web_fetch") return {};
+  const { tx, execution, store } = worker;
+  const allowed = await allowedHosts(tx, execution, input);
+  if (call.name === "bash") {
+    const mayConnect = askWhileRunning(worker, { subject, tool: call.name, input }, ended);
+    return { network: [...grant.network, ...allowed], mayConnect };
+  }
+  const wasShown = why && (await approvals.about(tx, execution.id, subject));
+  return {
+    mayFetch: async (url) =>
+      (wasShown && url.href === URL.parse(String(input.url))?.href) ||
+      isListed(allowed, ...endpointOf(url)) ||
+      store.read((reading) => mayFetch(reading, execution, url)),
+  };
+}
 
 /** Never throws, but for an abort. An oversized result is cut, and the whole of it is left in a file. */
-export async function callTool(
-  run: WorkerContext,
+async function callTool(
+  worker: WorkerContext,
   tool: Tool,
   input: unknown,
   { workspace, maxChars, thread }: { workspace: Workspace; maxChars: number; thread: Thread },
 ): Promise<ToolOutput> {
-  const { execution, signal, store } = run;
+  const { execution, signal, store } = worker;
   signal.throwIfAborted();
   const {
     workspace: watched,

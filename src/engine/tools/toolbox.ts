@@ -112,20 +112,20 @@ function checkConnectorTools(names: string[], offers: Offer[], ids: string[]): v
   }
 }
 
-export async function openToolbox(run: WorkerContext, grant: Grant, exposed: Agent[]): Promise<Toolbox> {
-  checkToolNames(run, [...grant.tools, ...grant.approve]);
-  const { ids } = run.connectors;
+export async function openToolbox(worker: WorkerContext, grant: Grant, exposed: Agent[]): Promise<Toolbox> {
+  checkToolNames(worker, [...grant.tools, ...grant.approve]);
+  const { ids } = worker.connectors;
   const pipelines = exposed.filter(({ id }) => grant.tools.includes(pipelineTool(id)));
   const connectors = ids.filter((id) =>
     grant.tools.some((name) => name === id || identify(name, ids).connector === id),
   );
-  const more = await changing(run, pipelines, connectors, run.signal);
+  const more = await changing(worker, pipelines, connectors, worker.signal);
   checkConnectorTools([...grant.tools, ...grant.approve], more.offers, ids);
-  const { offers, boxes } = fixedOf(run);
-  const isShellSafe = grant.readOnly && grant.tools.includes("bash") && (await run.sandbox.confinement()) === "on";
+  const { offers, boxes } = fixedOf(worker);
+  const isShellSafe = grant.readOnly && grant.tools.includes("bash") && (await worker.sandbox.confinement()) === "on";
   const granted = [...offers, ...more.offers].filter((offer) => isGranted(offer, grant, isShellSafe));
   const instructions = connectors.flatMap((connector) => {
-    const text = run.connectors.instructions(connector);
+    const text = worker.connectors.instructions(connector);
     return text && granted.some((offer) => offer.connector === connector) ? [{ connector, text }] : [];
   });
   if (pipelines.length || connectors.length) return toolboxOf(granted, more.trouble, instructions);

@@ -4,7 +4,8 @@ import { z } from "zod";
 import { linksIn } from "../../core/addresses.ts";
 import { textOf } from "../../core/conversation.ts";
 import { AtnError } from "../../core/errors.ts";
-import { type Model, ProviderError, SEARCH_TOOL } from "../../providers/model.ts";
+import { type Model, SEARCH_TOOL } from "../../providers/model.ts";
+import * as spend from "../../store/spend.ts";
 import { defineTool, type ToolOutput } from "../../tools/tool.ts";
 import type { WorkerContext } from "../context.ts";
 import { attemptCall } from "../models/attempt.ts";
@@ -18,7 +19,7 @@ const Domains = z.array(z.string()).optional();
 const Search = z.object({ query: z.string().min(2), allowed_domains: Domains, blocked_domains: Domains });
 
 /** The tool is not among the specs, since only the model that has it shows it. */
-export function withSearch(run: WorkerContext, toolbox: Toolbox, chain: Model[]): Toolbox {
+export function withSearch(worker: WorkerContext, toolbox: Toolbox, chain: Model[]): Toolbox {
   const { name, under } = SEARCH_TOOL;
   const model = chain.find(({ search }) => search);
   if (!model?.search || !toolbox.has(under)) return toolbox;
@@ -28,24 +29,25 @@ export function withSearch(run: WorkerContext, toolbox: Toolbox, chain: Model[])
     readOnly: true,
     // Which also makes it run alone, as an execution holds one reservation at a time.
     repeatable: false,
-    run: (input) => search(run, searcher, input),
+    run: (input) => search(worker, searcher, input),
   });
   // As a connector's id stands for its tools in `tools` and `approve`, so `under` stands for this one.
   const offer: Offer = { kind: "tool", tool, spec: tool, connector: under };
   return { ...toolbox, get: (wanted) => toolbox.get(wanted) ?? (wanted === name ? offer : undefined) };
 }
 
-async function search(run: WorkerContext, model: Model, input: z.infer<typeof Search>): Promise<ToolOutput> {
-  const { store, execution } = run;
+async function search(worker: WorkerContext, model: Model, input: z.infer<typeof Search>): Promise<ToolOutput> {
+  const { store, execution } = worker;
   const reservation = await store.transact(async (tx) =>
     reserve(tx, execution, model, await budgetStatusesOf(tx, execution, model), SIZE),
   );
   if ("scope" in reservation) throw new AtnError("unavailable", "Other calls hold the rest of the budget. Try again.");
   const turns = [{ role: "user", text: JSON.stringify(input) } as const];
   const request = { system: "", turns, tools: [], maxTokens: reservation.cap };
-  const outcome = await attemptCall(run, model, request, reservation, () => {});
-  if (outcome instanceof ProviderError) throw outcome;
-  const text = textOf(outcome.reply.parts);
+  const { outcome, charge } = await attemptCall(worker, model, request, reservation, () => {});
+  await store.transact((tx) => spend.settle(tx, reservation, charge));
+  if (outcome instanceof Error) throw outcome;
+  const text = textOf(outcome.parts);
   // Results repeat the query, in which a model could have put an address of its own.
   return { text, links: linksIn(text, "").filter((link) => !input.query.includes(new URL(link).hostname)) };
 }

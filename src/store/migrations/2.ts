@@ -9,6 +9,7 @@ export const format2: Migration = async (sql) => {
   await runAll(sql, TABLES);
   await sql.run("insert into counters values ('mask_salt', ?)", randomInt(2 ** 48 - 1));
   await sql.run("update messages set bytes = octet_length(content) + octet_length(data)");
+  await nameActivities(sql);
   await moveLargeMessages(sql);
   await moveLargeEntries(sql);
   for (const { id, body } of await sql.all<{ id: number; body: string }>(
@@ -20,6 +21,20 @@ export const format2: Migration = async (sql) => {
   await sql.run(`insert into timers (kind, subject, due, set_at)
     select 'check_in', id, started_at, started_at from executions where ended_at is null and status = 'waiting'`);
 };
+
+async function nameActivities(sql: Sql): Promise<void> {
+  for (const { id, progress } of await sql.all<{ id: string; progress: string }>(
+    "select id, progress from executions where ended_at is null",
+  )) {
+    const { in_flight, wait, held, restart, ...rest } = JSON.parse(progress);
+    const activity =
+      (in_flight && { is: "in_flight" }) ||
+      (held && { is: "held", ...held }) ||
+      (wait && { is: "following", ...wait }) ||
+      (restart && { is: "restarting", ...restart });
+    await sql.run("update executions set progress = ? where id = ?", JSON.stringify({ ...rest, activity }), id);
+  }
+}
 
 async function moveLargeMessages(sql: Sql): Promise<void> {
   for (const id of await column<number>(sql, "select id from messages where bytes > ?", large.LARGE_BYTES)) {

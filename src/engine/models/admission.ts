@@ -1,0 +1,100 @@
+/** What a model call waits for: the end of its provider's pause, a free slot, and room in its budgets. */
+import { type Limit, nameOf } from "../../core/budget.ts";
+import { iso } from "../../core/text.ts";
+import type { Model } from "../../providers/model.ts";
+import * as events from "../../store/events.ts";
+import type { Reservation } from "../../store/spend.ts";
+import { sleep } from "../../system/clock.ts";
+import type { WorkerContext } from "../context.ts";
+import { type Announce, announcer } from "./attempt.ts";
+import type { ModelCall, NextRequest } from "./caller.ts";
+import type { Attempts } from "./fallback.ts";
+import { budgetStatusesOf, reserve } from "./reserve.ts";
+import type { Ticket } from "./traffic.ts";
+
+/** By then another model of the chain may be free. */
+const LONGEST_SLEEP_MS = 30_000;
+
+export interface Admitted {
+  model: Model;
+  call: ModelCall;
+  reservation: Reservation;
+  announce: Announce;
+  /** Gives up the slot. */
+  release(): void;
+}
+
+const lineOf = ({ scope, key, period }: Limit) => `${scope} ${key} ${period}`;
+
+/** After each wait it looks at everything again, since another model may by then be the one to try. */
+export async function admitCall(
+  worker: WorkerContext,
+  attempts: Attempts,
+  nextRequest: NextRequest,
+  backOffMs: number,
+): Promise<Admitted> {
+  const { traffic, signal } = worker;
+  const { clock } = worker.store.settings;
+  let slot: Ticket | undefined;
+  let room: Ticket | undefined;
+
+  for (let leastDelay = backOffMs; ; leastDelay = 0) {
+    await worker.checkpoint();
+    const { tx, execution } = worker;
+    const announce = announcer(worker, await events.newest(tx));
+    const waitFor = (until: Promise<unknown>, reason: string, end?: string) =>
+      worker.outside(async () => {
+        announce("model.paused", { reason, until: end });
+        await until;
+      });
+    const model = attempts.model();
+    const { provider } = model;
+
+    const paused = traffic.pausedFor(provider);
+    // A little more than the pause, so that those who share it do not all come back in the same instant.
+    const delay = Math.max(leastDelay, paused && paused + Math.ceil(clock.random() * 250));
+    if (delay > 0) {
+      slot?.leave();
+      room?.leave();
+      slot = room = undefined;
+      const reason = paused ? `${provider} asked for a pause` : `${provider} failed; trying again`;
+      await waitFor(
+        sleep(clock, Math.min(delay, LONGEST_SLEEP_MS), signal).catch(() => {}),
+        reason,
+        iso(tx.now + delay),
+      );
+      continue;
+    }
+
+    if (slot?.name !== provider) {
+      slot?.leave();
+      slot = traffic.slot(model, execution.lineage[0]?.agent_id ?? execution.agent_id, signal);
+    }
+    if (!slot.isCalled) {
+      await waitFor(slot.called(), `waiting for a free slot at ${provider}`);
+      continue;
+    }
+
+    const statuses = await budgetStatusesOf(tx, execution, model);
+    let crowded = room ? undefined : statuses.find(({ limit }) => traffic.hasLine(lineOf(limit)))?.limit;
+    if (!crowded) {
+      const call = await nextRequest(tx, execution, model, statuses);
+      const reserved = await reserve(tx, execution, model, statuses, {
+        input: call.input,
+        cap: call.request.maxTokens,
+      });
+      if (!("scope" in reserved)) {
+        room?.leave();
+        return { model, call, reservation: reserved, announce, release: slot.leave };
+      }
+      crowded = reserved;
+    }
+    slot.leave();
+    slot = undefined;
+    if (room?.name !== lineOf(crowded)) {
+      room?.leave();
+      room = traffic.room(lineOf(crowded), signal);
+    }
+    await waitFor(room.called(), `waiting for room in ${nameOf(crowded)}`);
+  }
+}
