@@ -8,6 +8,8 @@ export interface Quirks {
   other_cap_name?: boolean;
   /** Every reply has a `reasoning_content`, even an empty one; or, where that is the default, not. */
   other_reasoning_rule?: boolean;
+  /** The stream is not asked to end with its token counts. */
+  no_usage?: boolean;
   /** No temperature, reasoning effort or hints for the cache. */
   no_options?: boolean;
   /** The system text is part of the first message, and the tools' schemas give only types and descriptions. */
@@ -34,11 +36,21 @@ export interface Repairs extends Quirks, HistoryRepairs {
   found_at?: number;
 }
 
-/** Limits are raised and servers are mended, so what was learnt about one is learnt afresh after a day. */
-const KEPT_MS = 24 * 3_600_000;
+/** In place of an entry's id: for all entries, also those to come. */
+export const ALWAYS = Number.MAX_SAFE_INTEGER;
 
+const HOUR = 3_600_000;
+
+/**
+ * Limits are raised and servers are mended, so what was learnt about one is learnt afresh after a day. What costs the
+ * cache or the model's thinking goes after an hour, as one stray error can teach it.
+ */
 export function stillValid(repairs: Repairs, now: number): Repairs {
-  if (repairs.found_at === undefined || Math.abs(now - repairs.found_at) < KEPT_MS) return repairs;
-  const { no_thinking_until, no_images_until, as_text_until, left_out } = repairs;
+  const age = Math.abs(now - (repairs.found_at ?? now));
+  if (age < HOUR) return repairs;
+  const { no_options: _, plain: __, ...cheap } = repairs;
+  if (cheap.no_thinking_until === ALWAYS) cheap.no_thinking_until = undefined;
+  if (age < 24 * HOUR) return cheap;
+  const { no_thinking_until, no_images_until, as_text_until, left_out } = cheap;
   return { no_thinking_until, no_images_until, as_text_until, left_out };
 }

@@ -10,8 +10,8 @@ export const ANY_MASK = /\[secret(?::[0-9a-f]{6})?\]/;
 
 const SHORTEST = 4;
 /** A password such as `postgres` or `dev1` turns up in ordinary text, so it is masked only where it is used as one. */
-const ORDINARY = /^(.{0,7}|\p{L}{1,12}|[a-z]{1,11}[-_ ][a-z]{1,11})$/u;
-const BEFORE_PASSWORD = /(:\/\/[^\s:/@]*:|Bearer |(KEY|TOKEN|SECRET|PASS|PWD)[A-Z_]*["']? ?[=:] ?["']?)$/;
+const ORDINARY = /^(.{0,7}|\p{L}\p{Ll}{1,11}|\p{Lu}{1,12}|[a-z]{1,11}[-_ ][a-z]{1,11})$/u;
+const BEFORE_PASSWORD = /(:\/\/[^\s:/@]*:|Bearer |(KEY|TOKEN|SECRET|PASS|PWD)[A-Z_]*["']? ?[=:] ?["']?)$/i;
 /** As much of a secret as is looked for where a tool has cut a line short. */
 const FRAGMENT = 12;
 
@@ -101,4 +101,9 @@ function maskFragments(text: string, secret: string): string {
 /** Puts back the secret of each mask that `secretOf` knows. */
 export function unmask(text: string, secretOf: (mask: string) => string | undefined): string {
   return text.replace(MASKS, (mask) => secretOf(mask) ?? mask);
+}
+
+/** The same, throughout some JSON data. */
+export function unmaskAll<T>(value: T, secretOf: (mask: string) => string | undefined): T {
+  return JSON.parse(JSON.stringify(value), (_, each) => (typeof each === "string" ? unmask(each, secretOf) : each));
 }

@@ -81,7 +81,9 @@ export async function remindOfApproval(tx: Tx, execution: Execution): Promise<vo
   const skipped = (execution.progress.skipped ?? 0) + 1;
   await saveProgress(tx, execution, { skipped });
   if (!isWorthRepeating(skipped)) return;
-  const [asked] = (await approvals.pending(tx)).filter(({ run_id }) => run_id === runOf(execution));
+  const asked = (await approvals.pending(tx)).find(
+    ({ run_id, agent_id }) => run_id === runOf(execution) || agent_id === execution.agent_id,
+  );
   const runs = skipped === 1 ? "a run" : `${skipped} runs`;
   const answer = asked ? `Answer with \`atn approve ${asked.id}\` or \`atn deny ${asked.id}\`` : "See `atn approvals`";
   await alertOwner(
@@ -94,13 +96,14 @@ export async function remindOfApproval(tx: Tx, execution: Execution): Promise<vo
 /** Whether nothing can move until the owner answers, and when any execution that it waits for last did something. */
 async function survey(
   tx: Tx,
-  { id, status }: Execution,
+  { id, agent_id, status }: Execution,
   seen = new Set<string>(),
 ): Promise<{ waitsForOwner: boolean; activeAt: number }> {
   seen.add(id);
   const isAsking = (await approvals.pendingFor(tx, id)).length > 0;
-  const children = (await follows.heldBy(tx, id)).filter((child) => !seen.has(child));
-  let allWait = status === "waiting" && children.length > 0;
+  const ahead = status === "queued" ? await executions.startedOf(tx, agent_id) : await follows.heldBy(tx, id);
+  const children = ahead.filter((child) => !seen.has(child));
+  let allWait = status !== "running" && children.length > 0;
   let activeAt = 0;
   for (const child of children) {
     const below = await survey(tx, await executions.get(tx, child), seen);

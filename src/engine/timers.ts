@@ -16,13 +16,15 @@ import { post } from "../supervisor/post.ts";
 import { removeShare } from "../supervisor/remove.ts";
 import { wake } from "../supervisor/status.ts";
 import { serially } from "../system/serially.ts";
-import { LEAST_JUMP_MS, rewindTimers } from "./clock-jumps.ts";
+import { extendLimits, LEAST_JUMP_MS, rewindTimers } from "./clock-jumps.ts";
 import { beat, checkInIfDue, remindOfApproval } from "./heartbeat.ts";
 
 const AT_ONCE = 100;
 const RETRY_MS = 5000;
 /** The system's timers stand still while a laptop sleeps, so a long wait looks at the clock this often. */
 const LONGEST_MS = 60_000;
+/** A timer that is later than this was held up by a pause of the whole process. */
+const LATE_MS = 5000;
 const KEPT_MS = 30 * DAY;
 
 interface Options {
@@ -39,20 +41,30 @@ export function startTimers(store: Store, { daemon, onFired, onFault }: Options)
   /** The clock's last reading. At the start, it may have been anything. */
   let lastSeen = Number.POSITIVE_INFINITY;
   const wasPutBack = () => clock.now() < lastSeen - LEAST_JUMP_MS;
+  /** When the system's timer should next fire. */
+  let expected = Number.POSITIVE_INFINITY;
+  const hasSlept = () => clock.now() > expected + LATE_MS;
 
   function setFor(due: number | undefined): void {
     cancel();
     if (isStopped || due === undefined) return;
     const left = due - clock.now();
-    if (!wasPutBack()) lastSeen = clock.now();
-    if (left <= 0 || wasPutBack()) void check();
-    else cancel = clock.after(Math.min(left, LONGEST_MS), () => setFor(due));
+    if (wasPutBack() || hasSlept()) return void check();
+    lastSeen = clock.now();
+    expected = lastSeen + Math.max(0, Math.min(left, LONGEST_MS));
+    if (left <= 0) void check();
+    else cancel = clock.after(expected - lastSeen, () => setFor(due));
   }
 
   /** Returns when the next is due. */
   async function fireDue(tx: Tx): Promise<number | undefined> {
     if (wasPutBack()) await rewindTimers(tx);
-    tx.afterCommit(() => (lastSeen = tx.now));
+    // In a cluster, the other nodes were at work meanwhile.
+    else if (hasSlept() && !tx.node) await extendLimits(tx, lastSeen);
+    tx.afterCommit(() => {
+      lastSeen = tx.now;
+      expected = Number.POSITIVE_INFINITY;
+    });
     for (let fired = 0; ; fired++) {
       const timer = await timers.earliest(tx, daemon);
       if (!timer || timer.due > tx.now || fired === AT_ONCE) return timer?.due;

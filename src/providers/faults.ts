@@ -25,7 +25,7 @@ const OVERFLOW = anyOf(
   /Request too large for/, // OpenAI and Groq, where one request is past the limit for a whole minute
   /prompt (is )?too long|exceed context limit|input is too long/, // Anthropic, Ollama, Bedrock
   /input token count.{0,40}exceeds|request payload size exceeds/, // Gemini
-  /exceeds the available context size|(greater|longer) than the (model's )?context length/, // llama.cpp, LM Studio
+  /exceeds the available context size|context size has been exceeded|(greater|longer) than the (model's )?context length/, // llama.cpp, LM Studio
   /maximum prompt length|reduce the length of the messages|exceeded model token limit/, // xAI, Groq, Kimi
 );
 /** A verdict on what was asked, and not on how. */

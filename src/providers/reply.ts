@@ -103,7 +103,9 @@ export async function readReply(
   }
   const tokens = tokensOf(finish.usage);
   const ending = `the reply broke off with ${raw}`;
-  if (UNFINISHED.test(raw ?? "")) throw new ProviderError("bad_reply", ending, { billable: true, tokens });
+  // Gemini also gives OTHER as its reason for blocking a prompt.
+  if (unified !== "content-filter" && UNFINISHED.test(raw ?? ""))
+    throw new ProviderError("bad_reply", ending, { billable: true, tokens });
   if (unified === "error" || BROKEN.test(raw ?? "")) throw new ReportedFailure(new Error(ending), tokens, hadOutput);
 
   const learnt = finish.providerMetadata?.[OF_THINKING];

@@ -68,10 +68,10 @@ function isRealFolder(path: string): boolean {
 }
 
 /** Empty for anything else, such as a named pipe, which would never end. */
-export function smallFile(file: string): string {
+export function smallFile(file: string, decode: (bytes: Buffer) => string = String): string {
   try {
     const stats = statSync(file);
-    return stats.isFile() && stats.size < 1_000_000 ? readFileSync(file, "utf8") : "";
+    return stats.isFile() && stats.size < 1_000_000 ? decode(readFileSync(file)) : "";
   } catch {
     return "";
   }

@@ -6,6 +6,8 @@ import type { Sql } from "./store.ts";
 /** A migration's number is its place here, from 1. One that has been released never changes. */
 const MIGRATIONS = [format1, format2];
 
+export const FORMAT = MIGRATIONS.length;
+
 /** Refuses a database that a newer ATN has written to. */
 export async function storedVersion(sql: Sql, name: string): Promise<{ version: number; isCurrent: boolean }> {
   const [row] = await sql.all<{ version: number | null }>("select max(version) as version from migrations");

@@ -7,6 +7,7 @@ import { saveBeforeMigration } from "./sqlite-copy.ts";
 import { asFault, damaged } from "./sqlite-faults.ts";
 import { createStoreFile, markAsUsed, storageCheck, storeExists } from "./sqlite-file.ts";
 import type { Database, Signal, Sql, Value } from "./store.ts";
+import { column } from "./table.ts";
 
 const PRAGMAS = `pragma journal_mode = wal; pragma journal_size_limit = 16777216;
   pragma synchronous = full; pragma temp_store = memory`;
@@ -113,6 +114,15 @@ async function connect(path: string, { busyMs = 5000, onNotice }: SqliteOptions,
     await migrate(tx, path, "integer primary key autoincrement");
   }
 
+  /** A file from before it could shrink is rewritten once. That takes room, and the store works without it. */
+  function letShrink(): void {
+    try {
+      db.exec(SHRINKING);
+    } catch (error) {
+      onNotice?.(`The store cannot give space back yet, and will try again at the next start: ${error}`);
+    }
+  }
+
   try {
     const [known] = await sql.all("select 1 from sqlite_schema where name = 'migrations'");
     if (!known && !isNew) throw damaged(path, "it does not have ATN's tables");
@@ -120,7 +130,7 @@ async function connect(path: string, { busyMs = 5000, onNotice }: SqliteOptions,
     if (!known) guarded(() => db.exec("pragma auto_vacuum = full"));
     await configure();
     if (!version?.isCurrent) await transact(upgrade);
-    if (version?.version === 1) guarded(() => db.exec(SHRINKING));
+    if (!(await column(sql, "pragma auto_vacuum"))[0]) letShrink();
   } catch (error) {
     db.close();
     throw error;

@@ -36,6 +36,10 @@ export function setAfter(sql: Sql, time: number): Promise<(Timer & { set_at: num
   return rows.select(sql, "where set_at > ?", time);
 }
 
+export function ofExecutions(sql: Sql, setBy: number): Promise<Timer[]> {
+  return rows.select(sql, "where kind in ('timeout', 'wake') and set_at <= ?", setBy);
+}
+
 export function nextSchedules(sql: Sql, limit: number): Promise<Timer[]> {
   return rows.select(sql, "where kind = 'schedule' order by due limit ?", limit);
 }

@@ -1,10 +1,12 @@
 /** Learns the credentials in a project's `.env` files, so that they can be kept from its models. */
+
 import { type Dirent, readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parseEnv } from "node:util";
-import { credentialsIn, SECRET_NAME } from "../core/credentials.ts";
+import { credentialsIn } from "../core/credentials.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { smallFile } from "../sandbox/repository.ts";
+import { decode } from "./encoding.ts";
 
 const ENV_FILE = /^\.env(rc|[._-].+)?$|\.env$|^\.dev\.vars$/;
 const EXAMPLE = /example|sample|template|\.dist$/;
@@ -16,16 +18,26 @@ const LOOKS_SECRET =
   /^(sk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|whsec|npm|hf)[-_]\S{12,}$|^(AKIA|AIza|eyJ)\S{12,}$|^(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[A-Za-z0-9+=]{24,}$/;
 /** Numbers, switches, durations, paths and references to other variables. */
 const LOOKS_PLAIN = /^(\d{0,7}[a-z]{0,2}|true|false|null|none|[.~]{0,2}\/[\w./-]*[a-z./]|\$\{?\w+\}?|\$\(.*\))$/i;
+const NAMED_SECRET =
+  /(keys?|tokens?|secrets?|credentials?|auth|cookie|signature|(?<![a-z])(pass|pwd|pat|dsn))(?![a-z])|passw|passphrase/i;
 /** These say something about a credential, or are meant to be seen. */
 const PLAIN_NAME =
-  /PUBLISHABLE|(^|_)PUBLIC_KEY$|_(FILE|PATH|DIR|NAME|USER(NAME)?|HEADER|TYPE|MODE|METHOD|PROVIDER|PREFIX|ALGORITHM|HOST|DOMAIN|ISSUER|AUDIENCE)$/i;
+  /PUBLISHABLE|(^|_)(PUBLIC|PARTITION|SORT|ROUTING|CACHE)_KEY$|_(FILE|PATH|DIR|NAME|USER(NAME)?|HEADER|TYPE|MODE|METHOD|PROVIDER|PREFIX|ALGORITHM|HOST|DOMAIN|ISSUER|AUDIENCE|REALM|GRANT|SCOPES?|REGION)$/i;
+
+/** Also one that is commented out, or set again further down, or has a `#` in it that only some parsers keep. */
+const ASSIGNMENT = /^[ \t#]*(?:export +)?([\w.-]+) *= *(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"'`]+))/gm;
+/** In an address or a connection string: a password, or a token in the user's place. */
+const EMBEDDED = /:\/\/(?:[^\s:/@]*:([^\s@/]+)|([^\s:/@]{20,}):?)@|\b(?:password|pwd|\w*key)=([^\s;&]+)/gi;
 
 export function credentialsOf(text: string): string[] {
-  return Object.entries(parseEnv(text.replace(/^\uFEFF/, ""))).flatMap(([name, value = ""]) => {
-    if (/^[\w+.-]+:\/\//.test(value))
-      return /webhook|dsn/i.test(name) ? [value, ...credentialsIn(value)] : credentialsIn(value);
-    const isNamedSo = SECRET_NAME.test(name) && !PLAIN_NAME.test(name) && !LOOKS_PLAIN.test(value);
-    if (!isNamedSo && (PLAIN_NAME.test(name) || !LOOKS_SECRET.test(value))) return [];
+  const lines = [...text.matchAll(ASSIGNMENT)].map(([, name = "", ...values]) => [name, values.join("")] as const);
+  const settings = [...Object.entries(parseEnv(text.replace(/^\uFEFF/, ""))), ...lines];
+  return settings.flatMap(([name, value = ""]) => {
+    const embedded = [...value.matchAll(EMBEDDED)].map(([, ...found]) => found.join(""));
+    const inside = [...embedded, ...credentialsIn(value)].filter((each) => !each.startsWith("$"));
+    if (/^[\w+.:-]+:\/\//.test(value)) return /webhook|dsn/i.test(name) ? [value, ...inside] : inside;
+    const isNamedSo = NAMED_SECRET.test(name) && !PLAIN_NAME.test(name) && !LOOKS_PLAIN.test(value);
+    if (!isNamedSo && (PLAIN_NAME.test(name) || !LOOKS_SECRET.test(value))) return inside;
     // A key of several lines reaches a model line by line.
     return value.split(/\r?\n|\\n/).filter((line) => !line.startsWith("-----"));
   });
@@ -48,7 +60,7 @@ export function envFilesIn(root: string, secrets: Secrets): EnvFiles {
     const stamp = stampOf(file);
     if (stamp === stamps.get(file)) return;
     stamps.set(file, stamp);
-    for (const secret of credentialsOf(smallFile(file)).slice(0, MOST.credentials)) secrets.add(secret);
+    for (const secret of credentialsOf(smallFile(file, decode)).slice(0, MOST.credentials)) secrets.add(secret);
   }
 
   function list(folder: string): Dirent[] {

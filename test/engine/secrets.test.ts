@@ -96,6 +96,39 @@ describe("a secret that is written out", () => {
   });
 });
 
+describe("in a pipeline, a secret", () => {
+  it("passes from one script to the next, and from the owner's message, as it was", async () => {
+    const steps = [script(`echo ${KEY}`), script('cat - "$ATN_INBOX_TEXT" > "$ATN_WORKSPACE/out"')];
+    const w = await world({ provider: { api_key: KEY }, agents: { job: { steps } } });
+    await w.run("job", `Use ${KEY}`);
+    expect(w.read("out")).toBe(`${KEY}\nUse ${KEY}`);
+  });
+
+  it("that a model passes on as a mask does not reach a script", async () => {
+    const steps = [script(`echo ${KEY}`), { type: "cognitive", config: { prompt: "{input}" } }, script("cat")];
+    const roles = { job: ({ heard }) => masksIn(heard)[0] };
+    const w = await world({ provider: { api_key: KEY }, agents: { job: { steps } }, play: roles.job });
+    expect((await w.run("job")).error).toMatch(/Its input holds \[secret:/);
+  });
+
+  it("from a .env where the owner's script runs is masked", async () => {
+    const w = await world({ agents: { job: { steps: [script(`echo A_TOKEN=$(echo ${TOKEN}x) | tee .env`)] } } });
+    expect((await w.run("job")).output.stdout).toMatch(/^A_TOKEN=\[secret:\w+\]$/);
+  });
+});
+
+it("code that has a variable named secret is not taken for a mask", async () => {
+  const content = "const [secret] = useState();\nuseEffect(load, [secret]);";
+  const w = await calling([read("key"), tool("write_file", { path: "out", content })]);
+  w.write("key", KEY);
+  await w.run("boss");
+  expect(w.read("out")).toBe(content);
+});
+
+it("letters of both cases are no ordinary word", () => {
+  expect(createSecrets(["xKqPzRtWmB"]).mask("mysql -p xKqPzRtWmB")).toMatch(/-p \[secret:/);
+});
+
 it("an ordinary word is masked only where it is used as a password", () => {
   const { mask } = createSecrets(["postgres", "secret"]);
   const plain = "image: postgres:17\nPOSTGRES_USER=postgres\npostgresql://postgres@db, a secret";
@@ -115,6 +148,20 @@ describe("a project's credentials", () => {
     expect(new Set(credentialsOf(secrets))).toEqual(
       new Set(["k-12345678", "hunter2", "ghp_0123456789abcdefgh", "MIIEvQIBADANBg"]),
     );
+  });
+
+  it.each([
+    ["# OLD_KEY=found-4821", "found-4821"],
+    ["A_KEY=found-4821\nA_KEY=other-1234", "found-4821"],
+    ["PASSWORD=found#4821", "found#4821"],
+    ["DB=jdbc:postgresql://db/x?user=a&password=found-4821", "found-4821"],
+    ['DB="Server=db;Password=found-4821;Encrypt=true"', "found-4821"],
+    ["DB=mongodb://app:found-4821@a:1,b:2/x", "found-4821"],
+    ["REPO=https://found-4821-0123456789abc@example.com/a.git", "found-4821-0123456789abc"],
+  ])("are found in %j", (text, secret) => expect(credentialsOf(text)).toContain(secret));
+
+  it("are not what only has a key in its name", () => {
+    expect(credentialsOf("KEYCLOAK_CLIENT=my-web-shop\nPARTITION_KEY=tenant_id_v2\nOAUTH_GRANT=a_b_c_d_e")).toEqual([]);
   });
 
   it("work in commands, and reach no model from any tool, also where a line is cut", async () => {

@@ -62,6 +62,9 @@ describe("a call that is written as text", () => {
     `\`\`\`json\n${json}\n\`\`\``,
     "I will.\n<function=bash>\n</function>",
     "[TOOL_CALLS]bash[ARGS]{}",
+    `I will run it:\n\`\`\`json\n${json}\n\`\`\``,
+    `${json}\n${json}`,
+    '[bash(command="touch ran")]',
   ])("as %j is neither run nor taken for the answer", async (printed) => {
     const w = await playing(printed, "done");
     expect((await w.run("boss")).output.text).toBe("done");
@@ -80,6 +83,12 @@ describe("a call that is written as text", () => {
       "done",
     );
     expect([(await w.run("boss")).output.text, w.model.last("boss").results]).toEqual(["done", ["[No output]"]]);
+  });
+
+  it("is run, with those on the lines below, if only a sentence came before it", async () => {
+    const printed = `I will look.\n<tools>\n${json}\n${json}\n</tools>`;
+    const w = await playing(printed, printed, "done");
+    expect([(await w.run("boss")).output.text, w.model.last("boss").results.length]).toEqual(["done", 2]);
   });
 
   it("three times otherwise fails, and names the likely cause", async () => {

@@ -125,6 +125,43 @@ describe("a request that is refused", () => {
     expect(await w.log("conversation.compacted")).not.toEqual([]);
   });
 
+  it("for a second stale signature, later on, still keeps the thinking that follows", async () => {
+    let round = 0;
+    const first = {
+      get reasoning_content() {
+        return `THOUGHT${round}`;
+      },
+    };
+    const w = await picky((body) => whole(body).includes(`THOUGHT${round - 1}`), { first });
+    for (round of range(3)) await w.run("boss");
+    expect([w.refused.length, whole(w.accepted.at(-1)).includes("THOUGHT2")]).toEqual([2, true]);
+  });
+
+  it("once, by chance, does not cost the options for long", async () => {
+    const [clock, answers] = [manualClock(), [true]];
+    const w = await picky(() => answers.length && answers[0], { clock, agent: { temperature: 0 } });
+    w.refused.push = () => answers.shift();
+    await w.run("boss");
+    clock.skip(2 * 3_600_000);
+    await w.run("boss");
+    expect(w.accepted.at(-1).temperature).toBe(0);
+  });
+
+  it("for its length, after it was made plain, is still compacted", async () => {
+    const isBad = (body) => body.messages[0].role === "system" || whole(body).length > 60_000;
+    const w = await picky(isBad, { input: { text: "word ", times: 2000 } });
+    for (const _ of range(10)) expect((await w.run("boss")).error).toBeNull();
+    expect(whole(w.accepted.at(-1))).not.toMatch(/was left out/);
+  });
+
+  it("for asking for token counts goes without them", async () => {
+    const w = await served("openai_compat", (response, seen) => {
+      const refusal = status(422, { error: { message: "Extra inputs are not permitted: stream_options" } });
+      (seen.body.stream_options ? refusal : stream(chat([{ content: "done" }])))(response, seen);
+    });
+    expect([(await w.run("boss")).output.text, w.requests.length]).toEqual(["done", 2]);
+  });
+
   it("for something in a result, or in a message, goes on without it", async () => {
     const w = await picky((body) => whole(body).includes("POISON"), { input: { text: "poison" } });
     expect((await w.run("boss", "KEPT")).error).toBeNull();
@@ -180,6 +217,35 @@ it("a thread is compacted before its model's dearer tier, however large the wind
   for (const _ of range(14)) await w.run("boss", "word ".repeat(8000));
   const sizes = (await w.log("model.completed")).map(({ data }) => data.tokens.input);
   expect([Math.max(...sizes) > 80_000, Math.max(...sizes) < 100_000]).toEqual([true, true]);
+});
+
+it("notes that alone fill the window do not have the thread compacted over and over", async () => {
+  const w = await served("openai_compat", stream(chat([{ content: "done" }], "stop", null)), {
+    entry: { context_window: 2000 },
+    agent: { tools: ["probe", "read_file"] },
+  });
+  w.write("AGENTS.md", "Be kind. ".repeat(2000));
+  await w.run("boss");
+  expect(w.requests.length).toBeLessThan(4);
+});
+
+describe("a refusal", () => {
+  it("of a prompt, by Gemini, is not retried", async () => {
+    const w = await served("gemini", stream([{ promptFeedback: { blockReason: "OTHER" } }]));
+    expect([(await w.run("boss")).error, w.requests.length]).toEqual([expect.stringMatching(/refused/), 1]);
+  });
+
+  it("of what the model itself once said does not last", async () => {
+    const w = await served("openai_compat", (response, seen) => {
+      const refusal = status(400, { error: { message: "No.", code: "invalid_prompt" } });
+      const answer = stream(chat([{ content: w.requests.length === 2 ? "FLAGGED" : "fine" }]));
+      (whole(seen.body).includes("FLAGGED") ? refusal : answer)(response, seen);
+    });
+    const statuses = [];
+    for (const n of range(6)) statuses.push((await w.run("boss", `Task ${n}.`)).status);
+    expect(statuses).toEqual(["completed", "completed", "failed", "failed", "failed", "completed"]);
+    expect(whole(w.requests.at(-1).body)).toContain("Task 0.");
+  });
 });
 
 describe("a reply that is not whole", () => {

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import type { StepConfig } from "../../core/definition.ts";
+import { OWNER, type StepConfig } from "../../core/definition.ts";
 import { toMs } from "../../core/duration.ts";
 import { AtnError } from "../../core/errors.ts";
 import { activityOf } from "../../core/lifecycle.ts";
 import { folderOf } from "../../core/places.ts";
 import type { Output } from "../../core/records.ts";
-import { unmask } from "../../core/secrets.ts";
+import { unmask, unmaskAll } from "../../core/secrets.ts";
 import { outputText, withoutMiddle } from "../../core/text.ts";
 import { cleanOutput } from "../../sandbox/terminal.ts";
 import type { CommandResult } from "../../sandbox/workspace.ts";
@@ -16,7 +16,7 @@ import type { Tx } from "../../store/store.ts";
 import type { Grant } from "../../supervisor/authority.ts";
 import { Final, saveProgress, type WorkerContext } from "../context.ts";
 import { allowedHosts, consentToHosts } from "../tools/consent.ts";
-import { maskingIn } from "../tools/masks.ts";
+import { type Masking, maskingIn } from "../tools/masks.ts";
 import { prepareWorkspace } from "../workspace.ts";
 import { permit, type StepContext, type StepType, wholeText } from "./step.ts";
 
@@ -72,29 +72,45 @@ async function runScript(
   const { execution, signal } = worker;
   const workspace = await prepareWorkspace(worker, grant);
   const stem = join(await workspace.scratch(), `inbox-${crypto.randomUUID().slice(0, 8)}`);
+  const { secrets } = worker.store.settings;
+  const masking = maskingIn(secrets, { ...workspace, root: folder ?? workspace.root });
+  // The store has everything with its secrets masked, and a script must run as it was written, on what it was given.
+  const messages = inbox.map((message) =>
+    folder && message.source === OWNER ? unmaskAll(message, secrets.secretOf) : message,
+  );
   // Each may be large, so they are made one at a time, with room for other work between.
   const files = {
-    [`${stem}.json`]: () => JSON.stringify(inbox),
-    [`${stem}.txt`]: () => inbox.map(wholeText).filter(Boolean).join("\n\n"),
+    [`${stem}.json`]: () => JSON.stringify(messages),
+    [`${stem}.txt`]: () => messages.map(wholeText).filter(Boolean).join("\n\n"),
   };
   const env = {
     ...{ AGENT_ID: execution.agent_id, EXECUTION_ID: execution.id, STEP_INDEX: String(index) },
     ...{ ATN_INBOX: `${stem}.json`, ATN_INBOX_TEXT: `${stem}.txt`, ATN_WORKSPACE: workspace.root },
   };
-  const text = outputText(previous);
-  const { secrets } = worker.store.settings;
-  // The store has the definition with its secrets masked, and the script must run as it was written.
-  const command = unmask(stored, secrets.secretOf);
+  const text = inputFrom(previous, masking);
+  const command = unmask(stored, (mask) => secrets.secretOf(mask) ?? refuse(`Its command holds ${mask}`));
   // Line tools such as `read` and `wc -l` miss a last line that has no end.
   const script = { command, env, stdin: text && `${text}\n`, timeoutMs: toMs(timeout), signal, maxBytes: MOST_BYTES };
   try {
     for (const [path, content] of Object.entries(files)) await writeFile(path, content(), { flag: "wx" });
-    if (!folder) return maskingIn(secrets, workspace).mask(await workspace.run(script));
+    if (!folder) return masking.mask(await workspace.run(script));
     await mkdir(folder, { recursive: true });
-    return secrets.mask(await worker.sandbox.runUnconfined({ ...script, cwd: folder }));
+    return masking.mask(await worker.sandbox.runUnconfined({ ...script, cwd: folder }));
   } finally {
     await Promise.all(Object.keys(files).map((path) => rm(path, { force: true })));
   }
+}
+
+/** What one script printed reaches the next as it was. A mask from anywhere else might be written over its secret. */
+function inputFrom(previous: Output | undefined, { secretOf }: Masking): string {
+  const isPrinted = previous !== undefined && "exit_code" in previous;
+  return unmask(outputText(previous), (mask) =>
+    isPrinted ? secretOf(mask) : secretOf(mask) && refuse(`Its input holds ${mask}`),
+  );
+}
+
+function refuse(what: string): never {
+  throw new Final(`${what}, which stands for a secret that ATN cannot put back here, so it did not run.`);
 }
 
 function outputOf(result: CommandResult, config: StepConfig<"script">): Output {

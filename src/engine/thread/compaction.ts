@@ -43,7 +43,9 @@ export function compaction(
   const cut = cutIn(entries, bytes("kept"));
   const dropped = entries.slice(0, cut);
   const isOwn = ({ execution_id }: Entry) => execution_id === execution.id;
-  const freed = dropped.filter((entry) => !(isOwn(entry) && stays(entry)));
+  // The notes that stand are said again afterwards.
+  const standing = new Map(entries.flatMap((entry) => (topicOf(entry) ? [[topicOf(entry), entry]] : [])));
+  const freed = dropped.filter((entry) => !(isOwn(entry) && stays(entry)) && standing.get(topicOf(entry)) !== entry);
   if (!freed.length || weightOf(freed) < bytes("worthwhile")) return undefined;
 
   return {
@@ -72,6 +74,8 @@ export function shortened(execution: Execution, entries: Entry[], bytes: number)
   const plan = compaction(execution, entries, bytes / (SHARE.kept + SHARE.excerpts) / BYTES_PER_TOKEN);
   return plan ? [{ ...(entries[0] as Entry), body: plan.summary() }, ...entries.slice(plan.dropped)] : entries;
 }
+
+const topicOf = ({ body }: Entry) => (body.kind === "note" ? body.topic : undefined);
 
 const isTask = ({ body }: Entry) => body.kind === "prompt" || (body.kind === "message" && body.task !== undefined);
 

@@ -1,5 +1,5 @@
 /** A thread as it is sent, where that is not as it is stored. Nothing here changes the transcript. */
-import type { Part } from "../../core/conversation.ts";
+import { callsOf, type Part } from "../../core/conversation.ts";
 import { describe } from "../../core/render.ts";
 import type { HistoryRepairs } from "../../core/repairs.ts";
 import { type Entry, type EntryBody, isInput } from "../../core/transcript.ts";
@@ -9,8 +9,12 @@ const NO_IMAGE = "[The image was left out: this model cannot see it.]";
 /** Leaves out each reply that was a refusal, with what drew it: the results before it, and the last messages. */
 export function withoutRefusals(entries: Entry[]): Entry[] {
   const drew = new Set<Entry>();
+  let inARow = 0;
   entries.forEach((entry, at) => {
+    if (entry.body.kind === "reply") inARow = isRefusal(entry.body) ? inARow + 1 : 0;
     if (!isRefusal(entry.body)) return;
+    // The cause must then lie further back, in what was once accepted.
+    if (inARow >= 3) for (const each of lastAnswered(entries.slice(0, at), 4 ** (inARow - 3))) drew.add(each);
     const own = entries.slice(0, at).filter(({ execution_id }) => execution_id === entry.execution_id);
     const lastMessage = own.findLastIndex(({ body }) => body.kind === "message" || body.kind === "prompt");
     const batch = sinceReply(own.slice(0, lastMessage + 1)).filter(({ body }) => body.kind !== "result");
@@ -25,6 +29,13 @@ export function withoutRefusals(entries: Entry[]): Entry[] {
 
 const isRefusal = (body: EntryBody) => body.kind === "reply" && body.stop === "refusal";
 
+/** All that the last few executions with an answer said and heard. */
+function lastAnswered(entries: Entry[], count: number): Entry[] {
+  const answered = entries.filter(({ body }) => body.kind === "summary" || (body.kind === "reply" && !isRefusal(body)));
+  const ids = new Set([...new Set(answered.map(({ execution_id }) => execution_id))].slice(-count));
+  return entries.filter(({ execution_id, body }) => ids.has(execution_id) && body.kind !== "note");
+}
+
 /** The messages and results that came after the last reply. */
 export function sinceReply(entries: Entry[]): Entry[] {
   return entries
@@ -34,6 +45,11 @@ export function sinceReply(entries: Entry[]): Entry[] {
 
 function leftOut(body: EntryBody): EntryBody {
   const why = "was left out, because the model or its provider refused it.";
+  if (body.kind === "summary") return { ...body, task: "", text: `[This text ${why}]` };
+  if (body.kind === "reply") {
+    const calls = callsOf(body.parts).map(({ type, id, name }) => ({ type, id, name, input: "{}" }));
+    return { ...body, parts: [{ type: "text", text: `[This reply ${why}]` }, ...calls] };
+  }
   if (body.kind === "result") {
     return {
       ...body,
@@ -43,24 +59,23 @@ function leftOut(body: EntryBody): EntryBody {
   return { kind: "note", text: `A message${body.kind === "message" ? ` from ${body.message.source}` : ""} ${why}` };
 }
 
-export function changesHistory({
-  no_thinking_until,
-  no_images_until,
-  as_text_until,
-  left_out,
-}: HistoryRepairs): boolean {
-  return Boolean(no_thinking_until || no_images_until || as_text_until || left_out);
+export function changesHistory({ no_thinking_until, no_images_until, left_out }: HistoryRepairs): boolean {
+  return Boolean(no_thinking_until || no_images_until || left_out);
 }
 
 export function repaired(entries: Entry[], repairs: HistoryRepairs): Entry[] {
-  const { no_thinking_until = 0, no_images_until = 0, as_text_until = 0, left_out = [] } = repairs;
+  const { no_thinking_until = 0, no_images_until = 0, left_out = [] } = repairs;
   return entries.map((entry) => {
     let body = left_out.includes(entry.id) ? leftOut(entry.body) : entry.body;
     if (entry.id <= no_thinking_until) body = withoutThinking(body);
     if (entry.id <= no_images_until) body = withoutImages(body);
-    if (entry.id <= as_text_until) body = asText(body);
     return body === entry.body ? entry : { ...entry, body };
   });
+}
+
+/** The last change before a thread is sent: compaction would take a result that is told as text for the task. */
+export function withCallsAsText(entries: Entry[], until: number): Entry[] {
+  return entries.map((entry) => (entry.id <= until ? { ...entry, body: asText(entry.body) } : entry));
 }
 
 function withoutThinking(body: EntryBody): EntryBody {

@@ -4,28 +4,35 @@ import { AtnError } from "../../core/errors.ts";
 import { glimpse, head } from "../../core/text.ts";
 import type { Entry } from "../../core/transcript.ts";
 import { prompt } from "../../system/package.ts";
-import { answerIn, timesTold } from "./settle.ts";
+import { answerIn, lastWords, timesTold } from "./settle.ts";
 
 const MOST_REMINDERS = 2;
 const MOST_CHARS = 100_000;
 /** The ways in which models' templates begin a call, each followed closely by the tool's name. */
 const MARK =
   /<(?:tool_call|function_call|tools?>|function=|invoke name=|\|python_tag\||\|tool_call|｜tool▁call)|\[TOOL_CALLS\]|^\[call\]/gm;
-const TAGGED_JSON = /<(tool_call|function_call|tools?)>\s*(\{.*?\})\s*<\/\1>/gs;
+const TAGS = /<\/?(?:tool_call|function_call|tools?)>|```\w*/;
+/** A call that begins a line within so many characters of a reply's start is no mere example. */
+const OPENING = /^(?:.{0,300}?\n)??\s*(?:<(?:tool_call|function_call|tools?)>|(?:```\w*\s*)?\[?\s*\{)/s;
 
 /** What to tell a model that wrote a call as text, if it did. */
 export function printedCall(entries: Entry[], tools: readonly ToolSpec[]): string | undefined {
-  const text = head(answerIn(entries), MOST_CHARS);
+  const text = head(answerIn(entries) || lastWords(entries), MOST_CHARS);
   const told = timesTold(entries, prompt("printed-call"));
   // Code in an answer is only shown, unless the model was trying to make a call just before.
   const prose = told ? text : text.replace(/```.*?```|`[^`\n]*`/gs, "");
-  const isMarked = [...prose.matchAll(MARK)].some(({ index }) =>
-    tools.some(({ name }) => prose.slice(index, index + 120).includes(name)),
-  );
-  if (!isMarked && !callsIn(unfenced(text), tools).length) return undefined;
+  if (!isMarked(prose, tools) && !openingCalls(text, tools).length) return undefined;
   if (told < MOST_REMINDERS) return prompt("printed-call");
   const advice = "Check that its server reads this model's tool calls, or use another model.";
   throw new AtnError("refused", `The model keeps writing its tool calls as text. ${advice} It wrote: ${glimpse(text)}`);
+}
+
+function isMarked(text: string, tools: readonly ToolSpec[]): boolean {
+  // Llama writes a list of Python calls.
+  if (tools.some(({ name }) => text.startsWith(`[${name}(`))) return true;
+  return [...text.matchAll(MARK)].some(({ index }) =>
+    tools.some(({ name }) => text.slice(index, index + 120).includes(name)),
+  );
 }
 
 /**
@@ -37,24 +44,30 @@ export function withRepeatedCalls(parts: Part[], entries: Entry[], tools: readon
   const before = entries[last]?.body;
   if (before?.kind !== "reply" || !timesTold(entries.slice(last), prompt("printed-call")) || callsOf(parts).length)
     return parts;
-  const first = unfenced(textOf(before.parts));
-  const meant = /^[<{]/.test(first) ? printedIn(first, tools).map(({ name }) => name) : [];
-  const calls = printedIn(unfenced(textOf(parts)), tools).filter(({ name }) => meant.includes(name));
+  const meant = openingCalls(textOf(before.parts), tools).map(({ name }) => name);
+  const calls = printedIn(textOf(parts), tools).filter(({ name }) => meant.includes(name));
   // The rest of its text tells of results that it has made up.
   return calls.length ? [...parts.filter(({ type }) => type === "thinking"), ...calls] : parts;
 }
 
-const unfenced = (text: string) =>
-  head(text, MOST_CHARS)
-    .trim()
-    .replace(/^```\w*\s*(.*?)\s*```$/s, "$1");
+function openingCalls(text: string, tools: readonly ToolSpec[]): ToolCall[] {
+  const opening = OPENING.exec(text)?.[0];
+  // Tags inside a block of code are only shown.
+  return opening && !/```.*</s.test(opening) ? printedIn(text, tools) : [];
+}
 
+/** Between tags or fences stands one call, or one on each line. */
 function printedIn(text: string, tools: readonly ToolSpec[]): ToolCall[] {
-  const tagged = [...text.matchAll(TAGGED_JSON)].map(([, , json = ""]) => json);
-  return [text, ...tagged].flatMap((json) => callsIn(json, tools));
+  return head(text, MOST_CHARS)
+    .split(TAGS)
+    .flatMap((piece) => {
+      const whole = callsIn(piece, tools);
+      return whole.length ? whole : piece.split("\n").flatMap((line) => callsIn(line, tools));
+    });
 }
 
 function callsIn(json: string, tools: readonly ToolSpec[]): ToolCall[] {
+  if (!/^\s*[[{]/.test(json)) return [];
   try {
     return [JSON.parse(json)].flat().flatMap((value): ToolCall[] => {
       const { name, parameters, arguments: input = parameters } = value.function ?? value;

@@ -54,9 +54,10 @@ export function searchFrom(known: Repairs): RepairSearch {
       const message = judgeLastMove(refusal);
       refusals.push(refusal);
       const steps = (refusal.isOverflow ? FOR_OVERFLOW : FOR_BAD_REQUEST).filter(
-        (step) => !used.has(step) && step.change(request, trying),
+        (step) => !used.has(step) && (!step.needsHint || step.hint?.test(message)) && step.change(request, trying),
       );
-      const chosen = choose(steps, message, refusal.isOverflow ? undefined : MOST_REQUESTS - refusals.length);
+      const left = MOST_REQUESTS - refusals.length;
+      const chosen = choose(steps, message, refusal.isOverflow && left > 1 ? undefined : left);
       if (!chosen.length || refusals.length >= MOST_REQUESTS) return undefined;
 
       last = { lesson: {}, before: trying, isGuess: chosen.some(({ isGuess }) => isGuess), message };

@@ -1,5 +1,5 @@
 /** The ways in which a refused request can be changed, in the order that they are tried: the least harmful first. */
-import type { Repairs } from "../../core/repairs.ts";
+import { ALWAYS, type Repairs } from "../../core/repairs.ts";
 
 /** What is known of the request that was refused. */
 export interface RefusedRequest {
@@ -10,6 +10,8 @@ export interface RefusedRequest {
   window: number;
   /** The id of the thread's newest entry. */
   newest: number;
+  /** The id of the reply before the last. */
+  replyBeforeLast: number;
   /** The messages and results that no request has got through with, but for the execution's own messages. */
   neverAccepted: number[];
   has: Record<"userAfterResult" | "thinking" | "options" | "images" | "replies" | "dialects", boolean>;
@@ -20,7 +22,9 @@ export interface RepairStep {
   /** Completes "Trying again …". */
   name: string;
   /** An error that matches brings the step forward. It is tried without one too. */
-  hint?: RegExp;
+  hint?: RegExp | undefined;
+  /** It is tried only for an error that matches its hint. */
+  needsHint?: boolean;
   /** It can make a good request bad, so it is taken back unless it helps. */
   isGuess?: boolean;
   /** What to add to the repairs that are being tried. Nothing if it would not change the request. */
@@ -42,15 +46,23 @@ const alternateRoles: RepairStep = {
 const noThinking: RepairStep = {
   name: "without earlier thinking",
   hint: /signature|thinking|thought|encrypted|reasoning(_content|_details|'? item|' is)/i,
-  // If it is needed a second time, the server takes no thinking at all.
-  change: ({ has, newest }, { no_thinking_until }) =>
-    has.thinking && { no_thinking_until: no_thinking_until ? Number.MAX_SAFE_INTEGER : newest },
+  // If it is needed twice in a row, the server takes no thinking at all.
+  change: ({ has, newest, replyBeforeLast }, { no_thinking_until: before }) =>
+    has.thinking && { no_thinking_until: before && before >= replyBeforeLast ? ALWAYS : newest },
 };
 
 const noOptions: RepairStep = {
   name: "without optional settings",
   hint: /temperature|effort|cache|support think/i,
   change: ({ has }, { no_options }) => has.options && !no_options && { no_options: true },
+};
+
+/** Without counts a call is charged by estimate, so this is not given up on a guess. */
+const noUsage: RepairStep = {
+  name: "without asking for token counts",
+  hint: /stream_options|include_usage/i,
+  needsHint: true,
+  change: ({ has }, { no_usage }) => has.dialects && !no_usage && { no_usage: true },
 };
 
 function lowerCap({ cap }: RefusedRequest, repairs: Repairs): Repairs | false {
@@ -113,11 +125,11 @@ const largeCap = (): RepairStep => ({
   change: (request, repairs) => request.cap > Math.max(request.input / 4, 1024) && lowerCap(request, repairs),
 });
 
-const compact = (): RepairStep => ({
+const compact = (share: number): RepairStep => ({
   name: "with a compacted thread",
   hint: /prompt (is )?too long|input (is too long|token count)/i,
   change(request) {
-    const window = Math.floor(0.9 * Math.min(request.input, request.window));
+    const window = Math.floor(share * Math.min(request.input, request.window));
     return request.canCompactTo(window) && { window };
   },
 });
@@ -127,6 +139,7 @@ const times = (count: number, step: () => RepairStep) => Array.from({ length: co
 export const FOR_BAD_REQUEST: RepairStep[] = [
   alternateRoles,
   noThinking,
+  noUsage,
   noOptions,
   smallerCap(),
   noImages,
@@ -141,7 +154,9 @@ export const FOR_BAD_REQUEST: RepairStep[] = [
 
 export const FOR_OVERFLOW: RepairStep[] = [
   ...times(3, largeCap),
-  ...times(4, compact),
+  ...[0.9, 0.7, 0.5, 0.5].map(compact),
   noImages,
   ...times(2, smallerCap),
+  { ...shorter(1 / 8), hint: undefined },
+  leaveOut,
 ];

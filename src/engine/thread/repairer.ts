@@ -56,6 +56,7 @@ export function createRepairer(thread: Thread): Repairer {
       cap,
       threadTokens: tokensIn(weightOf(entries)),
       newest: Math.max(entries[0]?.id ?? 0, entries.at(-1)?.id ?? 0),
+      replyBeforeLast: entries.filter(({ body }) => body.kind === "reply").at(-2)?.id ?? 0,
       neverAccepted: sinceReply(thread.entries).flatMap((entry) => (isOwnMessage(entry) ? [] : [entry.id])),
       has: {
         userAfterResult: hasImages || turns.some(({ role }, at) => role === "user" && turns[at - 1]?.role === "tool"),
@@ -96,8 +97,9 @@ export function createRepairer(thread: Thread): Repairer {
       const search = searchFor(model, now);
       searches.delete(model);
       const repairs = search.refusals.length ? { ...search.learnt(), found_at: now } : search.trying;
-      const { alternate_roles, other_cap_name, other_reasoning_rule } = repairs;
-      if (search.refusals.length) sharedQuirks.set(model, { alternate_roles, other_cap_name, other_reasoning_rule });
+      const { alternate_roles, other_cap_name, other_reasoning_rule, no_usage } = repairs;
+      if (search.refusals.length)
+        sharedQuirks.set(model, { alternate_roles, other_cap_name, other_reasoning_rule, no_usage });
       return Object.values(repairs).some((value) => value !== undefined) ? repairs : undefined;
     },
   };

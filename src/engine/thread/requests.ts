@@ -16,7 +16,7 @@ import type { ModelCall } from "../models/caller.ts";
 import { withMasksNoted } from "../tools/masks.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import { type Compaction, compaction, isFull, shortened, WINDOW_BETWEEN_RUNS, workingWindow } from "./compaction.ts";
-import { changesHistory, repaired } from "./history.ts";
+import { changesHistory, repaired, withCallsAsText } from "./history.ts";
 import { readInbox } from "./inbox.ts";
 import { type Notes, tell, tellTime, warnOfBudgets, warnOfLastTurns, warnOfRepeats } from "./notes.ts";
 import { withRepeatedCalls } from "./printed-calls.ts";
@@ -72,9 +72,10 @@ export function requestsOn(thread: Thread, { conversation, fields, system, toolb
 
   function forTurn(execution: Execution, model: Model, window: number, now: number): ModelCall {
     const repairs = repairer.current(model, now);
-    const { shorten_to } = repairs;
+    const { shorten_to, as_text_until } = repairs;
     let entries = changesHistory(repairs) ? repaired(thread.entries, repairs) : thread.entries;
     if (shorten_to !== undefined) entries = shortened(execution, entries, shorten_to);
+    if (as_text_until) entries = withCallsAsText(entries, as_text_until);
     const isWhole = entries === thread.entries;
     const bytes = fixedBytes + (isWhole ? thread.bytes : weightOf(entries));
     const input = shorten_to === undefined ? thread.tokens(model, bytes) : tokensIn(bytes);

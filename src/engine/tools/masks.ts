@@ -8,6 +8,9 @@ import { type Entry, isInput } from "../../core/transcript.ts";
 import type { Workspace } from "../../sandbox/workspace.ts";
 import { type EnvFiles, envFilesIn } from "../../tools/env-files.ts";
 
+/** A mask without its tag, unless it reads as code does: `useEffect(f, [secret])`, `map[secret]`. */
+const BARE = /(?<![\])(,]|(?<!\\)\w|, |\b(?:const|let|var|return) )\[secret\]/;
+
 const MOST_WORKSPACES = 200;
 /** By workspace, the least recently used first. One project's credentials mask nothing in another's work. */
 const projects = new WeakMap<Secrets, Map<string, EnvFiles>>();
@@ -26,6 +29,7 @@ export interface Masking {
   workspace: Workspace;
   /** Masks ATN's secrets and the project's, in what a call or script has given. */
   mask<T>(value: T): T;
+  secretOf(mask: string): string | undefined;
   restore(text: string, file: string): string;
 }
 
@@ -38,20 +42,22 @@ export function maskingIn(secrets: Secrets, workspace: Workspace, hasSeenMask = 
     envFiles.notice(path, file);
     return file;
   };
+  const secretOf = (mask: string) => secrets.secretOf(mask) ?? envFiles.secrets.secretOf(mask);
   return {
+    secretOf,
     workspace: { ...workspace, readable: noticing(workspace.readable), writable: noticing(workspace.writable) },
     mask(value) {
       envFiles.survey();
       return envFiles.secrets.mask(secrets.mask(value));
     },
     restore(text, file) {
-      const isBare = text.includes(MASK) && !file.includes(MASK);
+      const isBare = BARE.test(text) && !file.includes(MASK);
       if (isBare && (hasSeenMask() || secrets.within(file) || envFiles.secrets.within(file))) {
         throw new AtnError("refused", holdsMask(MASK));
       }
       return unmask(text, (mask) => {
         if (file.includes(mask)) return mask;
-        const secret = secrets.secretOf(mask) ?? envFiles.secrets.secretOf(mask);
+        const secret = secretOf(mask);
         if (secret && file.includes(secret)) return secret;
         throw new AtnError("refused", holdsMask(mask));
       });
@@ -73,7 +79,7 @@ function holdsMask(mask: string): string {
 /** Why a call must not run, if the model has copied a mask into it. */
 export function maskIn(input: unknown, entries: Entry[]): string | undefined {
   const text = JSON.stringify(input);
-  const [mask = text.includes(MASK) && showsMask(entries) ? MASK : undefined] = text.match(MASKS) ?? [];
+  const [mask = BARE.test(text) && showsMask(entries) ? MASK : undefined] = text.match(MASKS) ?? [];
   return mask && holdsMask(mask);
 }
 

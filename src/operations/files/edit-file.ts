@@ -2,9 +2,11 @@
  * Changing an agent that has a file. The change starts from the file as it is now, and the file is written as the
  * operation's last step, so that whatever stops the one also undoes the other.
  */
+
 import { OWNER, type PromptFiles, type Spec } from "../../core/definition.ts";
 import { AtnError, isRefusal } from "../../core/errors.ts";
 import type { Agent } from "../../core/records.ts";
+import { unmaskAll } from "../../core/secrets.ts";
 import { type AgentFile, readAgentFiles } from "../../definitions/agent-files.ts";
 import { deleteAuthorNote, writeAuthorNote } from "../../definitions/author-notes.ts";
 import { idAt } from "../../definitions/layout.ts";
@@ -74,11 +76,22 @@ export function savesToFile({ agent, file }: Current): boolean {
   return Boolean(file || (agent.file && !Object.keys(agent.files).length));
 }
 
+/** A definition is shown with its secrets masked. A mask that comes back must not replace its secret in the file. */
+function asWritten(tx: Tx, spec: Spec, file?: AgentFile): Spec {
+  return unmaskAll(spec, (mask) => {
+    const secret = tx.settings.secrets.secretOf(mask);
+    if (!secret || file?.text.includes(secret)) return secret;
+    throw new AtnError("invalid", `${mask} stands for a secret that this agent's file does not hold. Write its value.`);
+  });
+}
+
 /** Stores a new definition, and writes it to the agent's file. */
 export async function saveChange(tx: Tx, { agent, file }: Current, spec: Spec, source: Source = {}): Promise<void> {
   const { home } = tx.settings;
   const after = { ...agent, ...source };
-  const draft = await draftAgentFile(home, agent.id, file, spec, { mayRead: (_, name) => mayRead(after, name) });
+  const draft = await draftAgentFile(home, agent.id, file, asWritten(tx, spec, file), {
+    mayRead: (_, name) => mayRead(after, name),
+  });
   checkPromptFiles(draft.spec, draft.files, agent.spec);
   const stored = storable(tx, after, draft);
   await redefine(tx, agent, spec.parent_id ?? OWNER, stored.spec, { ...source, ...stored.source });
@@ -98,7 +111,7 @@ export async function saveChange(tx: Tx, { agent, file }: Current, spec: Spec, s
 /** Stores a new agent of the owner's, and writes its file. */
 export async function saveNew(tx: Tx, id: string, spec: Spec): Promise<void> {
   const { home } = tx.settings;
-  const draft = await draftAgentFile(home, id, undefined, spec, { mayRead: () => true });
+  const draft = await draftAgentFile(home, id, undefined, asWritten(tx, spec), { mayRead: () => true });
   const stored = storable(tx, undefined, draft);
   await define(tx, id, spec.parent_id ?? OWNER, stored.spec, stored.source);
   await noteSeen(tx, draft);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { OWNER, type Spec } from "../../core/definition.ts";
 import { AtnError } from "../../core/errors.ts";
 import type { Agent } from "../../core/records.ts";
-import { MASK } from "../../core/secrets.ts";
+import { MASK, MASKS } from "../../core/secrets.ts";
 import { fingerprint } from "../../core/text.ts";
 import { unsetVariable } from "../../core/variables.ts";
 import type { AgentFile } from "../../definitions/agent-files.ts";
@@ -25,7 +25,7 @@ export function mayRead(agent: Pick<Agent, "authors" | "files"> | undefined, nam
 /** Applies a definition, unless it is the one that this home has `seen` last. */
 export async function take(tx: Tx, given: Given, seen: string | undefined): Promise<void> {
   const { id, path } = given;
-  if (seen === sightingOf(given)) return;
+  if (seen === sightingOf(tx, given)) return;
   const before = await agents.find(tx, id);
   const savedAt = (path: string) => statOf(join(tx.settings.home, path))?.mtimeMs ?? 0;
   // A node that joins with an old copy of a file must not undo what the cluster has since been told.
@@ -34,12 +34,16 @@ export async function take(tx: Tx, given: Given, seen: string | undefined): Prom
   await noteSeen(tx, given);
 }
 
-function sightingOf({ path, hash }: Given): string {
-  return `${path} ${hash}`;
+/** The stored form changes with the file, and also when something in it becomes a secret or ceases to be one. */
+function sightingOf(tx: Tx, { path, hash, spec, files }: Given): string {
+  const masks = JSON.stringify(tx.settings.secrets.mask([{ ...spec, webhook: undefined }, files])).match(MASKS) ?? [];
+  return [String(path), hash, ...new Set(masks)].join(" ");
 }
 
 export function noteSeen(tx: Tx, given: Given): Promise<void> {
-  return given.path ? seenFiles.set(tx, tx.node, given.id, sightingOf(given)) : seenFiles.clear(tx, tx.node, given.id);
+  return given.path
+    ? seenFiles.set(tx, tx.node, given.id, sightingOf(tx, given))
+    : seenFiles.clear(tx, tx.node, given.id);
 }
 
 /** A definition as the store keeps it. A secret that is written out in a file stays in the file. */

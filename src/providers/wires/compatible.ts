@@ -37,6 +37,7 @@ export const open: OpenWire = async ({ entry: { base_url = "", api_key, headers 
       const isRenamed = hasNewCapName !== Boolean(quirks.other_cap_name);
       const replaced = {
         messages,
+        ...(quirks.no_usage && { stream_options: undefined }),
         ...(isRenamed && { max_tokens: undefined, max_completion_tokens: maxOutputTokens }),
       };
       return model.doStream({ ...options, prompt: [], providerOptions: { [NAME]: { replaced } } });

@@ -13,7 +13,7 @@ export async function postgresBackend(url: string, node: string, onNotice?: (tex
 
   function startBoss(options: ConstructorOptions): Promise<PgBoss> {
     const common = { connectionString: url, schema: "atn_queue", schedule: false, openTelemetry: { enabled: false } };
-    const boss = new PgBoss({ ...common, ...CONNECTION, application_name: "atn", supervise: false, ...options });
+    const boss = new PgBoss({ ...common, ...CONNECTION, supervise: false, ...options });
     // An outage shows itself in the calls that it fails.
     boss.on("error", () => {});
     bosses.push(boss);

@@ -4,11 +4,11 @@
  */
 import pg from "pg";
 import type { Db } from "pg-boss";
-import { StoreError } from "../../core/errors.ts";
+import { AtnError, StoreError } from "../../core/errors.ts";
 import { batched } from "../batch.ts";
-import { migrate, storedVersion } from "../migrations.ts";
+import { FORMAT, migrate, storedVersion } from "../migrations.ts";
 import type { Database, Sql, Value } from "../store.ts";
-import { column } from "../table.ts";
+import { column, exists } from "../table.ts";
 import { asFault, nameOf } from "./faults.ts";
 import { saveBeforeMigration } from "./save.ts";
 import { CHANNEL, createSignals } from "./signals.ts";
@@ -19,7 +19,12 @@ const BEGIN_READ = "begin isolation level repeatable read read only";
 /** The timeouts are what free the lock when the node that holds it is frozen or cut off. */
 const SESSION = "set search_path = atn; set idle_in_transaction_session_timeout = '5s'; set statement_timeout = '12s'";
 
-export const CONNECTION = { connectionTimeoutMillis: 5000, query_timeout: 15_000, keepAlive: true };
+export const CONNECTION = {
+  application_name: `atn ${FORMAT}`,
+  connectionTimeoutMillis: 5000,
+  query_timeout: 15_000,
+  keepAlive: true,
+};
 
 const NUMBERS: number[] = [pg.types.builtins.INT8, pg.types.builtins.NUMERIC];
 const types = { getTypeParser: (oid: number) => (NUMBERS.includes(oid) ? Number : pg.types.getTypeParser(oid)) };
@@ -31,7 +36,7 @@ export interface Postgres extends Database {
 
 export async function openPostgres(url: string, onNotice?: (text: string) => void): Promise<Postgres> {
   const onConnect = (client: pg.ClientBase) => client.on("error", () => {}).query(SESSION);
-  const pool = new pg.Pool({ connectionString: url, application_name: "atn", max: 1, types, onConnect, ...CONNECTION });
+  const pool = new pg.Pool({ connectionString: url, max: 1, types, onConnect, ...CONNECTION });
   // A connection that breaks while idle is replaced at its next use.
   pool.on("error", () => {});
   const statements = new Map<string, { name: string; text: string }>();
@@ -99,6 +104,7 @@ export async function openPostgres(url: string, onNotice?: (text: string) => voi
     });
     if (!isCurrent) {
       await transact(async (tx) => {
+        await refuseOlderNodes(tx);
         await tx.run("create schema if not exists atn");
         const saved = await saveBeforeMigration(tx, nameOf(url));
         if (saved)
@@ -118,4 +124,13 @@ export async function openPostgres(url: string, onNotice?: (text: string) => voi
       unlisten = handle?.close;
     },
   };
+}
+
+/** They would go on writing rows in the old format. */
+async function refuseOlderNodes(sql: Sql): Promise<void> {
+  const others =
+    "pg_stat_activity where datname = current_database() and application_name ~ ? and application_name <> ?";
+  if (await exists(sql, others, "^atn( [0-9]+)?$", CONNECTION.application_name)) {
+    throw new AtnError("refused", "The store needs an upgrade, but another ATN is using it. Stop every node first.");
+  }
 }
