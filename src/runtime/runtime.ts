@@ -13,6 +13,7 @@ import type { Host } from "../operations/operation.ts";
 import { everyOperation, type OperationName } from "../operations/table.ts";
 import type { LanguageModel } from "../providers/providers.ts";
 import { createSandbox } from "../sandbox/sandbox.ts";
+import type { Sandbox } from "../sandbox/workspace.ts";
 import * as counters from "../store/counters.ts";
 import { type Backend, createStore } from "../store/store.ts";
 import { type Clock, systemClock } from "../system/clock.ts";
@@ -44,6 +45,8 @@ export interface RuntimeOptions {
   models?: Record<string, LanguageModel>;
   /** In place of the database that the config names. The runtime closes it. */
   backend?: Backend;
+  /** In place of the sandbox that runs real processes. The runtime closes it. */
+  sandbox?: Sandbox;
   /** Files and folders that the sandbox hides, beside the home. */
   hiddenPaths?: string[];
   clock?: Clock;
@@ -83,14 +86,16 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     },
   });
   secrets.setSalt(String(await store.read((tx) => counters.get(tx, "mask_salt"))));
-  const sandbox = createSandbox({
-    enabled: config.sandbox,
-    home,
-    env,
-    secrets,
-    hiddenVariables,
-    hiddenPaths: options.hiddenPaths,
-  });
+  const sandbox =
+    options.sandbox ??
+    createSandbox({
+      enabled: config.sandbox,
+      home,
+      env,
+      secrets,
+      hiddenVariables,
+      hiddenPaths: options.hiddenPaths,
+    });
   const world: World = {
     store,
     providers,

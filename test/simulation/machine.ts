@@ -61,11 +61,13 @@ export async function machine({
       };
     },
 
-    /** Calls as an owner would who tries again when there is no answer. */
-    async call(name, input, idempotencyKey?) {
+    call: (name, input, idempotencyKey?) => m.insist((atn) => atn.call(name, input, { idempotencyKey })),
+
+    /** Makes a request as a client would that tries again when there is no answer. */
+    async insist(request) {
       for (;;) {
         try {
-          return await m.atn.call(name, input, { idempotencyKey });
+          return await request(m.atn);
         } catch (error) {
           if (error.code !== "unavailable") throw error;
           await m.settle();
@@ -75,7 +77,7 @@ export async function machine({
 
     async hasOpenWork() {
       await m.settle();
-      return (await m.rows("select 1 from executions where ended_at is null limit 1")).length > 0;
+      return (await m.call("get_status", {})).open.length > 0;
     },
 
     async close() {
