@@ -1,6 +1,6 @@
 /** Timers are rows. One timer of the system's is set, for the earliest of them. */
 
-import { DAY, HOUR } from "../core/budget.ts";
+import { HOUR } from "../core/budget.ts";
 import type { AtnError } from "../core/errors.ts";
 import { isOff } from "../core/lifecycle.ts";
 import { SOURCES, type Timer } from "../core/records.ts";
@@ -25,7 +25,6 @@ const RETRY_MS = 5000;
 const LONGEST_MS = 60_000;
 /** A timer that is later than this was held up by a pause of the whole process. */
 const LATE_MS = 5000;
-const KEPT_MS = 30 * DAY;
 
 interface Options {
   daemon: boolean;
@@ -130,7 +129,7 @@ const FIRE: Record<Timer["kind"], (tx: Tx, timer: Timer, daemon: boolean) => Pro
   },
 
   async expiry(tx, timer) {
-    const time = await expiry.horizon(tx, tx.now - KEPT_MS);
+    const time = await expiry.horizon(tx, tx.now - expiry.KEPT_MS);
     const deleted =
       (await events.expire(tx, time, 10 * expiry.SHARE)) ||
       (await expiry.expireExecutions(tx, time)) ||

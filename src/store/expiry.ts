@@ -7,6 +7,7 @@ import { column } from "./table.ts";
 export const SHARE = 500;
 const KEPT_PER_AGENT = 1000;
 
+export const KEPT_MS = 30 * 86_400_000;
 const HORIZON = "expired_until";
 const LONGEST_STRIDE_MS = 2 * 86_400_000;
 
@@ -16,7 +17,8 @@ const LONGEST_STRIDE_MS = 2 * 86_400_000;
  */
 export async function horizon(sql: Sql, wanted: number): Promise<number> {
   const [oldest] = await column<number>(sql, "select at from events order by id limit 1");
-  const last = (await counters.get(sql, HORIZON)) || (oldest ?? wanted) - LONGEST_STRIDE_MS;
+  // Before the first round, it stands where a round at the time of the first event would have left it.
+  const last = (await counters.get(sql, HORIZON)) || (oldest === undefined ? wanted : oldest - KEPT_MS);
   return Math.min(wanted, last + LONGEST_STRIDE_MS);
 }
 
