@@ -21,6 +21,13 @@ export interface Image {
   base64: string;
 }
 
+/** An image or a PDF in a user's turn. */
+export interface Media extends Image {
+  name: string;
+  /** For a PDF: what to send in its place, where the API takes no documents. */
+  text?: string | undefined;
+}
+
 export interface ToolResult {
   call_id: string;
   name: string;
@@ -31,7 +38,7 @@ export interface ToolResult {
 
 /** A turn never changes once made, so what is derived from one can be cached by its identity. */
 export type Turn =
-  | { role: "user"; text: string }
+  | { role: "user"; text: string; media?: Media[] | undefined }
   | { role: "assistant"; provider: string; model: string; parts: Part[] }
   | { role: "tool"; results: ToolResult[] };
 

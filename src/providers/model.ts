@@ -12,6 +12,8 @@ export interface ModelRequest {
   maxTokens: number;
   temperature?: number | undefined;
   reasoning?: ModelFields["reasoning"];
+  /** The JSON Schema that an answer must match. The system text gives it too, for a provider that cannot enforce it. */
+  schema?: Record<string, unknown> | undefined;
   /** The same for all the requests of one conversation, so that they can reach the same cache. */
   cacheKey?: string | undefined;
   quirks?: Quirks | undefined;

@@ -1,5 +1,6 @@
 import { cpSync, existsSync, mkdirSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import pg from "pg";
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { parseConfig } from "../../src/definitions/config.ts";
 import { resultOf } from "../../src/runtime/client.ts";
@@ -71,6 +72,14 @@ requires("PostgreSQL", Boolean(postgresPrograms()))("a cluster", () => {
     await b.close();
     expect((await a.call("list_nodes", {})).nodes.map(({ name }) => name.at(-1)).sort()).toEqual(["a", "c"]);
     expect((await a.call("list_events", {})).map(({ type }) => type)).toEqual(["agent.created"]);
+  });
+
+  it("is not migrated while a node of an older ATN is connected", async () => {
+    const { node, settings } = await cluster({ template: "template1" });
+    const older = new pg.Client({ connectionString: settings.config.database, application_name: "atn" });
+    await older.connect();
+    await expect(node("a")).rejects.toThrow(/Stop every node first/);
+    await older.end();
   });
 
   it("spreads a tree over its nodes, and streams every event, live ones too, from any of them", async () => {

@@ -185,6 +185,17 @@ describe("the owner of an agent on a schedule", () => {
     expect(skips).toEqual(["a run", "4 runs", "16 runs"]);
   });
 
+  it("hears so too when the run that is skipped for is queued behind the one that asks", async () => {
+    const w = await world({
+      clock: manualClock(),
+      agents: { job: job({ tools: ["get_snapshot"], approve: ["get_snapshot"] }) },
+      roles: { job: use(tool("get_snapshot")) },
+    });
+    await w.start("job");
+    await w.advance(3 * MINUTE);
+    expect((await inbox(w)).filter(({ content }) => /^job has skipped .*atn approve 1/.test(content))).toHaveLength(1);
+  });
+
   it("is told when a budget renews, and where to raise it", async () => {
     const w = await world({
       clock: manualClock("2030-01-31T12:00Z"),
@@ -267,6 +278,18 @@ describe("a clock that jumps", () => {
     await w.advance(120 * MINUTE);
     expect(await ticks(w)).toBe(1);
   });
+});
+
+it("time in which the machine slept does not count against an execution's timeout", async () => {
+  const clock = manualClock();
+  const w = await world({ clock, agents: { slow: thinker("slow", { timeout: "5m" }) }, roles: { slow: never } });
+  await w.start("slow");
+  await w.advance(2 * MINUTE);
+  clock.jump(60 * MINUTE);
+  await w.advance(2 * MINUTE);
+  expect(await w.statuses()).toEqual({ slow: "running" });
+  await w.advance(3 * MINUTE);
+  expect(await w.statuses()).toEqual({ slow: "error" });
 });
 
 it("two pipelines that collect from each other fail at once", async () => {

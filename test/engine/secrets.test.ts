@@ -105,15 +105,37 @@ describe("in a pipeline, a secret", () => {
   });
 
   it("that a model passes on as a mask does not reach a script", async () => {
-    const steps = [script(`echo ${KEY}`), { type: "cognitive", config: { prompt: "{input}" } }, script("cat")];
+    const repeating = { type: "cognitive", config: { prompt: "{prev}", system: "[[job]]" } };
+    const steps = [script(`echo ${KEY}`), repeating, script("cat")];
     const roles = { job: ({ heard }) => masksIn(heard)[0] };
-    const w = await world({ provider: { api_key: KEY }, agents: { job: { steps } }, play: roles.job });
+    const w = await world({ provider: { api_key: KEY }, agents: { job: { steps } }, roles });
     expect((await w.run("job")).error).toMatch(/Its input holds \[secret:/);
   });
 
   it("from a .env where the owner's script runs is masked", async () => {
     const w = await world({ agents: { job: { steps: [script(`echo A_TOKEN=$(echo ${TOKEN}x) | tee .env`)] } } });
     expect((await w.run("job")).output.stdout).toMatch(/^A_TOKEN=\[secret:\w+\]$/);
+  });
+});
+
+describe("a secret in an agent's file", () => {
+  const job = { steps: [script(`echo ${KEY} > "$ATN_WORKSPACE/out"`)] };
+
+  it("is still there after its definition was read, changed and saved", async () => {
+    const w = await world({ provider: { api_key: KEY }, agents: { job, other: thinker("other") } });
+    const { steps } = (await w.call("get_agent", { agent_id: "job" })).definition;
+    await w.call("update_agent", { agent_id: "job", steps: [...steps, script("true")] });
+    expect(w.read("../home/agents/job/agent.yaml")).toContain(KEY);
+    await expect(w.call("update_agent", { agent_id: "other", prompt: steps[0].config.command })).rejects.toThrow(
+      /stands for a secret that this agent's file does not hold/,
+    );
+  });
+
+  it("runs as it was written, also once it is no longer a secret", async () => {
+    const w = await world({ provider: { api_key: KEY }, agents: { job } });
+    await w.restart({ config: { providers: { main: {} } } });
+    await w.run("job");
+    expect(w.read("out")).toBe(`${KEY}\n`);
   });
 });
 

@@ -134,14 +134,19 @@ describe("a request that is refused", () => {
     };
     const w = await picky((body) => whole(body).includes(`THOUGHT${round - 1}`), { first });
     for (round of range(3)) await w.run("boss");
-    expect([w.refused.length, whole(w.accepted.at(-1)).includes("THOUGHT2")]).toEqual([2, true]);
+    expect([w.refused.length, whole(w.accepted.at(-1)).includes("THOUGHT3")]).toEqual([2, true]);
   });
 
   it("once, by chance, does not cost the options for long", async () => {
-    const [clock, answers] = [manualClock(), [true]];
-    const w = await picky(() => answers.length && answers[0], { clock, agent: { temperature: 0 } });
-    w.refused.push = () => answers.shift();
+    const clock = manualClock();
+    let first;
+    const isFirst = (body) => {
+      first ??= body;
+      return body === first;
+    };
+    const w = await picky(isFirst, { clock, agent: { temperature: 0 } });
     await w.run("boss");
+    expect(w.accepted.at(-1).temperature).toBeUndefined();
     clock.skip(2 * 3_600_000);
     await w.run("boss");
     expect(w.accepted.at(-1).temperature).toBe(0);
@@ -244,7 +249,7 @@ describe("a refusal", () => {
     const statuses = [];
     for (const n of range(6)) statuses.push((await w.run("boss", `Task ${n}.`)).status);
     expect(statuses).toEqual(["completed", "completed", "failed", "failed", "failed", "completed"]);
-    expect(whole(w.requests.at(-1).body)).toContain("Task 0.");
+    expect(whole(w.requests.at(-1).body)).toContain("Task 1.");
   });
 });
 

@@ -1,5 +1,5 @@
 /** A model that does random things, among them things that it may not do, behind a provider that fails and bills. */
-import { sleep } from "../../src/core/clock.ts";
+import { sleep } from "../../src/system/clock.ts";
 import { scriptedModel } from "../../src/testing/index.ts";
 import { fail, malformed, never, range, script, tool } from "../support/script.ts";
 import { DAY } from "./outside.ts";

@@ -1,7 +1,7 @@
 /** The world outside ATN: dice, time, tools and a stand-in for the shell. It notes all that is done to it. */
 import { z } from "zod";
-import { sleep } from "../../src/core/clock.ts";
 import type { Sandbox } from "../../src/sandbox/workspace.ts";
+import { sleep } from "../../src/system/clock.ts";
 import { defineTool } from "../../src/tools/tool.ts";
 import { manualClock, seeded } from "../support/clock.ts";
 

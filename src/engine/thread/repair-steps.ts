@@ -10,8 +10,8 @@ export interface RefusedRequest {
   window: number;
   /** The id of the thread's newest entry. */
   newest: number;
-  /** The id of the reply before the last. */
-  replyBeforeLast: number;
+  /** The id of the newest reply whose thinking has gone back to the server in a request that it answered. */
+  thinkingAccepted: number;
   /** The messages and results that no request has got through with, but for the execution's own messages. */
   neverAccepted: number[];
   has: Record<"userAfterResult" | "thinking" | "options" | "images" | "replies" | "dialects", boolean>;
@@ -46,9 +46,9 @@ const alternateRoles: RepairStep = {
 const noThinking: RepairStep = {
   name: "without earlier thinking",
   hint: /signature|thinking|thought|encrypted|reasoning(_content|_details|'? item|' is)/i,
-  // If it is needed twice in a row, the server takes no thinking at all.
-  change: ({ has, newest, replyBeforeLast }, { no_thinking_until: before }) =>
-    has.thinking && { no_thinking_until: before && before >= replyBeforeLast ? ALWAYS : newest },
+  // If none has got through since this was last needed, the server takes no thinking at all.
+  change: ({ has, newest, thinkingAccepted }, { no_thinking_until: before }) =>
+    has.thinking && { no_thinking_until: before && thinkingAccepted <= before ? ALWAYS : newest },
 };
 
 const noOptions: RepairStep = {

@@ -56,7 +56,7 @@ export function createRepairer(thread: Thread): Repairer {
       cap,
       threadTokens: tokensIn(weightOf(entries)),
       newest: Math.max(entries[0]?.id ?? 0, entries.at(-1)?.id ?? 0),
-      replyBeforeLast: entries.filter(({ body }) => body.kind === "reply").at(-2)?.id ?? 0,
+      thinkingAccepted: entries.findLast((entry) => entry.id !== thread.reply?.id && hasThinking(entry))?.id ?? 0,
       neverAccepted: sinceReply(thread.entries).flatMap((entry) => (isOwnMessage(entry) ? [] : [entry.id])),
       has: {
         userAfterResult: hasImages || turns.some(({ role }, at) => role === "user" && turns[at - 1]?.role === "tool"),
@@ -116,4 +116,8 @@ function giveUp({ provider, id }: Model, refusals: Refusal[]): AtnError {
   }
   const more = refusals.length > 1 ? `. It also refused ${refusals.length - 1} simpler forms of the request.` : "";
   return new AtnError("refused", first.message + more);
+}
+
+function hasThinking({ body }: Entry): boolean {
+  return body.kind === "reply" && body.parts.some((part) => part.type === "thinking" || part.provider_data);
 }

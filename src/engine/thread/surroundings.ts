@@ -73,7 +73,7 @@ function aboutSandbox(isOn: boolean, { readOnly, network }: Grant): string {
   if (!isOn) return "Commands run with no sandbox.";
   const writes = readOnly ? "$TMPDIR" : "the workspace and $TMPDIR";
   const hosts = network.length ? `They can reach ${network.join(", ")}; for any other host` : "For any network host";
-  return `Commands worker in a sandbox, and can write only in ${writes}. ${hosts} the owner is asked.`;
+  return `Commands run in a sandbox, and can write only in ${writes}. ${hosts} the owner is asked.`;
 }
 
 function aboutConnectors({ trouble, instructions }: Toolbox): string | undefined {
@@ -91,5 +91,5 @@ export async function stoppedChildren(tx: Tx, { id }: Execution, { reply }: Thre
   const stopped = last?.error ? await executions.endedWith(tx, last) : [];
   if (!last || !stopped.length) return undefined;
   const why = last.status === "killed" ? "was interrupted" : "failed";
-  return `Your last worker (${last.id}) ${why}, which also stopped ${someOf(stopped)}. ${prompt("children-stopped")}`;
+  return `Your last run (${last.id}) ${why}, which also stopped ${someOf(stopped)}. ${prompt("children-stopped")}`;
 }
