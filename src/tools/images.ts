@@ -1,42 +1,55 @@
+import type { Sharp } from "sharp";
 import type { Image } from "../core/conversation.ts";
-import { MB, sizeOf } from "./text.ts";
+import { DAMAGED, type ImageFormat, imageFormatOf } from "./signatures.ts";
+import { MB } from "./text.ts";
 
-/** The strictest provider takes 5 MB of base64, and 8,000 pixels a side. */
-export const IMAGE_BYTES = 3.75 * MB;
-const MOST_PIXELS = 8000;
+/** Anthropic takes 5 MB of base64, and 2,000 pixels a side once a request has over 20 images. */
+const MOST_BYTES = 3.75 * MB;
+const MOST_SIDE = 2000;
+/** Room for a phone's largest photo. A small file can claim far more, and take all memory to decode. */
+const MOST_MEGAPIXELS = 120;
+const MOST_SECONDS = 30;
+const SENT_AS_THEY_ARE: ImageFormat[] = ["png", "jpeg", "gif", "webp"];
 
-interface Format {
-  type: string;
-  /** Matches the first bytes, read as Latin-1. */
-  signature: RegExp;
-  isWhole(bytes: Buffer): boolean;
-}
-
-const FORMATS: Format[] = [
-  { type: "png", signature: /^\x89PNG\r\n/, isWhole: (bytes) => bytes.includes("IEND") },
-  // The end marker must follow the last scan, as an embedded thumbnail has one of its own.
-  { type: "jpeg", signature: /^\xff\xd8\xff/, isWhole: (bytes) => last(bytes, "ffd9") > last(bytes, "ffda") },
-  { type: "gif", signature: /^GIF8[79]a/, isWhole: (bytes) => bytes.at(-1) === 0x3b },
-  { type: "webp", signature: /^RIFF.{4}WEBP/s, isWhole: (bytes) => bytes.length >= bytes.readUInt32LE(4) + 8 },
-];
-
-const last = (bytes: Buffer, marker: string): number => bytes.lastIndexOf(marker, undefined, "hex");
-
-/** By content, never by name or label: a provider rejects an image whose declared type is wrong. */
-export function imageFormatOf(bytes: Buffer): Format | undefined {
-  const start = bytes.toString("latin1", 0, 12);
-  return FORMATS.find(({ signature }) => signature.test(start));
-}
-
-/** The image, or why a provider would refuse it. A bad one would fail every later call of its conversation. */
+/** An image that every provider takes, or why there is none. A bad one would fail every later call of its conversation. */
 export async function toImage(bytes: Buffer): Promise<Image | string> {
   const format = imageFormatOf(bytes);
-  if (!format) return "it is not a PNG, JPEG, GIF or WebP";
-  if (bytes.length > IMAGE_BYTES) return `it is over ${sizeOf(IMAGE_BYTES)}`;
-  const { width, height } = await import("image-size")
-    .then(({ imageSize }) => imageSize(bytes))
-    .catch(() => ({ width: 0, height: 0 }));
-  if (!width || !height || !format.isWhole(bytes)) return "it is damaged or incomplete";
-  if (Math.max(width, height) > MOST_PIXELS) return `it is ${width}x${height} pixels, over ${MOST_PIXELS} a side`;
-  return { media_type: `image/${format.type}`, base64: bytes.toString("base64") };
+  if (!format) return "it is not a PNG, JPEG, GIF, WebP, TIFF or AVIF image";
+  // sharp stops at the last pixel, but a provider's decoder may want the closing chunk.
+  if (format === "png" && !bytes.includes("IEND")) return DAMAGED;
+  const { default: sharp } = await import("sharp");
+  // Cameras write files that draw harmless warnings.
+  const source = sharp(bytes, { failOn: "error", limitInputPixels: false }).timeout({ seconds: MOST_SECONDS });
+  try {
+    const { width, height, orientation = 1, pages = 1 } = await source.metadata();
+    if (width * height > MOST_MEGAPIXELS * 1e6) {
+      return `it is ${width}x${height} pixels, over ${MOST_MEGAPIXELS} megapixels`;
+    }
+    const fits = bytes.length <= MOST_BYTES && Math.max(width, height) <= MOST_SIDE;
+    // Models ignore EXIF rotation, and OpenAI refuses an animation.
+    if (!fits || !SENT_AS_THEY_ARE.includes(format) || orientation !== 1 || pages > 1) {
+      return await scaledDown(source, format);
+    }
+    // Only decoding every pixel shows that it is whole.
+    await source.raw().toBuffer();
+    return imageOf(format, bytes);
+  } catch (error) {
+    if (format === "heic") return "it is a HEIC image, which must be converted to JPEG first";
+    return /timeout/.test(String(error)) ? `decoding it took over ${MOST_SECONDS} s` : DAMAGED;
+  }
+}
+
+async function scaledDown(source: Sharp, format: ImageFormat): Promise<Image> {
+  const scaled = source.autoOrient().resize(MOST_SIDE, MOST_SIDE, { fit: "inside", withoutEnlargement: true });
+  // PNG keeps the text of a screenshot sharp, but would make a photo many times larger.
+  if (format === "png" || format === "gif" || format === "tiff") {
+    const png = await scaled.clone().png().toBuffer();
+    if (png.length <= MOST_BYTES) return imageOf("png", png);
+  }
+  // At this quality even pure noise fits.
+  return imageOf("jpeg", await scaled.flatten({ background: "white" }).jpeg({ quality: 85 }).toBuffer());
+}
+
+function imageOf(format: ImageFormat, bytes: Buffer): Image {
+  return { media_type: `image/${format}`, base64: bytes.toString("base64") };
 }

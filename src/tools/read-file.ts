@@ -1,12 +1,15 @@
 import { createReadStream } from "node:fs";
+import { buffer } from "node:stream/consumers";
 import { z } from "zod";
 import { AtnError } from "../core/errors.ts";
 import { head } from "../core/text.ts";
 import { openExactly } from "../sandbox/open.ts";
 import { readHead } from "./files.ts";
 import { findPath } from "./find-path.ts";
-import { IMAGE_BYTES, imageFormatOf, toImage } from "./images.ts";
-import { KB, roomIn, sizeOf } from "./text.ts";
+import { toImage } from "./images.ts";
+import { readPdf } from "./pdf.ts";
+import { imageFormatOf, isPdf } from "./signatures.ts";
+import { KB, MEDIA_BYTES, roomIn, sizeOf } from "./text.ts";
 import { defineTool, type Tool, type ToolOutput } from "./tool.ts";
 
 const DEFAULT_LINES = 2000;
@@ -14,7 +17,7 @@ const SMALL_FILE = 64 * KB;
 
 export const readFile: Tool = defineTool({
   name: "read_file",
-  description: "Read a text file, each line after its number and a tab, or see a PNG, JPEG, GIF or WebP image.",
+  description: "Read a text file or PDF, each line after its number and a tab, or see an image.",
   input: z.object({
     path: z.string().min(1).describe("Absolute, or relative to the workspace"),
     offset: z.int().min(0).optional().describe("First line, from 1"),
@@ -26,12 +29,15 @@ export const readFile: Tool = defineTool({
     const file = await findPath(workspace, "readable", path);
     const { bytes, size, cut } = readHead(file, SMALL_FILE, path);
     if (imageFormatOf(bytes)) return readImage(file, path);
+
+    const page = createPage({ offset: offset || 1, column: column || 1, limit, room: roomIn(maxChars) });
+    if (isPdf(bytes)) return page.add(await pdfText(file, path, signal)) ?? page.end();
+
     const { decoderFor, isBinary } = await import("./encoding.ts");
     if (isBinary(bytes)) {
       throw new AtnError("invalid", `${path} is a binary file of ${sizeOf(size)}. Inspect or convert it with bash.`);
     }
 
-    const page = createPage({ offset: offset || 1, column: column || 1, limit, room: roomIn(maxChars) });
     const decoder = decoderFor(bytes);
     for await (const chunk of cut ? createReadStream(file, { fd: openExactly(file), signal }) : [bytes]) {
       const full = page.add(decoder.decode(chunk, { stream: cut }));
@@ -42,9 +48,22 @@ export const readFile: Tool = defineTool({
 });
 
 async function readImage(file: string, path: string): Promise<ToolOutput> {
-  const image = await toImage(readHead(file, IMAGE_BYTES + 1, path).bytes);
-  if (typeof image !== "string") return { text: `[${path} is attached]`, images: [image] };
-  throw new AtnError("invalid", `Cannot show the image ${path}: ${image}. Make a copy that fits, and read that.`);
+  const image = await toImage(await readWhole(file, path));
+  if (typeof image === "string") throw new AtnError("invalid", `Cannot show the image ${path}: ${image}.`);
+  return { text: `[${path} is attached]`, images: [image] };
+}
+
+async function pdfText(file: string, path: string, signal: AbortSignal): Promise<string> {
+  const pdf = await readPdf(await readWhole(file, path), signal);
+  if (typeof pdf === "string") throw new AtnError("invalid", `Cannot read the PDF ${path}: ${pdf}.`);
+  return pdf.text;
+}
+
+async function readWhole(file: string, path: string): Promise<Buffer> {
+  // `end` is the last byte read, so one more than the most shows that the file goes on.
+  const bytes = await buffer(createReadStream(file, { fd: openExactly(file), end: MEDIA_BYTES }));
+  if (bytes.length <= MEDIA_BYTES) return bytes;
+  throw new AtnError("invalid", `${path} is over ${sizeOf(MEDIA_BYTES)}. Make a smaller copy, and read that.`);
 }
 
 interface Page {

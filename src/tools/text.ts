@@ -2,6 +2,8 @@ import { head } from "../core/text.ts";
 
 export const KB = 1024;
 export const MB = 1024 * KB;
+/** The largest image or PDF that a tool reads. */
+export const MEDIA_BYTES = 50 * MB;
 
 export function sizeOf(bytes: number): string {
   if (bytes < KB) return `${bytes} bytes`;
