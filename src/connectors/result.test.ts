@@ -1,4 +1,6 @@
+import sharp from "sharp";
 import { expect, it } from "vitest";
+import { blank } from "../../test/support/media.ts";
 import { PNG } from "../../test/support/workbench.ts";
 import { toOutput } from "./result.ts";
 
@@ -28,4 +30,10 @@ it("types images by their bytes, and says when there are too many", async () => 
   const output = await toOutput({ content: Array(21).fill(image(PNG)) });
   expect(output.images).toEqual(Array(20).fill({ media_type: "image/png", base64: PNG }));
   expect(output.text).toMatch(/left out: a result holds at most 20 images\]$/);
+});
+
+it("scales down a screenshot of a long page", async () => {
+  const long = await blank(100, 10_000).png().toBuffer();
+  const { images } = await toOutput({ content: [image(long.toString("base64"))] });
+  expect(await sharp(Buffer.from(images![0]!.base64, "base64")).metadata()).toMatchObject({ height: 2000 });
 });

@@ -18,7 +18,7 @@ export async function toImage(bytes: Buffer): Promise<Image | string> {
   // sharp stops at the last pixel, but a provider's decoder may want the closing chunk.
   if (format === "png" && !bytes.includes("IEND")) return DAMAGED;
   const { default: sharp } = await import("sharp");
-  // Cameras write files that draw harmless warnings.
+  // Some cameras write files that draw warnings. Those are encoded afresh, not refused.
   const source = sharp(bytes, { failOn: "error", limitInputPixels: false }).timeout({ seconds: MOST_SECONDS });
   try {
     const { width, height, orientation = 1, pages = 1 } = await source.metadata();
@@ -27,16 +27,19 @@ export async function toImage(bytes: Buffer): Promise<Image | string> {
     }
     const fits = bytes.length <= MOST_BYTES && Math.max(width, height) <= MOST_SIDE;
     // Models ignore EXIF rotation, and OpenAI refuses an animation.
-    if (!fits || !SENT_AS_THEY_ARE.includes(format) || orientation !== 1 || pages > 1) {
-      return await scaledDown(source, format);
-    }
-    // Only decoding every pixel shows that it is whole.
-    await source.raw().toBuffer();
-    return imageOf(format, bytes);
+    const isPlain = SENT_AS_THEY_ARE.includes(format) && orientation === 1 && pages === 1;
+    const isKept = fits && isPlain && (await decodes(sharp(bytes, { failOn: "warning" })));
+    return isKept ? imageOf(format, bytes) : await scaledDown(source, format);
   } catch (error) {
     if (format === "heic") return "it is a HEIC image, which must be converted to JPEG first";
     return /timeout/.test(String(error)) ? `decoding it took over ${MOST_SECONDS} s` : DAMAGED;
   }
+}
+
+/** Only decoding every pixel shows that an image is whole. */
+function decodes(image: Sharp): Promise<boolean> {
+  const pixels = image.timeout({ seconds: MOST_SECONDS }).raw().toBuffer();
+  return pixels.then(Boolean, () => false);
 }
 
 async function scaledDown(source: Sharp, format: ImageFormat): Promise<Image> {

@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { truncateSync } from "node:fs";
 import * as fc from "fast-check";
+import sharp from "sharp";
 import { expect, it } from "vitest";
+import { blank, pdf } from "../../test/support/media.ts";
 import { PNG, workbench } from "../../test/support/workbench.ts";
-
-const png = Buffer.from(PNG, "base64");
 
 it("numbers the lines, whatever ends them, and hides a byte order mark", async () => {
   const { text } = workbench({ unix: "one\n\nthree\n", windows: "\uFEFFone\r\n\r\nthree" });
@@ -85,10 +85,24 @@ it.each([
   await expect(run("read_file", { path: "half" })).rejects.toThrow("damaged or incomplete");
 });
 
-it("refuses an image that is too large for a provider", async () => {
-  const wide = Buffer.from(png);
-  wide.writeUInt32BE(9000, 16);
-  const { run } = workbench({ wide, heavy: Buffer.concat([png], 4 * 2 ** 20) });
-  await expect(run("read_file", { path: "wide" })).rejects.toThrow("9000x1 pixels, over 8000 a side");
-  await expect(run("read_file", { path: "heavy" })).rejects.toThrow("over 3.75 MB");
+it("scales down an image that is too large for a provider", async () => {
+  const { run } = workbench({ wide: await blank(9000, 90).png().toBuffer() });
+  const [image] = (await run("read_file", { path: "wide" })).images!;
+  expect(await sharp(Buffer.from(image!.base64, "base64")).metadata()).toMatchObject({ width: 2000, height: 20 });
+});
+
+it("reads a PDF as lines of text, a range at a time", async () => {
+  const { text } = workbench({ menu: pdf(["Tea", "Cake"], { padding: 100_000 }), scan: pdf(["", ""]) });
+  expect(await text("read_file", { path: "menu", limit: 2 })).toBe(
+    "1\t[Page 1]\n2\tTea\n[More follows. Continue with offset=3.]",
+  );
+  expect(await text("read_file", { path: "menu", offset: 4 })).toBe("4\t[Page 2]\n5\tCake");
+  expect(await text("read_file", { path: "scan" })).toContain("no text. It may be a scan");
+});
+
+it("says why it cannot read a PDF", async () => {
+  const { text, at } = workbench({ half: pdf(["Tea"]).subarray(0, 300), huge: pdf(["Tea"]) });
+  truncateSync(at("huge"), 2 ** 36);
+  await expect(text("read_file", { path: "half" })).rejects.toThrow("the PDF half: it is damaged or incomplete");
+  await expect(text("read_file", { path: "huge" })).rejects.toThrow("huge is over 50 MB");
 });

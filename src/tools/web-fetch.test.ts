@@ -1,5 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { expect, it, onTestFinished, vi } from "vitest";
+import { pdf } from "../../test/support/media.ts";
 import { serve, workbench } from "../../test/support/workbench.ts";
 import * as clock from "../system/clock.ts";
 
@@ -54,6 +55,22 @@ it("gives a long text in pages", async () => {
   await expect(get(url, { offset: 30_000 })).rejects.toThrow("past the end");
 });
 
+it.each(["application/pdf", "text/html", undefined])("reads a PDF that is labelled %s as its text", async (type) => {
+  const url = await answering(type, pdf(["Tea", "Cake"]));
+  expect(await get(url)).toBe("[Page 1]\nTea\n\n[Page 2]\nCake");
+  expect(await get(url, { offset: 14 })).toBe("[Page 2]\nCake");
+});
+
+it("downloads more of a PDF than of a page, but not without end", async () => {
+  expect(await get(await answering(undefined, pdf(["Tea"], { padding: 6 * 2 ** 20 })))).toBe("[Page 1]\nTea");
+  const endless = await serve((_, response) => {
+    const more = () => response.write("%PDF-1.4".repeat(2 ** 17));
+    response.on("drain", more);
+    more();
+  });
+  await expect(get(endless)).rejects.toThrow("it is over 50 MB");
+});
+
 it("stops reading a response that never ends", async () => {
   const url = await serve((_, response) => {
     const more = () => response.write("x".repeat(2 ** 20));
@@ -73,7 +90,8 @@ it("gives up on a server that never answers", async () => {
 
 it("says why there is no text", async () => {
   await expect(get(await answering("text/html", "<p>Gone</p>", 404))).rejects.toThrow("answered 404 Not Found.\nGone");
-  await expect(get(await answering("application/pdf", "%PDF"))).rejects.toThrow("is application/pdf, not text");
+  await expect(get(await answering("application/zip", "PK"))).rejects.toThrow("is application/zip, not text");
+  await expect(get(await answering("application/pdf", "%PDF-1.4"))).rejects.toThrow("it is damaged or incomplete");
   await expect(get(await serve((request) => request.destroy()))).rejects.toThrow(
     /Could not fetch .*: other side closed/,
   );
