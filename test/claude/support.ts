@@ -8,7 +8,7 @@ import { requires } from "../support/requires.ts";
 import { malformed, thinker, world } from "../support/world.ts";
 
 export const KEY = "dummy-key-for-the-mock";
-const MODULES = join(import.meta.dirname, "node_modules");
+export const MODULES = join(import.meta.dirname, "node_modules");
 
 export const withSdk = requires(
   "Claude Agent SDK (npm ci --prefix test/claude)",
@@ -71,7 +71,7 @@ function* eventsOf({ text, thinking, calls = [], stop, usage, isCut }, model) {
   yield { type: "message_stop" };
 }
 
-async function mockApi(roles) {
+export async function mockApi(roles) {
   const requests = [];
   const { url, visits } = await serve(async (incoming, response) => {
     const request = { ...readRequest(await json(incoming)), headers: incoming.headers };

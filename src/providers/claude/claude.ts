@@ -9,7 +9,7 @@ import type { CallModel } from "../call.ts";
 import type { Link } from "../chain.ts";
 import { explain } from "../faults.ts";
 import type { Listener, ModelReply, ModelRequest } from "../model.ts";
-import { type Bookmark, marked, resumed, retold, sweep } from "./conversation.ts";
+import { type Bookmark, claimEnd, markEnd, marked, resumed, retold, sweep } from "./conversation.ts";
 import type { Block } from "./messages.ts";
 import { findSdk } from "./package.ts";
 import { errorOf, type Failure, readReply } from "./reply.ts";
@@ -64,10 +64,12 @@ async function step(setup: Setup, request: ModelRequest, listener: Listener): Pr
 
   async function ask(content: Block[], from?: Bookmark): Promise<ModelReply | Failure> {
     const offered = offer(tools);
-    const options = { ...offered.options, ...thinking, ...from, ...ONE_REPLY };
+    const resume = from && { ...from, forkSession: !(await claimEnd(setup.folder, from)) };
+    const options = { ...offered.options, ...thinking, ...resume, ...ONE_REPLY };
     const outcome = await readReply(runSdk(setup, { ...request, content, options, signal: listener.signal }), listener);
     if ("result" in outcome) return outcome;
     const { parts, stop, tokens, bookmark } = outcome;
+    if (bookmark) await markEnd(setup.folder, bookmark);
     const translated = parts.map((part) => (part.type === "call" ? offered.translate(part) : part));
     return { parts: marked(translated, turns, bookmark), stop, tokens };
   }

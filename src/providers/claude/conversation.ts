@@ -1,7 +1,7 @@
 /** The SDK keeps a conversation of its own. A reply records its place there, and the next call goes on from it. */
-import { readdir, rm, stat } from "node:fs/promises";
+import { readdir, rm, stat, unlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Part, ToolResult, Turn } from "../../core/conversation.ts";
+import type { Image, Part, ToolResult, Turn } from "../../core/conversation.ts";
 import { fingerprint } from "../../core/text.ts";
 import type { Block } from "./messages.ts";
 
@@ -23,6 +23,26 @@ export function marked(parts: Part[], turns: readonly Turn[], bookmark: Bookmark
   return [{ ...first, provider_data: { claude: { ...bookmark, place: placeOf(turns, turns.length) } } }, ...rest];
 }
 
+/**
+ * Two calls that add to one of the SDK's conversations from the same place would get each other's tool results. So an
+ * empty file stands for a conversation's end. The one call that deletes it may add there, and any other forks a copy.
+ */
+const endFile = (folder: string, { resume, resumeSessionAt }: Bookmark) =>
+  join(folder, `${fingerprint([resume, resumeSessionAt])}.end`);
+
+/** If this fails, the only cost is a copy. */
+export async function markEnd(folder: string, bookmark: Bookmark): Promise<void> {
+  await writeFile(endFile(folder, bookmark), "").catch(() => {});
+}
+
+/** Whether the caller is the first to go on from this bookmark. */
+export function claimEnd(folder: string, bookmark: Bookmark): Promise<boolean> {
+  return unlink(endFile(folder, bookmark)).then(
+    () => true,
+    () => false,
+  );
+}
+
 /** The last reply that the SDK has, and what has happened since. Whatever a failed call left after it is dropped. */
 export function resumed(turns: readonly Turn[], provider: string): { from: Bookmark; content: Block[] } | undefined {
   const markOf = (turn: Turn | undefined) =>
@@ -39,7 +59,7 @@ export function resumed(turns: readonly Turn[], provider: string): { from: Bookm
 /** Turns as one user message, since the SDK takes no replies but its own. */
 export function retold(turns: readonly Turn[]): Block[] {
   return turns.flatMap((turn): Block[] => {
-    if (turn.role === "user") return [text(turn.text)];
+    if (turn.role === "user") return [text(turn.text), ...(turn.media ?? []).map(file)];
     if (turn.role === "tool") {
       return turn.results.flatMap((result) => [
         record("result", { tool: result.name, [result.is_error ? "error" : "output"]: result.text }),
@@ -66,10 +86,14 @@ function resultBlock(result: ToolResult): Block {
 }
 
 function images({ images = [] }: ToolResult): Block[] {
-  return images.map(({ media_type, base64: data }) => ({
-    type: "image",
+  return images.map(file);
+}
+
+function file({ media_type, base64: data }: Image): Block {
+  return {
+    type: media_type === "application/pdf" ? "document" : "image",
     source: { type: "base64", media_type, data },
-  }));
+  };
 }
 
 /** The API refuses blank text, and half a surrogate pair. */
@@ -81,6 +105,6 @@ function text(said: string): Block {
 export async function sweep(folder: string): Promise<void> {
   for (const entry of await readdir(folder, { recursive: true, withFileTypes: true })) {
     const path = join(entry.parentPath, entry.name);
-    if (entry.name.endsWith(".jsonl") && (await stat(path)).mtimeMs < Date.now() - KEPT_MS) await rm(path);
+    if (/\.(jsonl|end)$/.test(entry.name) && (await stat(path)).mtimeMs < Date.now() - KEPT_MS) await rm(path);
   }
 }

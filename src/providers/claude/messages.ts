@@ -8,7 +8,7 @@ export interface Sdk {
 
 export type Block =
   | { type: "text"; text: string }
-  | { type: "image"; source: { type: "base64"; media_type: string; data: string } }
+  | { type: "image" | "document"; source: { type: "base64"; media_type: string; data: string } }
   | { type: "tool_result"; tool_use_id: string; content: string | Block[]; is_error?: boolean };
 
 export interface Usage {
