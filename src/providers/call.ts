@@ -29,10 +29,10 @@ export async function openCall(opening: Opening & { secrets: Secrets }): Promise
   const prompter = createPrompter(entry.name, id, wire);
 
   async function attempt(request: ModelRequest, listener: Listener): Promise<ModelReply> {
-    const { maxTokens, temperature, reasoning, cacheKey, quirks = {} } = request;
+    const { maxTokens, temperature, reasoning, schema, cacheKey, quirks = {} } = request;
     const options = {
       ...prompter(request),
-      ...(!quirks.no_options && { temperature, reasoning, cacheKey }),
+      ...(!quirks.no_options && { temperature, reasoning, schema, cacheKey }),
       quirks,
       maxOutputTokens: maxTokens,
       abortSignal: listener.signal,

@@ -8,7 +8,7 @@ import type {
   LanguageModelV4ToolResultOutput,
   SharedV4ProviderOptions,
 } from "@ai-sdk/provider";
-import { callsOf, type ToolResult, type ToolSpec, type Turn } from "../core/conversation.ts";
+import { callsOf, type Image, type Media, type ToolResult, type ToolSpec, type Turn } from "../core/conversation.ts";
 import { INLINE } from "./inline-thinking.ts";
 import type { ModelRequest } from "./model.ts";
 import type { Message, Options, Wire } from "./wires/wire.ts";
@@ -40,7 +40,9 @@ export function createPrompter(
   function convert(turn: Turn, at: number, before: Turn | undefined): Message[] {
     switch (turn.role) {
       case "user":
-        return [{ role: "user", content: [text(turn.text)] }];
+        return [
+          { role: "user", content: [text(turn.text), ...(turn.media ?? []).map((each) => attached(each, wire))] },
+        ];
       case "assistant":
         return [{ role: "assistant", content: assistantParts(turn, callIds(turn, at), isOwn(turn)) }];
       case "tool":
@@ -141,11 +143,19 @@ function output(result: ToolResult, files: LanguageModelV4FilePart[]): LanguageM
 }
 
 function images({ images = [] }: ToolResult): LanguageModelV4FilePart[] {
-  return images.map(({ media_type: mediaType, base64: data }) => ({
-    type: "file",
-    mediaType,
-    data: { type: "data", data },
-  }));
+  return images.map(file);
+}
+
+function attached(media: Media, { takesDocuments }: Wire): LanguageModelV4FilePart | LanguageModelV4TextPart {
+  const filename = media.name.toWellFormed();
+  if (media.media_type !== "application/pdf") return { ...file(media), filename };
+  if (!takesDocuments) return text(media.text ?? "");
+  // An API may go by the name's ending, though ATN goes by content.
+  return { ...file(media), filename: filename.replace(/(\.pdf)?$/i, ".pdf") };
+}
+
+function file({ media_type: mediaType, base64: data }: Image): LanguageModelV4FilePart {
+  return { type: "file", mediaType, data: { type: "data", data } };
 }
 
 /** The APIs refuse blank text, and half a surrogate pair. */

@@ -1,5 +1,6 @@
 import type {
   LanguageModelV4CallOptions,
+  LanguageModelV4FilePart,
   LanguageModelV4Message,
   LanguageModelV4ToolResultOutput,
 } from "@ai-sdk/provider";
@@ -7,11 +8,18 @@ import type {
 /** The AI SDK's name for whoever serves a model. ATN knows by it that this one is free. */
 export const SCRIPTED = "atn.scripted";
 
+/** An image or a PDF that a scripted model was sent. One in a tool's result has no name. */
+export interface ScriptedMedia {
+  name: string | undefined;
+  mediaType: string;
+  base64: string;
+}
+
 /** One message of the conversation that a scripted model was sent. */
 export type ScriptedMessage =
-  | { role: "user"; text: string }
+  | { role: "user"; text: string; media?: ScriptedMedia[] }
   | { role: "assistant"; text: string; calls: { id: string; name: string; input: unknown }[] }
-  | { role: "tool"; text: string; callId: string; name: string; isError: boolean };
+  | { role: "tool"; text: string; callId: string; name: string; isError: boolean; media?: ScriptedMedia[] };
 
 /** What a model was sent, in a form that is handy in a script or an assertion. */
 export interface ScriptedRequest {
@@ -26,6 +34,10 @@ export interface ScriptedRequest {
   heard: string;
   /** The text of each tool result, oldest first. */
   results: string[];
+  /** Every image and PDF in the conversation, oldest first. */
+  media: ScriptedMedia[];
+  /** The JSON Schema that the answer must match, if there is one. */
+  schema: Record<string, unknown> | undefined;
   maxTokens: number;
   signal: AbortSignal;
 }
@@ -35,7 +47,8 @@ export function readRequest({
   tools = [],
   maxOutputTokens,
   abortSignal,
-}: LanguageModelV4CallOptions): ScriptedRequest {
+  schema,
+}: LanguageModelV4CallOptions & Partial<Pick<ScriptedRequest, "schema">>): ScriptedRequest {
   const messages = prompt.flatMap(readMessage);
   const texts = (from: string) => messages.filter(({ role }) => role === from).map(({ text }) => text);
   return {
@@ -45,6 +58,8 @@ export function readRequest({
     turn: texts("assistant").length,
     heard: texts("user").join("\n"),
     results: texts("tool"),
+    media: messages.flatMap((message) => (message.role === "assistant" ? [] : (message.media ?? []))),
+    schema,
     maxTokens: maxOutputTokens ?? Number.POSITIVE_INFINITY,
     signal: abortSignal ?? new AbortController().signal,
   };
@@ -55,7 +70,7 @@ function readMessage({ role, content }: LanguageModelV4Message): ScriptedMessage
     case "system":
       return [];
     case "user":
-      return [{ role, text: textIn(content) }];
+      return [{ role, text: textIn(content), ...mediaIn(content) }];
     case "assistant": {
       const calls = content
         .filter((part) => part.type === "tool-call")
@@ -66,13 +81,26 @@ function readMessage({ role, content }: LanguageModelV4Message): ScriptedMessage
       return content
         .filter((part) => part.type === "tool-result")
         .map(({ toolCallId: callId, toolName: name, output }) => {
-          return { role, text: outputText(output), callId, name, isError: output.type.startsWith("error") };
+          const isError = output.type.startsWith("error");
+          const media = output.type === "content" && mediaIn(output.value);
+          return { role, text: outputText(output), callId, name, isError, ...media };
         });
   }
 }
 
 function textIn(parts: { type: string; text?: string }[]): string {
   return parts.flatMap(({ type, text }) => (type === "text" ? [text] : [])).join("\n");
+}
+
+function mediaIn(parts: { type: string }[]): { media?: ScriptedMedia[] } {
+  const media = parts
+    .filter((part): part is LanguageModelV4FilePart => part.type === "file")
+    .map(({ filename: name, mediaType, data }) => ({
+      name,
+      mediaType,
+      base64: String(Object(data).data ?? data),
+    }));
+  return media.length ? { media } : {};
 }
 
 function outputText(output: LanguageModelV4ToolResultOutput): string {

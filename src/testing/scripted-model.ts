@@ -16,6 +16,7 @@ import { head } from "../core/text.ts";
 import { readRequest, SCRIPTED, type ScriptedRequest } from "./request.ts";
 
 const CHARACTERS_A_TOKEN = 4;
+const TOKENS_A_FILE = 1000;
 const Count = z.number().int().min(0);
 
 export const Reply = z
@@ -82,7 +83,7 @@ export function scriptedModel(script: Script, { record = true } = {}): ScriptedM
     const natural = sizeOf(content) < sizeOf(whole) ? "length" : reply.calls?.length ? "tool_calls" : "end";
     const stop = natural === "length" ? natural : (reply.stop ?? natural);
     const {
-      input = Math.ceil(JSON.stringify([options.prompt, options.tools]).length / CHARACTERS_A_TOKEN),
+      input = inputTokens(options, request),
       output = Math.ceil(sizeOf(content) / CHARACTERS_A_TOKEN),
       cache_read = 0,
       cache_write = 0,
@@ -131,6 +132,13 @@ async function play(script: Script, request: ScriptedRequest): Promise<Reply> {
     // A fault in the script must fail the test at once, and not pass for an outage that is worth retrying.
     throw new AtnError("invalid", `the script failed at turn ${request.turn}: ${messageOf(cause)}`, { cause });
   }
+}
+
+/** A provider does not count an image by the length of its base64. */
+function inputTokens({ prompt, tools }: LanguageModelV4CallOptions, { media }: ScriptedRequest): number {
+  const encoded = media.reduce((sum, { base64 }) => sum + base64.length, 0);
+  const characters = JSON.stringify([prompt, tools]).length - encoded;
+  return Math.ceil(characters / CHARACTERS_A_TOKEN) + media.length * TOKENS_A_FILE;
 }
 
 function failure(error: NonNullable<Reply["error"]>): APICallError {

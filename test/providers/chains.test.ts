@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { ollamaUrl } from "../../src/providers/ollama/host.ts";
 import { scriptedModel } from "../../src/testing/index.ts";
-import { answers, ask, KEY, said, serve, setUp, status, stream, user, WHOLE } from "./support.ts";
+import { answers, ask, KEY, MEDIA, SCHEMA, said, serve, setUp, status, stream, user, WHOLE } from "./support.ts";
 
 const KEYS = { ANTHROPIC_API_KEY: `${KEY}-a`, OPENAI_API_KEY: `${KEY}-o`, GEMINI_API_KEY: `${KEY}-g` };
 const local = { type: "openai_compat", base_url: "http://127.0.0.1:8000/v1", default_model: "qwen3" };
@@ -194,6 +194,27 @@ describe("a supplied model", () => {
     const images = [{ media_type: "image/png", base64: "AAAA" }];
     await ask(model, { turns: [user("Go."), said(model, reply), answers(reply, { images })] });
     expect(prompt.at(-1).content.at(-1)).toEqual({ type: "file", mediaType: "image/png", data: "AAAA" });
+  });
+
+  it.each([
+    ["anthropic.messages", "file", true, true],
+    ["openai.responses", "file", true, true],
+    ["openai.chat", "file", false, true],
+    ["google.generative-ai", "file", false, true],
+    ["mistral.chat", "text", false, true],
+    ["vertex.anthropic.messages", "text", false, false],
+  ])("of %s gets a PDF as %s, a schema with tools: %s, and without: %s", async (provider, type, ...formats) => {
+    const sent: any[] = [];
+    const doStream = (options) => {
+      sent.push(options);
+      return scriptedModel(["Hi."]).doStream(options);
+    };
+    const modelId = provider.includes("anthropic") ? "claude-sonnet-5-5" : "any";
+    const model = await supply({ specificationVersion: "v4", provider, modelId, doStream });
+    await ask(model, { schema: SCHEMA, turns: [{ role: "user", text: "Look.", media: MEDIA }] });
+    await ask(model, { schema: SCHEMA, tools: [] });
+    expect(sent[0].prompt.at(-1).content.map((part) => part.type)).toEqual(["text", "file", type]);
+    expect(sent.map(({ responseFormat }) => Boolean(responseFormat))).toEqual(formats);
   });
 
   it("that is no language model is refused", async () => {

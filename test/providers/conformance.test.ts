@@ -1,7 +1,21 @@
 import { LLMock } from "@copilotkit/aimock";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { callsOf, type Part, textOf } from "../../src/core/conversation.ts";
-import { answers, ask, failureOf, KEY, mocked, modelAt, said, status, stream, TYPES, user, WHOLE } from "./support.ts";
+import {
+  answers,
+  ask,
+  failureOf,
+  KEY,
+  MEDIA,
+  mocked,
+  modelAt,
+  said,
+  status,
+  stream,
+  TYPES,
+  user,
+  WHOLE,
+} from "./support.ts";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const OTHER = { provider: "other", id: "other" };
@@ -161,6 +175,27 @@ describe.each(TYPES)("%s", (type) => {
     if (sent().messages && type !== "anthropic") {
       expect(sent().messages.map(({ role }) => role)).toEqual(["system", "user", "assistant", "tool", "user"]);
     }
+  });
+
+  it("is sent a user's image as an image, and a PDF as a document or else as its text", async () => {
+    const { model, sent } = await mocked(type);
+    await ask(model, { turns: [{ role: "user", text: "Look.", media: MEDIA }] });
+    const [image, document] = ["data:image/png;base64,UE5H", "data:application/pdf;base64,UERG"];
+    const asText = [{ image_url: { url: image } }, { type: "text", text: "[Page 1] Tea" }];
+    const expected = {
+      anthropic: [
+        { type: "image", source: { media_type: "image/png", data: "UE5H" } },
+        { type: "document", title: "menu.pdf", source: { media_type: "application/pdf", data: "UERG" } },
+      ],
+      openai: [{ image_url: image }, { type: "input_file", filename: "menu.pdf", file_data: document }],
+      gemini: MEDIA.map(({ media_type: mimeType, base64: data }) => ({ inlineData: { mimeType, data } })),
+      ollama: asText,
+      openai_compat: asText,
+    };
+    expect(valuesOf(sent(), "content", "parts").find((parts) => parts[0]?.text === "Look.")).toMatchObject([
+      { text: "Look." },
+      ...expected[type],
+    ]);
   });
 
   it("is sent a thread's calls even when it has no tools left", async () => {

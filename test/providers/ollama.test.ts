@@ -1,7 +1,22 @@
 /** What real-servers.test.ts cannot make a real Ollama do: be old, short of memory, broken, or behind a gateway. */
 import { describe, expect, it } from "vitest";
 import { createAtn } from "../../src/index.ts";
-import { answers, ask, failureOf, KEY, modelAt, said, serve, setUp, status, stream, user, WHOLE } from "./support.ts";
+import {
+  answers,
+  ask,
+  failureOf,
+  KEY,
+  MEDIA,
+  modelAt,
+  SCHEMA,
+  said,
+  serve,
+  setUp,
+  status,
+  stream,
+  user,
+  WHOLE,
+} from "./support.ts";
 
 const DONE = { done: true, done_reason: "stop", prompt_eval_count: 30, eval_count: 7 };
 const CALL = { message: { tool_calls: [{ id: "c1", function: { name: "weather", arguments: { city: "Oslo" } } }] } };
@@ -75,6 +90,23 @@ describe("a call to Ollama", () => {
     const images = [{ media_type: "image/png", base64: "AAAA" }];
     await ask(model, { turns: [user("Look."), said(model, reply), answers(reply, { images })] });
     expect(sent()[1].messages.at(-1)).toMatchObject({ role: "user", ...message });
+  });
+
+  it.each([
+    [["tools", "vision"], { content: "Look.\n[Page 1] Tea", images: ["UE5H"] }],
+    [["tools"], { content: "Look.\n[The image was left out: this model cannot see it.]\n[Page 1] Tea" }],
+  ])("gives a user's image and PDF to a model with %j as %j", async (capabilities, message) => {
+    const { open, sent } = await ollama({ models: { m: shown(capabilities) } });
+    await ask(await open(), { turns: [{ role: "user", text: "Look.", media: MEDIA }] });
+    expect(sent()[0].messages.at(-1)).toEqual({ role: "user", ...message });
+  });
+
+  it("holds the answer to a schema only if there are no tools to call", async () => {
+    const { open, sent } = await ollama();
+    const model = await open();
+    await ask(model, { schema: SCHEMA });
+    await ask(model, { schema: SCHEMA, tools: [] });
+    expect(sent().map(({ format }) => format)).toEqual([undefined, { ...SCHEMA, additionalProperties: false }]);
   });
 
   it.each([

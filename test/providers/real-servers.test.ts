@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { textOf } from "../../src/core/conversation.ts";
+import type { Model } from "../../src/providers/model.ts";
 import { setUp as setUpCli } from "../cli/support.ts";
 import { installed, requires } from "../support/requires.ts";
 import { put, world } from "../support/world.ts";
@@ -26,6 +27,13 @@ async function runWithEveryTool(entry: object) {
   const result = await w.run("boss");
   expect(result).toMatchObject({ status: "completed", output: { text: "Done." } });
   expect(JSON.stringify(await w.call("get_transcript", { agent_id: "boss" }))).toContain("needle.txt");
+}
+
+/** The model knows no JSON, so only the server's grammar can make it begin an object. */
+async function expectSchemaHeld(model: Model) {
+  const schema = { type: "object", properties: { ok: { const: true } }, required: ["ok"] };
+  expect(await ask(model, { schema, tools: [LIST] })).toMatchObject({ stop: "tool_calls" });
+  expect(textOf((await ask(model, { schema, tools: [], maxTokens: 200 })).parts)).toMatch(/^\s*\{\s*"ok"/);
 }
 
 needs("llama-server")("the real llama-server", () => {
@@ -61,6 +69,10 @@ needs("llama-server")("the real llama-server", () => {
     expect(second.tokens!.cache_read).toBeGreaterThan(0);
   });
 
+  it("holds an answer to a schema, and still lets a model with tools call one", async () => {
+    await expectSchemaHeld(await modelAt(server.origin, "openai_compat"));
+  });
+
   it("has a prompt that is too long taken for an overflow", async () => {
     const model = await modelAt(server.origin, "openai_compat");
     const error = await failureOf(ask(model, { turns: [user("x".repeat(WINDOW))] }));
@@ -90,6 +102,10 @@ needs("ollama")("the real Ollama", () => {
     expect(before).toBeGreaterThan(0);
     await runWithEveryTool(entry);
     expect(loads()).toBe(before);
+  });
+
+  it("holds an answer to a schema, and still lets a model with tools call one", async () => {
+    await expectSchemaHeld(await open("caller"));
   });
 
   it.each([

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { textOf } from "../../src/core/conversation.ts";
 import { type Script, scriptedModel } from "../../src/testing/index.ts";
-import { answers, ask, failureOf, said, setUp, user } from "./support.ts";
+import { answers, ask, failureOf, MEDIA, SCHEMA, said, setUp, user } from "./support.ts";
 
 describe("a scripted model", () => {
   async function playing(script: Script, entry = {}) {
@@ -38,6 +38,25 @@ describe("a scripted model", () => {
         {},
       ],
     });
+  });
+
+  it("records images, PDFs and the schema, and does not count a file by its bytes", async () => {
+    const { fake, model } = await playing([{ calls: [{ name: "weather" }] }]);
+    const first = await ask(model);
+    const base64 = "A".repeat(1_000_000);
+    const results = answers(first, { images: [{ media_type: "image/jpeg", base64 }] });
+    const turns = [{ ...user("Look."), media: MEDIA }, said(model, first), results];
+    const { tokens } = await ask(model, { turns, schema: SCHEMA });
+    const attached = [
+      { name: "dot.png", mediaType: "image/png", base64: "UE5H" },
+      { name: "menu.pdf", mediaType: "application/pdf", base64: "UERG" },
+    ];
+    expect(fake.requests[1]).toMatchObject({
+      messages: [{ text: "Look.", media: attached }, {}, {}],
+      media: [...attached, { mediaType: "image/jpeg", base64 }],
+      schema: SCHEMA,
+    });
+    expect(Math.floor(tokens!.input / 1000)).toBe(3);
   });
 
   it("counts a turn in which it said nothing", async () => {

@@ -22,6 +22,13 @@ export const TOOLS = [
   },
 ];
 
+export const MEDIA = [
+  { name: "dot.png", media_type: "image/png", base64: "UE5H" },
+  { name: "menu", media_type: "application/pdf", base64: "UERG", text: "[Page 1] Tea" },
+];
+
+export const SCHEMA = { type: "object", properties: { degrees: { type: "number" } }, required: ["degrees"] };
+
 export function setUp(config: object = {}, more: any = {}) {
   const secrets = createSecrets();
   const env = { ...NO_OLLAMA, ...more.env };

@@ -1,6 +1,7 @@
 import { type AnthropicLanguageModelOptions, createAnthropic } from "@ai-sdk/anthropic";
-import { getModelCapabilities } from "@ai-sdk/anthropic/internal";
+import { getModelCapabilities, supportsNativeStructuredOutputSchema } from "@ai-sdk/anthropic/internal";
 import type { LanguageModelV4FunctionTool, SharedV4ProviderOptions } from "@ai-sdk/provider";
+import { answerFormat } from "../answer-format.ts";
 import { type Message, type OpenWire, type Options, thinkingBudget, withBreakpoints } from "./wire.ts";
 
 type Thinking = Pick<AnthropicLanguageModelOptions, "thinking" | "effort" | "sendReasoning">;
@@ -18,8 +19,22 @@ export const open: OpenWire = async ({ entry: { base_url = "", api_key = "", hea
   const baseURL = base_url.replace(/\/*(\/v1(\/messages)?)?\/*$/, "/v1");
   const model = createAnthropic({ baseURL, apiKey: api_key, headers, fetch: (await connect()).fetch })(id);
   const adapt = forClaude(id);
-  return { imagesInResults: true, stream: (options) => model.doStream(adapt(options)) };
+  return {
+    imagesInResults: true,
+    takesDocuments: true,
+    stream: (options) => model.doStream(withClaudeFormat(id, adapt(options))),
+  };
 };
+
+/** Only the API's own output format is used. The SDK's stand-in for it forces a tool call, which rules out thinking. */
+export function withClaudeFormat(id: string, options: Options): Options {
+  const format = answerFormat(options.schema);
+  if (!format?.isObject || !getModelCapabilities(id).supportsStructuredOutput) return options;
+  const { responseFormat } = format;
+  if (!supportsNativeStructuredOutputSchema(responseFormat.schema)) return options;
+  const anthropic = { ...options.providerOptions?.anthropic, structuredOutputMode: "outputFormat" };
+  return { ...options, responseFormat, providerOptions: { anthropic } };
+}
 
 /** Adds prompt caching, and thinking that stays within the output cap. */
 export function forClaude(id: string): (options: Options) => Options {

@@ -2,6 +2,7 @@
 import { createOpenAICompatible, type MetadataExtractor } from "@ai-sdk/openai-compatible";
 import { convertToOpenAICompatibleChatMessages } from "@ai-sdk/openai-compatible/internal";
 import type { JSONObject } from "@ai-sdk/provider";
+import { answerFormat } from "../answer-format.ts";
 import { type Message, OF_THINKING, type OpenWire, withBreakpoints } from "./wire.ts";
 
 const NAME = "compatible";
@@ -18,6 +19,7 @@ export const open: OpenWire = async ({ entry: { base_url = "", api_key, headers 
     headers,
     fetch: (await connect()).fetch,
     includeUsage: true,
+    supportsStructuredOutputs: true,
     metadataExtractor: thinkingFields,
     transformRequestBody: ({ replaced, ...body }) => ({ ...body, ...replaced }),
   })(id);
@@ -40,7 +42,14 @@ export const open: OpenWire = async ({ entry: { base_url = "", api_key, headers 
         ...(quirks.no_usage && { stream_options: undefined }),
         ...(isRenamed && { max_tokens: undefined, max_completion_tokens: maxOutputTokens }),
       };
-      return model.doStream({ ...options, prompt: [], providerOptions: { [NAME]: { replaced } } });
+      // Many servers hold the whole reply to the schema, which leaves the model no way to call a tool.
+      const format = options.tools ? undefined : answerFormat(options.schema);
+      return model.doStream({
+        ...options,
+        ...(format?.isObject && { responseFormat: format.responseFormat }),
+        prompt: [],
+        providerOptions: { [NAME]: { replaced, strictJsonSchema: format?.isStrict } },
+      });
     },
   };
 };

@@ -1,5 +1,6 @@
 import { createGoogle, type GoogleLanguageModelOptions } from "@ai-sdk/google";
 import { getGoogleLanguageModelEntry } from "@ai-sdk/google/internal";
+import { answerFormat } from "../answer-format.ts";
 import { type OpenWire, type Options, thinkingBudget } from "./wire.ts";
 
 export const open: OpenWire = async ({ entry: { base_url = "", api_key = "", headers }, id, connect }) => {
@@ -22,8 +23,15 @@ export const open: OpenWire = async ({ entry: { base_url = "", api_key = "", hea
     return using({ thinkingBudget: budget, includeThoughts: budget > 0 });
   }
 
+  /** Before Gemini 3, the API refuses a schema beside tools, and the SDK would force a tool call instead. */
+  function withFormat(options: Options): Options {
+    if (options.tools && !capabilities.language.structuredOutput.withFunctionTools) return options;
+    return { ...options, responseFormat: answerFormat(options.schema)?.responseFormat };
+  }
+
   return {
+    takesDocuments: true,
     imagesInResults: capabilities.language.tools.functionResponseParts === true,
-    stream: (options) => model.doStream(withThinking(options)),
+    stream: (options) => model.doStream(withFormat(withThinking(options))),
   };
 };

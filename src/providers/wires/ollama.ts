@@ -4,6 +4,7 @@
  */
 import { APICallError, type LanguageModelV4StreamResult } from "@ai-sdk/provider";
 import { tokensIn } from "../../core/transcript.ts";
+import { answerFormat } from "../answer-format.ts";
 import { ProviderError } from "../model.ts";
 import { type OllamaModel, ollamaApi } from "../ollama/api.ts";
 import { chatEvents, chatMessages, chatTools } from "../ollama/chat.ts";
@@ -76,6 +77,8 @@ export const open: OpenWire = async (opening) => {
       model: id,
       messages: options.prompt.flatMap((message) => chatMessages(message, can(model, "vision"))),
       tools: chatTools(options),
+      // Ollama holds the whole reply to it, which leaves the model no way to call a tool.
+      format: options.tools ? undefined : answerFormat(options.schema)?.responseFormat.schema,
       think: thinkOf(model, options),
       truncate: false,
       shift: false,

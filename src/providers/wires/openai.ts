@@ -1,4 +1,5 @@
 import { createOpenAI, type OpenAILanguageModelResponsesOptions } from "@ai-sdk/openai";
+import { answerFormat } from "../answer-format.ts";
 import type { OpenWire } from "./wire.ts";
 
 /**
@@ -11,7 +12,16 @@ export const open: OpenWire = async ({ entry: { base_url: baseURL, api_key = "",
   const model = createOpenAI({ baseURL, apiKey: api_key, headers, fetch: (await connect()).fetch }).responses(id);
   return {
     imagesInResults: true,
-    stream: (options) =>
-      model.doStream({ ...options, providerOptions: { openai: { ...openai, promptCacheKey: options.cacheKey } } }),
+    takesDocuments: true,
+    stream(options) {
+      const format = answerFormat(options.schema);
+      return model.doStream({
+        ...options,
+        ...(format?.isObject && { responseFormat: format.responseFormat }),
+        providerOptions: {
+          openai: { ...openai, promptCacheKey: options.cacheKey, strictJsonSchema: format?.isStrict },
+        },
+      });
+    },
   };
 };

@@ -9,6 +9,7 @@ export const open: OpenWire = async ({ entry: { name, file = "" } }) => {
   let known: { source: string; model: ReturnType<typeof scriptedModel> } | undefined;
   return {
     imagesInResults: true,
+    takesDocuments: true,
     async stream(options) {
       const bytes = await readFile(file).catch((error) => {
         throw new AtnError("invalid", `cannot read providers.${name}.file: ${messageOf(error)}`);

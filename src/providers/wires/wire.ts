@@ -16,6 +16,8 @@ export interface Options extends LanguageModelV4CallOptions {
   tools?: LanguageModelV4FunctionTool[];
   maxOutputTokens: number;
   reasoning?: ModelRequest["reasoning"];
+  /** For the wire to enforce, if its API can do so and still let the model call its tools. */
+  schema?: ModelRequest["schema"];
   cacheKey?: ModelRequest["cacheKey"];
   quirks?: ModelRequest["quirks"];
 }
@@ -25,6 +27,8 @@ export interface Wire {
   stream(options: Options): PromiseLike<LanguageModelV4StreamResult>;
   /** Whether a tool result can hold an image. If not, the image follows as a user message. */
   imagesInResults?: boolean;
+  /** Whether a user's message can hold a PDF. If not, its text is sent. */
+  takesDocuments?: boolean;
   /** Adapts a message, once for all the calls that carry it. */
   message?(message: Message): Message;
 }
