@@ -8,9 +8,16 @@ export interface CommandEntry {
   commands?: CommandEntry[];
 }
 
-const RUN_OPTIONS: CommandEntry["options"] = [
+type Option = NonNullable<CommandEntry["options"]>[number];
+
+const CONVERSATION: Option = ["-c, --conversation <name>", "a conversation's id or name; a new name begins one"];
+const ONLY_CONVERSATION: Option = ["-c, --conversation <name>", "only this conversation, by its id or name"];
+const ATTACH: Option = ["--attach <file>", "an image, a PDF or a text file; repeat it for more", "repeatable"];
+
+const RUN_OPTIONS: Option[] = [
   ["-m, --model <model>", "a model, or provider:model, in place of the agent's own"],
-  ["--fresh", "archive the agent's conversation first"],
+  CONVERSATION,
+  ["--fresh", "archive the conversation first, and begin a new one"],
 ];
 
 const WORK: CommandEntry[] = [
@@ -18,14 +25,14 @@ const WORK: CommandEntry[] = [
     usage: "ask <message...>",
     summary: "Give the default agent a task in this folder",
     details: "A message of - is read from standard input.",
-    options: RUN_OPTIONS,
+    options: [...RUN_OPTIONS, ATTACH],
     examples: ['atn ask "Why does the build fail?"', "git diff | atn ask - --model haiku"],
   },
   {
     usage: "run <agent> [message...]",
     summary: "Run an agent, watch its tree, and print its result",
     details: "A message of - is read from standard input. Ctrl-C interrupts the run.",
-    options: RUN_OPTIONS,
+    options: [...RUN_OPTIONS, ATTACH],
     examples: ['atn run reviewer "Look at the last commit"', "atn run monitor --json"],
   },
   {
@@ -98,6 +105,15 @@ const LOOK: CommandEntry[] = [
     examples: ["atn show orchestrator"],
   },
   {
+    usage: "conversations [agent]",
+    summary: "List conversations, the most recently active first",
+    options: [
+      ["-n, --limit <count>", "only so many"],
+      ["--remove <conversation>", "delete this one, by its id or name"],
+    ],
+    examples: ["atn conversations", "atn conversations orchestrator --remove 'orchestrator#3'"],
+  },
+  {
     usage: "history <agent>",
     summary: "List an agent's executions, newest first",
     options: [["-n, --limit <count>", "only the newest so many"]],
@@ -110,7 +126,8 @@ const LOOK: CommandEntry[] = [
   },
   {
     usage: "transcript <agent> [execution]",
-    summary: "Print an agent's whole thread, or that of one execution",
+    summary: "Print all of an agent's conversations, or one execution",
+    options: [ONLY_CONVERSATION, ["--system", "the system text and tools of that execution, or of the last"]],
     examples: ["atn transcript orchestrator | less", "atn transcript orchestrator 3"],
   },
   {
@@ -180,6 +197,8 @@ const ANSWER: CommandEntry[] = [
     options: [
       ["--type <type>", "trigger, work, info or alert (default: work)"],
       ["--priority <priority>", "low, normal, high or urgent (default: high)"],
+      CONVERSATION,
+      ATTACH,
     ],
     examples: ['atn send researcher "Leave out anything before 2020"'],
   },
@@ -189,6 +208,7 @@ const MANAGE: CommandEntry[] = [
   {
     usage: "interrupt <agent>",
     summary: "End what an agent is doing, and what that started",
+    options: [ONLY_CONVERSATION],
     examples: ["atn interrupt orchestrator"],
   },
   {
@@ -209,7 +229,18 @@ const MANAGE: CommandEntry[] = [
   {
     usage: "reset <agent>",
     summary: "Archive an agent's conversation, and start a new one",
+    details: "It is the one that `atn send` would reach from this folder.",
+    options: [["-c, --conversation <name>", "this one instead, by its id or name"]],
     examples: ["atn reset orchestrator"],
+  },
+  {
+    usage: "fork <conversation>",
+    summary: "Begin a new conversation with the history of another",
+    options: [
+      ["--before <execution>", "leave out this execution, and all after it"],
+      ["--name <name>", "a name for the new one"],
+    ],
+    examples: ["atn fork 'orchestrator#2' --before orchestrator@7 --name other-way"],
   },
   {
     usage: "remove <agent>",

@@ -1,57 +1,34 @@
-/** Events in words. */
-import type { Tokens } from "../core/conversation.ts";
-import type { AtnEvent } from "../core/events.ts";
+import type { AtnEvent, EventOf } from "../core/events.ts";
 import { glimpse } from "../core/text.ts";
 import { callText, span, spent } from "./terminal/format.ts";
 
-type Words = "title" | "started_by" | "preview" | "error" | "status" | "name" | "input" | "type" | "text" | "warning";
-
-/** The fields that the command line reads. Each type of event has only its own. */
-export interface EventData extends Record<Words | "provider" | "model" | "source" | "tool" | "until", string> {
-  reason: string;
-  next_provider: string;
-  index: number;
-  delay_ms: number;
-  approval_id: number;
-  message_ids: number[];
-  is_error: boolean;
-  tokens: Tokens;
-  cost_usd: number | null;
-}
-
-export function dataOf({ data }: AtnEvent): EventData {
-  return data as unknown as EventData;
-}
-
-export function stepText({
-  index,
-  name,
-  type,
-}: Pick<EventData, "index" | "type"> & { name?: string | undefined }): string {
+export function stepText({ index, name, type }: EventOf<"step.started">["data"]): string {
   return `step ${index}: ${name ? `${name} (${type})` : type}`;
 }
 
 /** What an event says beyond its type. */
-export function detailOf(event: AtnEvent): string {
-  const data = dataOf(event);
-  switch (event.type) {
+export function detailOf({ type, data, agent_id }: AtnEvent): string {
+  switch (type) {
     case "agent.created":
-      return data.title === event.agent_id ? "" : data.title;
+      return data.title === agent_id ? "" : data.title;
     case "agent.status":
       return data.reason ? `${data.status}: ${data.reason}` : data.status;
     case "execution.started":
-      return `by ${data.started_by ?? event.data.origin}`;
+      return `by ${data.started_by ?? data.origin}`;
     case "execution.completed":
+      return data.preview;
     case "execution.failed":
     case "execution.killed":
     case "budget.exceeded":
-      return data.error ?? data.preview;
+      return data.error;
     case "execution.restarted":
       return `again in ${span(data.delay_ms)}: ${data.error}`;
     case "step.started":
+      return stepText(data);
     case "step.completed":
+      return [stepText(data), data.preview].filter(Boolean).join(": ");
     case "step.failed":
-      return [stepText(data), data.error ?? data.preview].filter(Boolean).join(": ");
+      return `${stepText(data)}: ${data.error}`;
     case "model.completed": {
       const cost = spent({ total_tokens: data.tokens.input + data.tokens.output, cost_usd: data.cost_usd ?? 0 });
       return `${data.provider}:${data.model} ${cost}`;
@@ -72,7 +49,7 @@ export function detailOf(event: AtnEvent): string {
       return data.warning;
     default:
       return glimpse(
-        Object.entries(event.data)
+        Object.entries(data)
           .map(([key, value]) => `${key}: ${value}`)
           .join(", "),
       );

@@ -15,6 +15,7 @@ import { type Started, type Watch, watch } from "./watch/watch.ts";
 export interface RunOptions {
   model?: string;
   fresh?: boolean;
+  conversation?: string;
 }
 
 /** Attaches to the host, or becomes it once `prepare` has passed. */

@@ -51,6 +51,7 @@ export function isRecovery({ status, origin, definition }: EndingFacts["executio
     status === "completed" &&
     failuresBefore > 0 &&
     origin !== "owner" &&
+    origin !== "guest" &&
     origin !== "forward" &&
     definition.notify_parent !== false
   );

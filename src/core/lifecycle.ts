@@ -56,12 +56,6 @@ export function starts(
   return message.type === "trigger" || isPressing(message.priority);
 }
 
-/** Whether a message needs an execution of its own, even where one is open. */
-export function standsAlone({ type, provenance }: Pick<Message, "type" | "provenance">, to: Definition): boolean {
-  if (provenance.origin === "timer" || provenance.origin === "webhook") return true;
-  return type === "trigger" && (to.mode === "pipeline" || to.concurrency > 1);
-}
-
 export function statusOf(idle: IdleStatus, open: ExecutionStatus[]): AgentStatus {
   if (open.includes("running")) return "running";
   if (open.includes("waiting")) return "waiting";
@@ -113,7 +107,7 @@ export function backOff(attempt: number, first: number, most: number, random: nu
 /** An execution's provenance, once it has read some messages. */
 export function absorb(own: Provenance, read: Pick<Message, "type" | "provenance">[]): Provenance {
   const causes = read.filter(({ type }) => type !== "info").map(({ provenance }) => provenance);
-  const isReset = causes.some(({ origin }) => origin === "owner" || origin === "timer");
+  const isReset = causes.some(({ origin }) => origin === "owner" || origin === "guest" || origin === "timer");
   const hops = isReset ? 0 : causes.reduce((most, { hops }) => Math.max(most, hops), own.hops);
   return { ...own, hops, ...(read.some(({ provenance }) => provenance.untrusted) && { untrusted: true }) };
 }

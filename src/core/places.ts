@@ -1,4 +1,5 @@
 /** Where things are. Paths inside the home are stored relative to it, so that a home can be moved. */
+import { hash } from "node:crypto";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Agent, Place } from "./records.ts";
@@ -34,15 +35,24 @@ export function folderOf({ id, file }: Pick<Agent, "id" | "file">): string {
   return file ? dirname(file) : join("workspaces", id);
 }
 
+/** A guest's own workspace. The hash keeps apart two names that a disk would take for one. */
+export function guestFolder(agentId: string, guest: string): string {
+  return join(
+    "guests",
+    agentId,
+    `${guest.replace(/[^A-Za-z0-9]+/g, "-").slice(0, 40)}-${hash("sha256", guest).slice(0, 12)}`,
+  );
+}
+
 /** A folder as someone wrote it, which may begin with `~`. */
 export function locate(written: string, from: string): string {
   return resolve(from, written.replace(/^~(?=$|\/)/, homedir()));
 }
 
-/** Where an execution works. `cwd` is where its command was typed, if one was. */
+/** Where an execution works. `cwd` is its conversation's folder, if that has one. */
 export function placeOf(
   agent: Pick<Agent, "id" | "file" | "spec" | "granted">,
-  cwd: string | undefined,
+  cwd: string | null,
   home: string,
 ): Place {
   const { id, spec, granted } = agent;

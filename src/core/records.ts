@@ -1,5 +1,6 @@
 /** What the store holds. Times are milliseconds since 1970. */
 import type { Limit } from "./budget.ts";
+import type { StopReason } from "./conversation.ts";
 import type { Definition, MessageType, Priority, PromptFiles, Spec } from "./definition.ts";
 
 export type IdleStatus = "registered" | "active" | "completed" | "error" | "stopped";
@@ -22,8 +23,8 @@ export interface Agent {
   /** Its status when no execution is open. */
   idle: IdleStatus;
   status: AgentStatus;
-  /** Counts from 1, and goes up with each reset. */
-  conversation: number;
+  /** Its parent's conversation in which it was created. What it sends up unasked goes there. */
+  created_in: string | null;
   file: string | null;
   /** False while that file is missing. */
   has_file: boolean;
@@ -41,9 +42,34 @@ export interface Agent {
   active_at: number;
 }
 
+/** One thread of a cognitive agent. Its executions take turns, and those of different conversations run side by side. */
+export interface Conversation {
+  /** Its agent's id, then `#` and a count. */
+  id: string;
+  agent_id: string;
+  /** With one, it is reached only by its name or id. */
+  name: string | null;
+  /** The guest that it serves. Each guest has names of their own. */
+  guest: string | null;
+  title: string;
+  /** The folder that it began in, or null for its agent's default workspace. */
+  cwd: string | null;
+  /** It began for one trigger, and is reached only by its id. */
+  is_fresh: boolean;
+  /** A removed one stays, unseen, for as long as a fork reads its entries. */
+  state: "current" | "archived" | "removed";
+  /** A fork's history begins with its source's entries that have ids below `fork_at`. */
+  forked_from: string | null;
+  fork_at: number | null;
+  /** The id of the last message that came to it, which says which one is the latest. A new fork has none. */
+  last_message: number | null;
+  created_at: number;
+  active_at: number;
+}
+
 /** Where a piece of work came from. It passes from each execution to the messages that it sends, and on. */
 export interface Provenance {
-  origin: "owner" | "timer" | "webhook" | "forward" | "agent";
+  origin: "owner" | "guest" | "timer" | "webhook" | "forward" | "agent";
   /** The execution that the owner, a timer or a webhook started. */
   run_id?: string;
   hops: number;
@@ -51,8 +77,10 @@ export interface Provenance {
   untrusted?: boolean;
   /** It began with `owner.forward_to`, so nothing that it sends to the owner is forwarded again. */
   forwarded?: boolean;
-  /** Where the owner typed the command. */
-  cwd?: string;
+  /** The guest that it is done for. Such work reaches nothing outside its conversation and the agents that it starts. */
+  guest?: string | undefined;
+  /** On a message, where the owner typed it. On an execution, the folder that its children inherit. */
+  cwd?: string | undefined;
 }
 
 /** What is known of one message alone, and does not pass on to the work that it causes. */
@@ -61,13 +89,49 @@ export interface Marks {
   is_output?: boolean | undefined;
   /** How many of its characters the owner typed, where the rest were piped in. */
   typed?: number | undefined;
+  /** What a program gave for the run that this message starts. */
+  run?: { schema?: Record<string, unknown> | undefined; context?: unknown } | undefined;
+}
+
+/** A file that came with a message. Rows have only its `hash`, by which its content is stored once. */
+export interface Attachment {
+  name: string;
+  media_type: string;
+  hash: string;
+  size: number;
+  pages?: number | undefined;
+  /** A PDF goes to the model as its text, since its pages would not fit in the window. */
+  as_text?: boolean | undefined;
+  /** The content, once it has been looked up: an image has `base64`, a text file `text`, and a PDF both. */
+  base64?: string | undefined;
+  text?: string | undefined;
 }
 
 export type ClosedStatus = "completed" | "failed" | "killed";
 export type ExecutionStatus = "queued" | "running" | "waiting" | ClosedStatus;
 
-/** A model gives `text`, and a script `stdout`. */
-export type Output = { text?: string; stdout?: string; [key: string]: unknown };
+export interface Usage {
+  input_tokens: number;
+  output_tokens: number;
+  total_tokens: number;
+  /** Leaves out calls to models with no known price. */
+  cost_usd: number;
+}
+
+/** What each kind of work gives. One key tells each kind from the others: `text`, `stdout`, `message_id` or `source`. */
+type Outputs =
+  | { text: string; usage: Usage; model?: string; stop_reason?: StopReason }
+  | { stdout: string; stderr: string; exit_code: number }
+  | { target: string; message_id: number; posted_at: string }
+  | { source: string; data: Output | null; execution_id: string; timestamp?: string };
+
+/** Lets each key be read from any member of a union, as undefined where that member lacks it. */
+type Readable<Union, All = Union> = Union extends unknown
+  ? Union & { [Key in Exclude<All extends unknown ? keyof All : never, keyof Union>]?: undefined }
+  : never;
+
+/** The result of an execution or a step. `value` is the JSON that matched its schema. */
+export type Output = Readable<Outputs> & { value?: unknown; worktree?: WorktreeState };
 
 /** How many there are of something, and the first few. */
 export interface Sample {
@@ -143,7 +207,12 @@ export interface Execution {
   definition: Definition;
   authors: string[];
   place: Place;
+  /** The id of its conversation. A pipeline has none, and has its own id here. */
   conversation: string;
+  /** A pipeline's run, or the first of a fresh conversation. Its agent's `concurrency` limits how many of them work at once. */
+  pooled: boolean;
+  /** JSON for the program's own tools. No model sees it. */
+  context: unknown;
   /** The execution that waits for this one, and takes it along when it ends. */
   started_by: string | null;
   /** Those above it by `started_by`, from the top down. */
@@ -160,6 +229,8 @@ export interface Execution {
   opened_by: number;
   progress: Progress;
   used_model: boolean;
+  /** The provider and model that replied last, as `provider:model`. */
+  model: string | null;
   output: Output | null;
   error: string | null;
   created_at: number;
@@ -179,9 +250,12 @@ export interface Message {
   priority: Priority;
   content: string;
   data: unknown;
+  attachments: Attachment[];
   /** Of its content and data. */
   bytes: number;
   provenance: Provenance & Marks;
+  /** The conversation that it is for. With none, it is for whichever of the owner's runs next. */
+  conversation: string | null;
   /** The execution that has read it, or will. */
   execution_id: string | null;
   /** It may be read, but starts no execution. */
@@ -191,7 +265,17 @@ export interface Message {
 }
 
 /** Senders that are not agents. No id has brackets, so no agent can pass for one. */
-export const SOURCES = { timer: "(timer)", webhook: "(webhook)", runtime: "(atn)" } as const;
+export const SOURCES = { timer: "(timer)", webhook: "(webhook)", guest: "(guest)", runtime: "(atn)" } as const;
+
+/** The data of a notice. For an execution in a git worktree, it has a `WorktreeReport` too. */
+export interface Notice {
+  type: "child_completed" | "child_error";
+  child_id: string;
+  status: ExecutionStatus;
+  result_preview?: string;
+  error?: string;
+  branch?: string;
+}
 
 export interface Approval {
   id: number;

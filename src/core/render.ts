@@ -1,6 +1,7 @@
 /** Every text that reaches a model in a user turn is rendered here, so that only ATN can write ATN's tags. */
 
-import { type Output, SOURCES } from "./records.ts";
+import type { Media } from "./conversation.ts";
+import { type Attachment, type Notice, SOURCES } from "./records.ts";
 import { outputText } from "./text.ts";
 import type { EntryBody, InboxMessage } from "./transcript.ts";
 import { type WorktreeReport, worktreeText } from "./worktree-report.ts";
@@ -22,33 +23,57 @@ export function messageText({
   is_output,
 }: Pick<InboxMessage, "kind" | "content" | "data" | "is_output">): string {
   if (content || data === null) return content;
-  if (kind === "notice") return outputText((data as Output).result_preview ?? (data as Output).error);
+  if (kind === "notice") return (data as Notice).result_preview ?? (data as Notice).error ?? "";
   return is_output || typeof data !== "object" ? outputText(data) : JSON.stringify(data);
 }
 
 export function renderMessage(message: InboxMessage): string {
-  const { source, kind, type, priority, content, data, untrusted } = message;
+  const { source, kind, type, priority, content, data, untrusted, guest, attachments = [] } = message;
   // A delivery has only data. The text is the agent's own `prompt`, which must not be marked as a stranger's.
   if (source === SOURCES.webhook && content) {
     return `${note(`Your task for the delivery below:\n${content}`)}\n\n${renderMessage({ ...message, content: "" })}`;
   }
-  const { type: about = type, branch } = kind === "post" || !data ? {} : (data as Output);
+  const { type: about = type, branch } = kind === "post" || !data ? {} : (data as Partial<Notice>);
   const lines =
     kind === "notice"
       ? [messageText(message), branch && `[${worktreeText(data as WorktreeReport)}]`]
-      : [content, data !== null && JSON.stringify(data)];
-  const marks = `${priority === "urgent" ? ' priority="urgent"' : ""}${untrusted ? ' untrusted="true"' : ""}`;
-  return `<message from="${source}" type="${about}"${marks}>\n${defused(lines.filter(Boolean).join("\n"))}\n</message>`;
+      : [content, data !== null && JSON.stringify(data), ...attachments.map(attachmentText)];
+  const attributes = [
+    `from="${source}"`,
+    guest !== undefined && `name="${guest.replace(/["<>]/g, "'")}"`,
+    `type="${about}"`,
+    priority === "urgent" && 'priority="urgent"',
+    untrusted && 'untrusted="true"',
+  ];
+  return `<message ${attributes.filter(Boolean).join(" ")}>\n${defused(lines.filter(Boolean).join("\n"))}\n</message>`;
+}
+
+/** Its name, and its text if it does not go to the model as a file. */
+function attachmentText({ name, base64, text }: Attachment): string {
+  return base64 || text === undefined ? `[Attached: ${name}]` : `[Attached: ${name}]\n${text}\n[End of ${name}]`;
+}
+
+/** The attachments that go to a model as files. */
+export function mediaOf(attachments: Attachment[]): Media[] {
+  return attachments.flatMap(({ name, media_type, base64, text }) => {
+    if (!base64) return [];
+    if (text === undefined) return [{ name, media_type, base64 }];
+    const inPlace = `<message type="attachment">\n${defused(`[The text of ${name}]\n${text}`)}\n</message>`;
+    return [{ name, media_type, base64, text: inPlace }];
+  });
 }
 
 /** A prompt that is made of text and whole messages. Neighbouring texts are defused together, so none can split a tag. */
-export function renderPrompt(pieces: (string | InboxMessage)[]): EntryBody & { kind: "prompt" } {
+export function renderPrompt(
+  pieces: (string | InboxMessage)[],
+  attachments: Attachment[] = [],
+): EntryBody & { kind: "prompt" } {
   let [text, plain] = ["", ""];
   for (const piece of pieces) {
     if (typeof piece === "string") plain += piece;
     else [text, plain] = [text + defused(plain) + renderMessage(piece), ""];
   }
-  return { kind: "prompt", text: text + defused(plain) };
+  return { kind: "prompt", text: text + defused(plain), ...(attachments.length > 0 && { attachments }) };
 }
 
 /** The user-role text of an entry, if it has any. */
@@ -57,7 +82,7 @@ export function userText(body: EntryBody): string | undefined {
     case "message":
       return renderMessage(body.message);
     case "prompt":
-      return body.text;
+      return [body.text, ...(body.attachments ?? []).map((each) => defused(attachmentText(each)))].join("\n\n");
     case "note":
       return note(body.text);
     case "summary":

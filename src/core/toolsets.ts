@@ -63,6 +63,11 @@ export function inherited(names: string[]): string[] {
   return [...new Set(narrowed)].filter((name) => ATN_CORE.includes(name) || !ATN_FULL.includes(name));
 }
 
+/** Work for a guest has no tool that shows or changes the fleet. */
+export function servesGuests(name: string): boolean {
+  return name !== "get_snapshot" && (ATN_CORE.includes(name) || !ATN_FULL.includes(name));
+}
+
 export function stepTools({ tools = [], tool_executors }: StepConfig<"cognitive">): string[] {
   return tool_executors ? [...tools, tool_executors === "atn" ? "atn_core" : "atn_full"] : tools;
 }

@@ -4,8 +4,8 @@ import { hostsNamedIn } from "./addresses.ts";
 import type { Part, StopReason, Tokens, ToolResult, Turn } from "./conversation.ts";
 import type { Step } from "./definition.ts";
 import { OWNER } from "./definition.ts";
-import type { Message, Output } from "./records.ts";
-import { userText } from "./render.ts";
+import { type Attachment, type Message, type Output, SOURCES } from "./records.ts";
+import { mediaOf, userText } from "./render.ts";
 import type { Repairs } from "./repairs.ts";
 
 /** A message as its reader gets it. */
@@ -15,8 +15,11 @@ export type InboxMessage = Pick<Message, "id" | "source" | "kind" | "type" | "pr
   is_output?: boolean;
   /** The hosts that the owner named in it. */
   hosts?: string[];
-  /** Part of it was piped in, and is not the owner's own words. */
+  /** Part of it was piped in or attached, and is not the owner's own words. */
   piped?: boolean;
+  /** The name of the guest who wrote it. */
+  guest?: string;
+  attachments?: Attachment[];
 };
 
 export interface Reply {
@@ -37,7 +40,7 @@ export type EntryBody =
   /** `task` marks what compaction keeps word for word: the first batch, and as there is room, what steered it after. */
   | { kind: "message"; message: InboxMessage; task?: "opening" | "steering" }
   /** A cognitive step's prompt, as `renderPrompt` makes it. */
-  | { kind: "prompt"; text: string }
+  | { kind: "prompt"; text: string; attachments?: Attachment[] }
   /** ATN's own word to the model. One with a `topic` stands until another on that topic replaces it. */
   | { kind: "note"; text: string; topic?: string }
   | Reply
@@ -62,9 +65,9 @@ export function isInput({ kind }: EntryBody): boolean {
 
 /** `prompt` is the task that stands in for a trigger with no text. */
 export function inboxMessageOf(message: Message, prompt = ""): InboxMessage {
-  const { id, source, kind, type, priority, data, provenance } = message;
+  const { id, source, kind, type, priority, data, provenance, attachments } = message;
   const content = message.content || (type === "trigger" && kind !== "notice" ? prompt : "");
-  const { untrusted, is_output, typed } = provenance;
+  const { untrusted, is_output, typed, guest } = provenance;
   const hosts = source === OWNER ? hostsNamedIn(message.content.slice(0, typed)) : [];
   return {
     id,
@@ -77,8 +80,21 @@ export function inboxMessageOf(message: Message, prompt = ""): InboxMessage {
     ...(untrusted && { untrusted }),
     ...(is_output && { is_output }),
     ...(hosts.length > 0 && { hosts }),
-    ...(typed !== undefined && { piped: true }),
+    ...((typed !== undefined || attachments.length > 0) && { piped: true }),
+    ...(source === SOURCES.guest && { guest }),
+    ...(attachments.length > 0 && { attachments }),
   };
+}
+
+export function attachmentsOf(body: EntryBody): Attachment[] {
+  return (body.kind === "message" ? body.message.attachments : body.kind === "prompt" && body.attachments) || [];
+}
+
+/** The same entry, with these in place of its attachments. */
+export function withAttachments<Body extends EntryBody>(body: Body, attachments: Attachment[]): Body {
+  if (!attachments.length) return body;
+  if (body.kind === "message") return { ...body, message: { ...body.message, attachments } };
+  return body.kind === "prompt" ? { ...body, attachments } : body;
 }
 
 /** Adds an entry to the turns. Roles alternate, as some models insist, so it may replace the last turn. */
@@ -86,8 +102,10 @@ export function appendTurn(turns: Turn[], body: EntryBody): void {
   const last = turns.at(-1);
   const text = userText(body);
   if (text !== undefined) {
-    if (last?.role === "user") turns[turns.length - 1] = { role: "user", text: `${last.text}\n\n${text}` };
-    else turns.push({ role: "user", text });
+    const before = last?.role === "user" ? last : undefined;
+    const media = [...(before?.media ?? []), ...mediaOf(attachmentsOf(body))];
+    if (before) turns.pop();
+    turns.push({ role: "user", text: before ? `${before.text}\n\n${text}` : text, ...(media.length > 0 && { media }) });
   } else if (body.kind === "result") {
     if (last?.role === "tool") turns[turns.length - 1] = { role: "tool", results: [...last.results, body.result] };
     else turns.push({ role: "tool", results: [body.result] });
@@ -105,6 +123,8 @@ export function turnsOf(entries: Entry[]): Turn[] {
 
 /** Providers scale an image down until it costs less than this many tokens. */
 const IMAGE_TOKENS = 5000;
+/** They take a picture of each page of a PDF, beside its text. */
+export const PAGE_TOKENS = 2000;
 /** The roles, ids and brackets that a wire format puts around a piece of text. */
 const FRAME_BYTES = 100;
 export const BYTES_PER_TOKEN = 3;
@@ -113,8 +133,12 @@ export const BYTES_PER_TOKEN = 3;
 export function weigh(body: EntryBody): number {
   const bytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value)) + FRAME_BYTES;
   if (body.kind === "reply") return body.parts.reduce((sum, part) => sum + bytes(part), 0);
-  if (body.kind !== "result") return bytes(userText(body) ?? "");
-  return bytes(body.result.text) + (body.result.images?.length ?? 0) * IMAGE_TOKENS * BYTES_PER_TOKEN;
+  if (body.kind === "result")
+    return bytes(body.result.text) + (body.result.images?.length ?? 0) * IMAGE_TOKENS * BYTES_PER_TOKEN;
+  return attachmentsOf(body)
+    .filter(({ base64 }) => base64)
+    .map(({ pages, text = "" }) => bytes(text) + (pages ? pages * PAGE_TOKENS : IMAGE_TOKENS) * BYTES_PER_TOKEN)
+    .reduce((sum, each) => sum + each, bytes(userText(body) ?? ""));
 }
 
 export function weightOf(entries: Entry[]): number {

@@ -1,6 +1,7 @@
 import { runInNewContext } from "node:vm";
 import type { OutputUnit, ValidationResult } from "@cfworker/json-schema";
-import { messageOf } from "../core/errors.ts";
+import { z } from "zod";
+import { AtnError, messageOf } from "../core/errors.ts";
 import { glimpse } from "../core/text.ts";
 import { codeOf } from "./disk.ts";
 import { summarize } from "./problem.ts";
@@ -50,4 +51,19 @@ function describe({ instanceLocation, keyword, error }: OutputUnit): string {
   const where = decodeURI(instanceLocation).slice(2).replaceAll("/", ".");
   const what = keyword === "false" ? "it is not allowed" : error.replace(/\.$/, "");
   return glimpse(where ? `${where}: ${what}` : what);
+}
+
+export function isZod(schema: unknown): schema is z.ZodType {
+  return Object(schema)._zod !== undefined;
+}
+
+/** A program may give a zod schema wherever a JSON Schema is wanted. A model writes the schema's input. */
+export function asJsonSchema(schema: z.ZodType | Record<string, unknown>): Record<string, unknown> {
+  if (!isZod(schema)) return schema;
+  try {
+    const { $schema: _, ...json } = z.toJSONSchema(schema, { io: "input" });
+    return json;
+  } catch (error) {
+    throw new AtnError("invalid", `A model cannot be asked for this schema: ${messageOf(error)}`);
+  }
 }

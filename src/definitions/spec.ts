@@ -1,14 +1,18 @@
 /** Reading an agent's definition from data: a file's, a model's or a program's. */
+
 import type { z } from "zod";
 import { Fields, Spec } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { type Conformed, conform } from "./conform.ts";
+import { asJsonSchema, isZod } from "./json-schema.ts";
 import { isError, summarize } from "./problem.ts";
 import { schemaFaults } from "./schema-faults.ts";
 import { isMapping, SYNONYMS, type Tidying } from "./tidy.ts";
 
 /** Changes to a spec. A null removes its field. */
 export type Changes = { [Key in keyof Spec]?: Spec[Key] | null };
+
+const SCHEMA_KEYS = ["output_schema", "tool_input_schema"] as const;
 
 export function readSpec(input: unknown): { spec: Spec; warnings: string[] } {
   const { value: spec, warnings } = orThrow(conformSpec(input));
@@ -27,10 +31,13 @@ export function conformSpec(input: unknown, spelling?: Tidying["spelling"]): Con
 }
 
 function conformTo(schema: z.ZodType<Spec>, input: unknown, spelling?: Tidying["spelling"]): Conformed<Spec> {
-  const { value, faults } = conform(schema, input, spelling);
-  const unusable = (["output_schema", "tool_input_schema"] as const).flatMap((key) =>
-    value?.[key] ? schemaFaults(value[key], [key]) : [],
-  );
+  const inZod = SCHEMA_KEYS.filter((key) => isZod(Object(input)[key])).map((key) => [
+    key,
+    asJsonSchema(Object(input)[key]),
+  ]);
+  const given = inZod.length ? { ...Object(input), ...Object.fromEntries(inZod) } : input;
+  const { value, faults } = conform(schema, given, spelling);
+  const unusable = SCHEMA_KEYS.flatMap((key) => (value?.[key] ? schemaFaults(value[key], [key]) : []));
   return unusable.length ? { faults: [...unusable, ...faults] } : { value, faults };
 }
 

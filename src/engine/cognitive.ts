@@ -3,6 +3,7 @@
 import type { Definition } from "../core/definition.ts";
 import type { WorktreeState } from "../core/records.ts";
 import { snapshot } from "../operations/fleet.ts";
+import type { Setup } from "../store/setups.ts";
 import * as spend from "../store/spend.ts";
 import { close } from "../supervisor/close.ts";
 import { prompt } from "../system/package.ts";
@@ -12,7 +13,7 @@ import type { Toolbox } from "./tools/toolbox.ts";
 import { lookAtWorktree } from "./workspace.ts";
 
 export async function runCognitive(worker: WorkerContext): Promise<void> {
-  const { id, definition, conversation, agent_id, place } = worker.execution;
+  const { id, definition, conversation, agent_id, place, provenance } = worker.execution;
   let worktree: WorktreeState | undefined;
   async function look(): Promise<void> {
     worktree = await lookAtWorktree(worker);
@@ -24,7 +25,7 @@ export async function runCognitive(worker: WorkerContext): Promise<void> {
     system: (toolbox) => systemText(definition, toolbox),
     listens: () => true,
     async open(thread) {
-      if (!definition.briefing) return;
+      if (!definition.briefing || provenance.guest !== undefined) return;
       const fleet = JSON.stringify(await snapshot(worker.tx, agent_id));
       await thread.add(worker.tx, { kind: "note", text: `${prompt("briefing")}\n${fleet}` });
     },
@@ -34,13 +35,8 @@ export async function runCognitive(worker: WorkerContext): Promise<void> {
   await close(worker.tx, [worker.execution], { status: "completed", output });
 }
 
-function systemText({ agent_type, system_prompt, output_schema }: Definition, toolbox: Toolbox): string {
-  const parts = [
-    prompt("agent"),
-    toolbox.has("create_agent") && prompt("delegation"),
-    prompt(`roles/${agent_type}`),
-    system_prompt,
-    output_schema && `${prompt("schema")}\n${JSON.stringify(output_schema)}`,
-  ];
-  return parts.filter(Boolean).join("\n\n");
+function systemText({ agent_type, system_prompt, output_schema }: Definition, toolbox: Toolbox): Setup["system"] {
+  const builtIn = [prompt("agent"), toolbox.has("create_agent") && prompt("delegation"), prompt(`roles/${agent_type}`)];
+  const own = [system_prompt, output_schema && `${prompt("schema")}\n${JSON.stringify(output_schema)}`];
+  return { builtIn: builtIn.filter(Boolean).join("\n\n"), own: own.filter(Boolean).join("\n\n") };
 }

@@ -29,7 +29,13 @@ export async function beat(tx: Tx, timer: Timer, daemon: boolean): Promise<void>
   const data = { type: "heartbeat", child_id: id, status, last_activity: iso(activeAt) };
   const info = { kind: "heartbeat", type: "info", priority: "low", data, quiet: true } as const;
   await messages.dropUnreadHeartbeat(tx, id);
-  await post(tx, { agent_id: agent.parent_id, source: id, ...info, provenance: { origin: "agent", hops: 0 } });
+  await post(tx, {
+    agent_id: agent.parent_id,
+    source: id,
+    source_execution: open[0]?.id ?? null,
+    ...info,
+    provenance: { origin: "agent", hops: 0 },
+  });
   await emit(tx, "heartbeat.sent", id, { status });
 
   if (wake === "always" && daemon && !open.length) await checkIn(tx, agent);
@@ -96,12 +102,13 @@ export async function remindOfApproval(tx: Tx, execution: Execution): Promise<vo
 /** Whether nothing can move until the owner answers, and when any execution that it waits for last did something. */
 async function survey(
   tx: Tx,
-  { id, agent_id, status }: Execution,
+  execution: Execution,
   seen = new Set<string>(),
 ): Promise<{ waitsForOwner: boolean; activeAt: number }> {
+  const { id, status } = execution;
   seen.add(id);
   const isAsking = (await approvals.pendingFor(tx, id)).length > 0;
-  const ahead = status === "queued" ? await executions.startedOf(tx, agent_id) : await follows.heldBy(tx, id);
+  const ahead = status === "queued" ? await executions.ahead(tx, execution) : await follows.heldBy(tx, id);
   const children = ahead.filter((child) => !seen.has(child));
   let allWait = status !== "running" && children.length > 0;
   let activeAt = 0;

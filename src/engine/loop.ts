@@ -1,4 +1,5 @@
 /** The one loop, for cognitive agents at every depth and for cognitive steps: messages, model, tools, and again. */
+
 import type { ModelFields } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { activityOf } from "../core/lifecycle.ts";
@@ -9,6 +10,7 @@ import * as agents from "../store/agents.ts";
 import * as entries from "../store/entries.ts";
 import * as follows from "../store/follows.ts";
 import * as messages from "../store/messages.ts";
+import * as setups from "../store/setups.ts";
 import { grantOf } from "../supervisor/authority.ts";
 import { prompt } from "../system/package.ts";
 import { saveProgress, type WorkerContext } from "./context.ts";
@@ -32,7 +34,7 @@ export interface Task {
   conversation: string;
   fields: ModelFields & { tools: string[] };
   schema?: Record<string, unknown> | undefined;
-  system(toolbox: Toolbox): string;
+  system(toolbox: Toolbox): setups.Setup["system"];
   /** Whether it reads the inbox, and waits for children. */
   listens(toolbox: Toolbox): boolean;
   /** Writes what a new thread begins with. */
@@ -138,18 +140,23 @@ async function prepare(worker: WorkerContext, task: Task): Promise<Loop> {
   if (!thread.entries.length) await task.open(thread);
   const stopped = await stoppedChildren(tx, execution, thread);
 
-  return worker.outside(async () => {
+  const { loop, setup } = await worker.outside(async () => {
     const chain = await worker.providers.chain(fields);
     const workspace = await prepareWorkspace(worker, grant);
     const toolbox = withSearch(worker, await openToolbox(worker, grant, pipelines), chain);
     const listens = task.listens(toolbox);
     const identity = listens ? `Your id is ${id}, and your parent is ${parent_id}.` : undefined;
+    const [isNew, isForked] = [!thread.reply, thread.entries.some(({ agent_id }) => agent_id !== id)];
     const notes = {
-      ...(await surroundings(worker, { toolbox, workspace, grant, identity, isNew: !thread.reply })),
+      ...(await surroundings(worker, { toolbox, workspace, grant, identity, isNew, isForked })),
       stopped,
     };
-    const system = worker.store.settings.secrets.mask(task.system(toolbox));
-    const nextRequest = requestsOn(thread, { conversation, fields, toolbox, listens, system, notes });
-    return { thread, toolbox, chain, fields, listens, nextRequest, check: schema && (await checkerFor(schema)) };
+    const setup = { system: worker.store.settings.secrets.mask(task.system(toolbox)), tools: toolbox.specs };
+    const system = setups.systemText(setup);
+    const nextRequest = requestsOn(thread, { conversation, fields, toolbox, listens, system, schema, notes });
+    const check = schema && (await checkerFor(schema));
+    return { loop: { thread, toolbox, chain, fields, listens, nextRequest, check }, setup };
   });
+  await setups.record(worker.tx, execution, conversation, setup);
+  return loop;
 }

@@ -1,4 +1,5 @@
 /** A pipeline: its steps in order. Each output is an entry, so their count says where to go on from. */
+
 import type { Step } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { awaitingOwner } from "../core/lifecycle.ts";
@@ -6,6 +7,7 @@ import type { Output } from "../core/records.ts";
 import { fingerprint, glimpse, outputText } from "../core/text.ts";
 import { checkerFor } from "../definitions/json-schema.ts";
 import * as agents from "../store/agents.ts";
+import * as attachments from "../store/attachments.ts";
 import * as entries from "../store/entries.ts";
 import { emit } from "../store/events.ts";
 import * as follows from "../store/follows.ts";
@@ -36,7 +38,8 @@ export async function runPipeline(worker: WorkerContext): Promise<void> {
   const received = (await entries.ofKind(worker.tx, id, "message")).filter(
     (entry) => entry.conversation === conversation,
   );
-  const inbox = received.map(({ body }) => body.message);
+  const filled = await Promise.all(received.map(({ body }) => attachments.filledIn(worker.tx, body)));
+  const inbox = filled.map((body) => body.message);
   const check = await worker.outside(async () => schema && checkerFor(schema));
   const latest = () => outputs.findLast((_, index) => steps[index]?.type !== "message");
 
@@ -54,7 +57,7 @@ export async function runPipeline(worker: WorkerContext): Promise<void> {
   const output = isStopped ? undefined : checked(latest(), schema, check);
   const worktree = output && place.base ? await worker.outside(() => lookAtWorktree(worker)) : undefined;
   await rememberTexts(worker, steps, outputs);
-  const whole = worktree ? { ...output, worktree } : output;
+  const whole = output && worktree ? { ...output, worktree } : output;
   await close(worker.tx, [worker.execution], { status: "completed", output: whole, silent: isStopped });
 }
 
@@ -117,7 +120,7 @@ function checked(
   const required = Array.isArray(schema?.required) ? schema.required : [];
   const isOfOutput = required.length > 0 && required.every((key) => output && key in output);
   const verdict = isOfOutput ? { fault: check(output) } : valueIn(outputText(output), check);
-  if ("value" in verdict) return { ...output, ...verdict };
+  if ("value" in verdict) return output && { ...output, ...verdict };
   if (verdict.fault) throw new AtnError("refused", `The output does not match output_schema: ${verdict.fault}`);
   return output;
 }

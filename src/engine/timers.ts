@@ -13,7 +13,7 @@ import type { Store, Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
 import { close } from "../supervisor/close.ts";
 import { post } from "../supervisor/post.ts";
-import { removeShare } from "../supervisor/remove.ts";
+import { removeShare, sweepConversations } from "../supervisor/remove.ts";
 import { wake } from "../supervisor/status.ts";
 import { serially } from "../system/serially.ts";
 import { extendLimits, LEAST_JUMP_MS, rewindTimers } from "./clock-jumps.ts";
@@ -131,6 +131,7 @@ const FIRE: Record<Timer["kind"], (tx: Tx, timer: Timer, daemon: boolean) => Pro
   async expiry(tx, timer) {
     const time = await expiry.horizon(tx, tx.now - expiry.KEPT_MS);
     const deleted =
+      (await sweepConversations(tx)) ||
       (await events.expire(tx, time, 10 * expiry.SHARE)) ||
       (await expiry.expireExecutions(tx, time)) ||
       (await expiry.expireLeftovers(tx, time));

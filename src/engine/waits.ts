@@ -25,11 +25,10 @@ export async function keepWaiting(
 /** Whether an execution cannot end before another does: it follows that one, or is queued behind it, at any remove. */
 export async function waitsFor(tx: Tx, first: Execution, otherId: string): Promise<boolean> {
   const reached = new Map([[first.id, first]]);
-  for (const { id, agent_id, status, definition } of reached.values()) {
-    if (id === otherId) return true;
-    const ahead = status === "queued" ? await executions.startedOf(tx, agent_id) : [];
-    const isBehindOne = ahead.length === 1 && definition.concurrency === 1;
-    for (const next of isBehindOne ? ahead : await follows.followedBy(tx, id))
+  for (const execution of reached.values()) {
+    if (execution.id === otherId) return true;
+    const ahead = execution.status === "queued" ? await executions.ahead(tx, execution) : [];
+    for (const next of ahead.length === 1 ? ahead : await follows.followedBy(tx, execution.id))
       reached.set(next, await executions.get(tx, next));
   }
   return false;

@@ -67,10 +67,11 @@ export async function drive(parts: WorkerParts, claimed: Execution): Promise<voi
 async function fail(tx: Tx, execution: Execution, cause: unknown): Promise<void> {
   const { definition, progress } = execution;
   const { clock, secrets } = tx.settings;
-  const step = progress.step === undefined ? undefined : definition.steps?.[progress.step];
-  const where = step ? `Step ${step.name ?? progress.step} (${step.type}): ` : "";
+  const { step: index = -1 } = progress;
+  const step = definition.steps?.[index];
+  const where = step ? `Step ${step.name ?? index} (${step.type}): ` : "";
   const error = secrets.mask(where + messageOf(cause));
-  if (step) await emit(tx, "step.failed", execution, { index: progress.step, type: step.type, name: step.name, error });
+  if (step) await emit(tx, "step.failed", execution, { index, type: step.type, name: step.name, error });
 
   const policy = cause instanceof Final ? undefined : definition.restart;
   const again = restartAfter(policy, progress.failures ?? [], tx.now, clock.random());

@@ -18,7 +18,9 @@ export function workspaceOf(
   { within, readOnly, network }: Grant,
   reach: Partial<Policy> = {},
 ): Workspace {
-  const { agent_id: agentId, place } = worker.execution;
+  const { agent_id, place, provenance, authors } = worker.execution;
+  // An agent that serves many guests has a scratch folder for each.
+  const agentId = provenance.guest === undefined || authors.length ? agent_id : `${agent_id}/${provenance.guest}`;
   const root = resolve(worker.store.settings.home, place.root);
   return worker.sandbox.open({
     agentId,

@@ -174,8 +174,8 @@ async function host(
 
 /** A run that the owner's budget cut short says nothing about the agent, and no later one would get further. */
 function requireBudget({ events }: RunRecord): void {
-  const exceeded = events.find(
-    ({ type, data }) => type === "budget.exceeded" && data.holder === OWNER && data.period !== "execution",
-  );
-  if (exceeded) throw new AtnError("refused", `The evaluation stopped. ${exceeded.data.error}`);
+  for (const { type, data } of events) {
+    if (type === "budget.exceeded" && data.holder === OWNER && data.period !== "execution")
+      throw new AtnError("refused", `The evaluation stopped. ${data.error}`);
+  }
 }

@@ -1,22 +1,22 @@
-import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Spec } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import type { AtnEvent } from "../core/events.ts";
 import { formatProblem } from "../definitions/problem.ts";
 import { operations } from "../operations/table.ts";
 import type { CallName, CallOptions, Client, EventOptions, InputOf, ResultOf, RunResult } from "../runtime/client.ts";
-import { resultOf } from "../runtime/client.ts";
 import { answerApprovals } from "./approvals.ts";
 import { open } from "./open.ts";
-import { type AtnOptions, partsOf } from "./options.ts";
+import { type AtnOptions, partsOf, type SpecInCode } from "./options.ts";
+import { type RunOptions, type RunStream, run, stream } from "./run.ts";
 
 type Camel<Name> = Name extends `${infer First}_${infer Rest}` ? `${First}${Capitalize<Camel<Rest>>}` : Name & string;
 
 type Input<Name extends CallName> = Name extends "create_agent"
-  ? Spec
+  ? SpecInCode
   : Name extends "update_agent"
-    ? { agent_id: string; if_unchanged?: Record<string, unknown> } & { [Key in keyof Spec]?: Spec[Key] | null }
+    ? { agent_id: string; if_unchanged?: Record<string, unknown> } & {
+        [Key in keyof SpecInCode]?: SpecInCode[Key] | null;
+      }
     : InputOf<Name>;
 
 type Method<Given, Result> = object extends Given
@@ -26,22 +26,12 @@ type Method<Given, Result> = object extends Given
 /** Every operation, called as the owner: `kill_agent` is `killAgent`. */
 type Methods = { [Name in CallName as Camel<Name>]: Method<Input<Name>, ResultOf<Name>> };
 
-/** How `atn.run` starts its execution. */
-export interface RunOptions {
-  /** The workspace, for an agent that names none. Without it, that is `workspaces/<id>` in the home. */
-  cwd?: string;
-  /** A model, or `provider:model`, for this execution alone. */
-  model?: string;
-  /** Archive the agent's conversation first. */
-  fresh?: boolean;
-  /** Interrupts the execution, whose status is then `killed`. */
-  signal?: AbortSignal;
-}
-
 /** A running ATN. */
 export interface Atn extends Methods, AsyncDisposable {
   /** Starts an agent, and resolves when it and all that it started have settled. Failed work resolves too: see `status`. */
-  run(agentId: string, message?: string, options?: RunOptions): Promise<RunResult>;
+  run<Value = unknown>(agentId: string, message?: string, options?: RunOptions<Value>): Promise<RunResult<Value>>;
+  /** The same, with the run's events as they happen. */
+  stream<Value = unknown>(agentId: string, message?: string, options?: RunOptions<Value>): RunStream<Value>;
   /** Events from now, or from a cursor, until `close()`. While one is being read, a request for approval waits for an answer. */
   events(options?: EventOptions): AsyncIterable<AtnEvent>;
   /** Where the page and the API are, given `home` or `serve`. */
@@ -93,6 +83,7 @@ export async function createAtn(options: AtnOptions = {}): Promise<Atn> {
   return {
     ...methodsOn(hosted),
     run: (agentId, message, given = {}) => run(hosted, agentId, message, given),
+    stream: (agentId, message, given = {}) => stream(hosted, agentId, message, given),
     events: (given) => counted(hosted.events(given)),
     address: hosted.address && { url: hosted.address.url, token: hosted.address.token },
     close,
@@ -106,23 +97,4 @@ function methodsOn(client: Client): Methods {
     (input = {}, options?: CallOptions) => client.call(name, input, options),
   ]);
   return Object.fromEntries(methods);
-}
-
-async function run(
-  client: Client,
-  agent_id: string,
-  message: string | undefined,
-  options: RunOptions,
-): Promise<RunResult> {
-  const { cwd, model, fresh, signal } = options;
-  await client.call("check_agent", { agent_id, model });
-  signal?.throwIfAborted();
-  const started = await client.call("start_run", { agent_id, message, model, fresh, cwd: cwd && resolve(cwd) });
-  try {
-    return await resultOf(client, started, signal);
-  } catch (error) {
-    if (!signal?.aborted) throw error;
-    await client.call("interrupt_agent", { agent_id, execution_id: started.execution_id });
-    return resultOf(client, started);
-  }
 }

@@ -11,10 +11,14 @@ import { readSpec } from "../definitions/spec.ts";
 import type { ApprovalView } from "../operations/views.ts";
 import type { LanguageModel } from "../providers/providers.ts";
 import type { RuntimeOptions } from "../runtime/runtime.ts";
+import type { Schema } from "./run.ts";
 import { type CustomTool, toTool } from "./tool.ts";
 
+type SchemaKey = "output_schema" | "tool_input_schema";
+export type SpecInCode = Omit<Spec, SchemaKey> & { [Key in SchemaKey]?: Schema<unknown> };
+
 /** The fields of an agent file. Prompts are text here, and a relative `workspace` starts from the current folder. */
-export type AgentDefinition = Spec & { id: string };
+export type AgentDefinition = SpecInCode & { id: string };
 
 /** A call that waits for the owner's yes or no. */
 export type ApprovalRequest = ApprovalView;
@@ -87,7 +91,7 @@ async function settingsOf(options: AtnOptions, env: Environment): Promise<Loaded
   };
 }
 
-function agentOf(definition: AgentDefinition, notify: (text: string) => void): AgentDefinition {
+function agentOf(definition: AgentDefinition, notify: (text: string) => void): Spec & { id: string } {
   try {
     const { spec, warnings } = readSpec(definition);
     const { id, workspace } = spec;

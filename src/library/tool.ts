@@ -4,9 +4,11 @@ import { abortable } from "../system/abortable.ts";
 import * as tools from "../tools/tool.ts";
 
 /** What a tool is told of the call that it serves. */
-export interface ToolCallContext {
+export interface ToolCallContext<Context = unknown> {
   agentId: string;
   executionId: string;
+  /** What your program gave as the run's `context`, in the whole tree and after a restart. */
+  context: Context;
   /** The absolute path of the agent's workspace. Your own code is not confined to it. */
   workspace: string;
   /** Aborted when the execution ends, or ATN is closed. */
@@ -14,7 +16,7 @@ export interface ToolCallContext {
 }
 
 /** A tool of your own, for `createAtn({ tools })`. An agent has it once its `tools` list names it. */
-export interface CustomTool<Input extends z.ZodType = z.ZodType> {
+export interface CustomTool<Input extends z.ZodType = z.ZodType, Context = unknown> {
   /** Up to 64 letters, digits, `_` and `-`. */
   name: string;
   /** Tells the model what the tool does, and when to use it. */
@@ -26,11 +28,13 @@ export interface CustomTool<Input extends z.ZodType = z.ZodType> {
   /** A call that a crash cut off may be made again. Otherwise its outcome is reported as unknown. As `readOnly`, unless given. */
   repeatable?: boolean;
   /** The model gets a string as it is, any other value as JSON, and what is thrown as an error. */
-  run(input: z.output<Input>, context: ToolCallContext): unknown;
+  run(input: z.output<Input>, context: ToolCallContext<Context>): unknown;
 }
 
 /** Defines a tool, with the type of `run`'s input inferred from its schema. */
-export function defineTool<Input extends z.ZodType>(tool: CustomTool<Input>): CustomTool<Input> {
+export function defineTool<Input extends z.ZodType, Context = unknown>(
+  tool: CustomTool<Input, Context>,
+): CustomTool<Input, Context> {
   return tool;
 }
 
@@ -42,9 +46,9 @@ export function toTool(custom: CustomTool): tools.Tool {
   }
   return tools.defineTool({
     ...custom,
-    async run(input, { agentId, executionId, workspace, signal }) {
+    async run(input, { agentId, executionId, context, workspace, signal }) {
       // A tool that ignores the signal must not hold up a kill.
-      const work = async () => custom.run(input, { agentId, executionId, workspace: workspace.root, signal });
+      const work = async () => custom.run(input, { agentId, executionId, context, workspace: workspace.root, signal });
       const result = await abortable(work(), signal);
       return typeof result === "string" ? result : (JSON.stringify(result) ?? "Done.");
     },

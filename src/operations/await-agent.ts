@@ -33,10 +33,18 @@ export const awaitAgent = defineOperation({
   allowed: above,
   waits: true,
   async run(tx, caller, { agent_id }) {
-    const followed = caller.execution && activityOf(caller.execution, "following")?.execution_id;
-    const [newest] = followed ? [await executions.get(tx, followed)] : await executions.history(tx, agent_id, 1);
-    if (!newest) throw new AtnError("refused", `${agent_id} has not run yet, so there is nothing to wait for.`);
-    const earlier = followed || isOpen(newest.status) ? undefined : await executions.joinable(tx, agent_id, false);
-    return takeOutcome(tx, caller.id, earlier ?? (await executions.get(tx, newest.id)));
+    return takeOutcome(tx, caller.id, await awaited(tx, caller.execution, agent_id));
   },
 });
+
+/** An agent may be at work for several, so the caller's own work comes first. */
+async function awaited(tx: Tx, caller: Execution | undefined, agentId: string): Promise<Execution> {
+  const followed = caller && activityOf(caller, "following")?.execution_id;
+  if (followed) return executions.get(tx, followed);
+  const own = caller && (await executions.newestFor(tx, agentId, caller.id));
+  if (own) return own;
+  const [newest] = await executions.history(tx, agentId, 1);
+  if (!newest) throw new AtnError("refused", `${agentId} has not run yet, so there is nothing to wait for.`);
+  const [earlier] = isOpen(newest.status) ? [] : await executions.openOf(tx, agentId);
+  return earlier ?? executions.get(tx, newest.id);
+}

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { OWNER } from "../core/definition.ts";
+import { OWNER, type Spec } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { iso } from "../core/text.ts";
 import { readSpec } from "../definitions/spec.ts";
@@ -9,6 +9,7 @@ import * as counters from "../store/counters.ts";
 import type { Tx } from "../store/store.ts";
 import { runOf } from "../supervisor/approvals.ts";
 import { grantOf } from "../supervisor/authority.ts";
+import { begin } from "../supervisor/conversations.ts";
 import { define } from "../supervisor/define.ts";
 import { post } from "../supervisor/post.ts";
 import { checkProviders, checkWithin, inherit, refuseOwnersFields, ShownFields } from "./authoring.ts";
@@ -25,16 +26,19 @@ export const createAgent = defineOperation({
   route: "POST /agents",
   access: "write",
   allowed: anyone,
-  async run(tx, caller, input) {
+  async run(tx, caller, { context, ...input }) {
     const { execution } = caller;
     const { spec: written, warnings } = readSpec(execution ? tx.settings.secrets.mask(input) : input);
     refuseOwnersFields(caller, written);
     checkProviders(tx, written);
+    const one_shot = Boolean(written.prompt) && written.schedule === undefined;
+    if (execution?.provenance.guest !== undefined && (!one_shot || written.id))
+      throw new AtnError("refused", "You work for a guest, so a child must have a prompt, and no id or schedule.");
+    const forkedAt = forkPoint(caller, context, written);
     const parentId = written.parent_id ?? caller.id;
     const id = written.id ?? (await nextId(tx, caller, parentId));
     if (written.id) await checkFree(tx, caller, id);
 
-    const one_shot = Boolean(written.prompt) && written.schedule === undefined;
     let spec = written;
     if (execution) {
       const grant = await grantOf(tx, execution, caller.fields?.tools);
@@ -58,11 +62,12 @@ export const createAgent = defineOperation({
       if (!one_shot) await writeFileLater(tx, id);
       await define(tx, id, parentId, spec, {
         one_shot,
-        ...(execution && { authors: [caller.id], granted: execution.place.root }),
+        ...(execution && { authors: [caller.id], granted: execution.place.root, created_in: execution.conversation }),
       });
     } else await saveNew(tx, id, spec);
 
-    const task = { agent_id: id, type: "trigger", priority: "normal", content: spec.prompt } as const;
+    const conversation = forkedAt ? (await begin(tx, id, { ...forkedAt, last_message: 0 })).id : null;
+    const task = { agent_id: id, type: "trigger", priority: "normal", content: spec.prompt, conversation } as const;
     const started = one_shot ? await post(tx, { ...task, ...senderOf(caller, 0) }) : undefined;
     const isIdle = !one_shot && spec.schedule === undefined;
     return {
@@ -73,6 +78,20 @@ export const createAgent = defineOperation({
     };
   },
 });
+
+/** With `context: fork`, a child begins with all that came before the reply that creates it. */
+function forkPoint({ reply }: Caller, context: unknown, { steps }: Spec) {
+  if (context === undefined || context === null || context === "fresh") return undefined;
+  if (context !== "fork")
+    throw new AtnError(
+      "invalid",
+      'context: expected "fork", or leave it out. Put what the child must know in its prompt.',
+    );
+  if (!reply)
+    throw new AtnError("invalid", "context: fork is for an agent that creates a child. Use fork_conversation.");
+  if (steps) throw new AtnError("invalid", "context: a pipeline has no conversation, so it cannot begin with yours.");
+  return { forked_from: reply.conversation, fork_at: reply.id };
+}
 
 async function nextId(tx: Tx, caller: Caller, parentId: string): Promise<string> {
   const id = `${parentId}.${await counters.next(tx, `children:${parentId}`)}`;

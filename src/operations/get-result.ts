@@ -9,7 +9,8 @@ import { defineOperation, ExecutionId, ownerOnly } from "./operation.ts";
 
 export const getResult = defineOperation({
   description: "Wait for an execution to end, and take its result. If it is still open after the timeout, ask again.",
-  input: z.strictObject({
+  // All that start_run returned may be passed on.
+  input: z.object({
     execution_id: ExecutionId,
     message_id: z.number().int().optional().describe("Follow this message, if it passes to a later execution"),
     timeout: Duration.optional(),
@@ -23,6 +24,7 @@ export const getResult = defineOperation({
     const execution = await executions.get(tx, message?.execution_id ?? execution_id);
     const { id, agent_id, status, output, error } = execution;
     if (!isOpen(status)) await messages.consume(tx, OWNER, "notice", execution);
-    return { agent: agent_id, execution_id: id, status, output, error, usage: await spend.usage(tx, id) };
+    const conversation = execution.definition.steps ? null : execution.conversation;
+    return { agent: agent_id, execution_id: id, conversation, status, output, error, usage: await spend.usage(tx, id) };
   },
 });

@@ -11,27 +11,31 @@ export interface Span {
   from: string;
 }
 
-function spansOf({ created_at, started_at }: Execution, changes: StatusChange[]): Span[] {
+function spansOf({ id, created_at, started_at }: Execution, changes: StatusChange[]): Span[] {
   const spans: Span[] = [{ state: "queued", from: iso(created_at) }];
   if (started_at === null) return spans;
   spans.push({ state: "running", from: iso(started_at) });
-  for (const { type, at, data } of changes) {
-    const state = type === "agent.status" && at >= started_at && data.status;
-    if ((state === "running" || state === "waiting") && state !== spans.at(-1)?.state) {
-      spans.push({ state, from: iso(at) });
-    }
+  // Format 1 recorded only the status of the agent, which had one conversation.
+  const isByAgent = !changes.some(({ type }) => type === "execution.waiting");
+  for (const { type, at, execution_id, data } of changes) {
+    let state: string | undefined;
+    let from = at;
+    if (type === "agent.status" && isByAgent && at >= started_at) state = data.status;
+    if (type === "execution.waiting" && execution_id === id) state = "waiting";
+    if (type === "execution.woken" && execution_id === id) [state, from] = ["running", at - data.delay_ms];
+    if ((state === "running" || state === "waiting") && state !== spans.at(-1)?.state)
+      spans.push({ state, from: iso(from) });
   }
   return spans;
 }
 
-function wakesOf({ id }: Execution, changes: StatusChange[]) {
-  return changes.flatMap(({ type, at, execution_id, data }, index) => {
+/** A message that ends a wait does so in its own transaction, so at the very time when a span of running begins. */
+function wakesOf({ id }: Execution, changes: StatusChange[], spans: Span[]) {
+  const resumed = new Set(spans.slice(2).flatMap(({ state, from }) => (state === "running" ? [from] : [])));
+  return changes.flatMap(({ type, at, execution_id, data }) => {
     if (type !== "message.posted" || execution_id !== id) return [];
-    // A message that ends a wait changes the status in its own transaction, just before it is logged.
-    const before = changes[index - 1];
-    const woke = data.delivery === "started" || (before?.data.status === "running" && before.at === at);
-    const by = { source: data.source as string, source_execution: data.source_execution as string | null };
-    return woke ? [{ at: iso(at), ...by }] : [];
+    const woke = data.delivery === "started" || (data.message_type !== "info" && resumed.delete(iso(at)));
+    return woke ? [{ at: iso(at), source: data.source, source_execution: data.source_execution }] : [];
   });
 }
 
@@ -47,11 +51,9 @@ export const getTimeline = defineOperation({
     const bars = (await executions.tree(tx, execution_id, limit)).map(async (execution) => {
       const { id, agent_id: agent, status, started_by, ended_at } = execution;
       const changes = await during(tx, execution);
-      return {
-        ...{ id, agent, status, started_by, ended_at: ended_at === null ? null : iso(ended_at) },
-        spans: spansOf(execution, changes),
-        wakes: wakesOf(execution, changes),
-      };
+      const spans = spansOf(execution, changes);
+      const wakes = wakesOf(execution, changes, spans);
+      return { id, agent, status, started_by, ended_at: ended_at === null ? null : iso(ended_at), spans, wakes };
     });
     return { now: iso(tx.now), executions: await Promise.all(bars) };
   },

@@ -2,6 +2,8 @@
 
 import { z } from "zod";
 import { AtnError } from "../core/errors.ts";
+import { agentIdOf } from "../core/lifecycle.ts";
+import type { Execution } from "../core/records.ts";
 import { describe } from "../core/render.ts";
 import { head, iso, outputText, withoutMiddle } from "../core/text.ts";
 import * as agents from "../store/agents.ts";
@@ -9,7 +11,9 @@ import * as entries from "../store/entries.ts";
 import * as events from "../store/events.ts";
 import * as executions from "../store/executions.ts";
 import { oneBatch } from "../store/large.ts";
+import * as setups from "../store/setups.ts";
 import type { Tx } from "../store/store.ts";
+import { existing, Named } from "./conversations.ts";
 import {
   AgentId,
   aboveOrSelf,
@@ -83,22 +87,38 @@ type TranscriptQuery = entries.Page & {
 };
 
 export async function transcriptPage(tx: Tx, { agent_id, execution_id, conversation, ...page }: TranscriptQuery) {
-  if (execution_id && (await executions.get(tx, execution_id)).agent_id !== agent_id) {
-    throw new AtnError("missing", `${execution_id} is not an execution of ${agent_id}.`);
-  }
-  const by = execution_id ? "execution_id" : conversation ? "conversation" : "agent_id";
-  const found = await entries.page(tx, by, execution_id ?? conversation ?? agent_id, page);
-  return found.filter((entry) => entry.agent_id === agent_id).map(entryView);
+  if (execution_id) await executionOf(tx, agent_id, execution_id);
+  // A pipeline's entries are stored under its execution, and those of a cognitive step under that and its index.
+  const isOfRun = conversation?.startsWith(`${agent_id}@`);
+  const thread =
+    conversation && !isOfRun ? (await existing(tx, await agents.get(tx, agent_id), conversation)).id : conversation;
+  const by = execution_id ? "execution_id" : thread ? "conversation" : "agent_id";
+  return (await entries.page(tx, by, execution_id ?? thread ?? agent_id, page)).map(entryView);
 }
+
+async function executionOf(tx: Tx, agentId: string, id: string): Promise<Execution> {
+  const execution = await executions.get(tx, id);
+  if (execution.agent_id !== agentId) throw new AtnError("missing", `${id} is not an execution of ${agentId}.`);
+  return execution;
+}
+
+export const getSetup = defineOperation({
+  description: "Show the system text and tools that an execution's model was given: for a pipeline, in each step.",
+  input: z.strictObject({ execution_id: ExecutionId }),
+  route: "GET /executions/:execution_id/setup",
+  access: "read",
+  allowed: ownerOnly,
+  async run(tx, _, { execution_id }) {
+    const found = await setups.of(tx, await executions.get(tx, execution_id));
+    return found.map((setup) => ({ ...setup, system: setups.systemText(setup) }));
+  },
+});
 
 export const getTranscript = defineOperation({
   description: "Read the last entries of the transcript of yourself or an agent beneath you, oldest first.",
   input: OfAgent.extend({
     execution_id: ExecutionId.optional(),
-    conversation: z
-      .string()
-      .regex(/^[A-Za-z0-9_.@#/-]+$/)
-      .optional(),
+    conversation: Named,
     limit: pageSize(50),
     before: Cursor.describe("Only entries before this id"),
     after: Cursor.describe("The first entries after this id"),
@@ -106,7 +126,11 @@ export const getTranscript = defineOperation({
   route: "GET /agents/:agent_id/transcript",
   access: "read",
   allowed: aboveOrSelf,
-  run: (tx, _, input) => transcriptPage(tx, input),
+  async run(tx, caller, input) {
+    const page = await transcriptPage(tx, input);
+    // A child that began with its creator's conversation has no right to what that had compacted away.
+    return caller.execution ? page.filter(({ execution_id }) => agentIdOf(execution_id) === input.agent_id) : page;
+  },
   tell: (page) => page.map((entry) => `#${entry.id} ${withoutMiddle(describe(entry), 2000)}`).join("\n") || "[Empty]",
 });
 

@@ -1,15 +1,18 @@
+import { resolve } from "node:path";
 import { z } from "zod";
 import type { ToolSpec } from "../core/conversation.ts";
 import { type Definition, type ModelFields, OWNER, type Spec } from "../core/definition.ts";
 import { AtnError, isRefusal } from "../core/errors.ts";
 import { parse } from "../core/parse.ts";
-import type { Execution, Marks } from "../core/records.ts";
+import type { Attachment, Execution, Marks } from "../core/records.ts";
+import type { Entry } from "../core/transcript.ts";
 import type { Problem } from "../definitions/problem.ts";
 import type { Providers } from "../providers/model.ts";
 import * as agents from "../store/agents.ts";
 import * as counters from "../store/counters.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { runOf } from "../supervisor/approvals.ts";
+import { keepToGuest } from "../supervisor/guests.ts";
 import { alertOwner } from "../supervisor/post.ts";
 
 export interface Caller {
@@ -18,10 +21,16 @@ export interface Caller {
   /** For an agent: the execution that calls, and the model and tools that it is working with. */
   execution?: Execution;
   fields?: ModelFields;
+  /** The reply that makes the call. */
+  reply?: Pick<Entry, "id" | "conversation"> | undefined;
   /** For the owner: where the command was typed. */
   cwd?: string | undefined;
+  /** For the owner's program: the guest that it speaks for. */
+  guest?: string | undefined;
   /** For the messages that it sends. */
   marks?: Marks;
+  /** For the owner: the files in the input, which were read before the transaction began. */
+  attachments?: Attachment[];
 }
 
 type Rule<Input> = (tx: Tx, caller: Caller, input: Input) => Promise<void> | void;
@@ -36,6 +45,8 @@ export interface Operation<Input extends z.ZodType = z.ZodType, Result = unknown
   route: `${"GET" | "POST" | "PATCH" | "DELETE"} /${string}`;
   /** The kind of transaction that it runs in. */
   access: "read" | "write";
+  /** Reads the files in the owner's input, which is too slow for a transaction. */
+  attachments?(input: z.output<Input>): Promise<Attachment[]>;
   /** Throws if the caller may not. */
   allowed: Rule<z.output<Input>>;
   /** Writes only rows and wakes, and last of all the file of an agent that it changes. */
@@ -86,6 +97,19 @@ export function defineHostOperation<Input extends z.ZodType, Result>(
 // These patterns reach models, and llama.cpp cannot make a grammar of `\w` or `\d`.
 export const AgentId = z.string().regex(/^[A-Za-z0-9_.-]+$/, "expected an agent's id");
 export const ExecutionId = z.string().regex(/^[A-Za-z0-9_.-]+@[0-9]+$/, "expected an execution's id, such as boss@1");
+/** Text that is stored as it is, and shown on one line. */
+export const Label = z
+  .string()
+  .min(1)
+  .max(200)
+  .refine((text) => text.trim() && !/[\p{Cc}\p{Cs}]/u.test(text), "expected one line of text");
+export const Cwd = z
+  .string()
+  .startsWith("/")
+  .refine((path) => !path.includes("\0"), "expected a path")
+  .transform((path) => resolve(path))
+  .optional()
+  .describe("The folder that this is typed in, which chooses the conversation, and is the workspace of a new one");
 export const OfAgent = z.strictObject({ agent_id: AgentId });
 
 export function pageSize(usual: number) {
@@ -99,6 +123,8 @@ export async function perform<Input extends z.ZodType, Result>(
   given: unknown,
 ): Promise<Result> {
   const input = parse(operation.input, given);
+  const { agent_id } = input as Partial<About>;
+  if (caller.execution && agent_id) await keepToGuest(tx, caller.execution, agent_id);
   await operation.allowed(tx, caller, input);
   return operation.run(tx, caller, input);
 }

@@ -1,10 +1,12 @@
 import { z } from "zod";
 import { MessageType, OWNER, Priority } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
-import type { Marks } from "../core/records.ts";
+import { type Marks, SOURCES } from "../core/records.ts";
 import * as agents from "../store/agents.ts";
 import type { Tx } from "../store/store.ts";
-import { type Draft, from, post, type Receipt, type Routing } from "../supervisor/post.ts";
+import { keepToGuest } from "../supervisor/guests.ts";
+import { type Draft, from, post } from "../supervisor/post.ts";
+import type { Receipt, Routing } from "../supervisor/route.ts";
 import { AgentId, type Caller, defineOperation, Runaway } from "./operation.ts";
 
 const NOTES: Record<Receipt["delivery"], string> = {
@@ -15,10 +17,12 @@ const NOTES: Record<Receipt["delivery"], string> = {
 };
 
 export function senderOf(
-  { execution, cwd }: Caller,
+  { execution, cwd, guest }: Caller,
   hops = 1,
 ): Pick<Draft, "source" | "source_execution" | "provenance"> {
-  return execution ? from(execution, hops) : { source: OWNER, provenance: { origin: "owner", hops: 0, cwd } };
+  if (execution) return from(execution, hops);
+  if (guest !== undefined) return { source: SOURCES.guest, provenance: { origin: "guest", hops: 0, cwd, guest } };
+  return { source: OWNER, provenance: { origin: "owner", hops: 0, cwd } };
 }
 
 export const Piped = z
@@ -35,7 +39,7 @@ export function withPiped(typed = "", piped?: string): { content: string; marks:
 export function send(
   tx: Tx,
   caller: Caller,
-  message: Pick<Draft, "agent_id" | "type" | "priority" | "content" | "data">,
+  message: Pick<Draft, "agent_id" | "type" | "priority" | "content" | "data" | "conversation">,
   routing?: Routing,
 ): Promise<Receipt> {
   const sender = senderOf(caller);
@@ -44,11 +48,14 @@ export function send(
     const chain = `${hops} messages have passed between agents, each in answer to the last (limits.hops)`;
     throw new Runaway(`${chain}. No more can be sent to ${message.agent_id} until the owner or a timer steps in.`);
   }
-  return post(tx, { ...message, ...sender, provenance: { ...sender.provenance, ...caller.marks } }, routing);
+  const { marks, attachments = [] } = caller;
+  return post(tx, { ...message, attachments, ...sender, provenance: { ...sender.provenance, ...marks } }, routing);
 }
 
 async function inReach(tx: Tx, { id, execution }: Caller, { target }: { target: string }): Promise<void> {
-  if (!execution || target === OWNER) return;
+  if (!execution) return;
+  if (!execution.lineage.some(({ agent_id }) => agent_id === target)) await keepToGuest(tx, execution, target);
+  if (target === OWNER) return;
   const topOf = async (agentId: string) => (await agents.get(tx, agentId)).ancestors[0] ?? agentId;
   if ((await topOf(target)) === (await topOf(id))) return;
   const why = execution.provenance.untrusted

@@ -3,7 +3,7 @@ import { Duration, toMs } from "../core/duration.ts";
 import * as agents from "../store/agents.ts";
 import * as events from "../store/events.ts";
 import * as expiry from "../store/expiry.ts";
-import { eraseWithin } from "../supervisor/remove.ts";
+import { eraseWithin, sweepConversations } from "../supervisor/remove.ts";
 import { defineOperation, ownerOnly } from "./operation.ts";
 
 export const prune = defineOperation({
@@ -23,4 +23,5 @@ export const prune = defineOperation({
       events: await events.expire(tx, time, 10 * expiry.SHARE),
     };
   },
+  rest: async (tx) => (await expiry.dropEmptyConversations(tx)) > 0 || sweepConversations(tx),
 });

@@ -2,7 +2,9 @@ import { z } from "zod";
 import { MessageType, Priority } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import * as agents from "../store/agents.ts";
-import { AgentId, defineOperation, ownerOnly } from "./operation.ts";
+import { Attachments, readAttachments } from "./attachments.ts";
+import { continued, Named, takeUp } from "./conversations.ts";
+import { AgentId, Cwd, defineOperation, ownerOnly } from "./operation.ts";
 import { Piped, send, withPiped } from "./post-message.ts";
 
 export const sendMessage = defineOperation({
@@ -14,17 +16,27 @@ export const sendMessage = defineOperation({
     type: MessageType.default("work"),
     priority: Priority.default("high"),
     data: z.unknown().optional(),
-    cwd: z.string().startsWith("/").optional().describe("The workspace, for an agent that names none"),
+    conversation: Named,
+    cwd: Cwd,
+    attachments: Attachments,
   }),
   route: "POST /agents/:agent_id/messages",
   access: "write",
   allowed: ownerOnly,
-  async run(tx, caller, { cwd, piped, ...message }) {
-    const { content, marks } = withPiped(message.content, piped);
-    await agents.get(tx, message.agent_id);
-    if (!content.trim() && message.data === undefined && message.type !== "trigger") {
+  attachments: readAttachments,
+  async run(tx, caller, input) {
+    const { agent_id, type, priority, data, cwd } = input;
+    const { content, marks } = withPiped(input.content, input.piped);
+    const agent = await agents.get(tx, agent_id);
+    if (!content.trim() && data === undefined && !input.attachments?.length && type !== "trigger") {
       throw new AtnError("invalid", "The message is empty. Give it some text, or make its type trigger.");
     }
-    return send(tx, { ...caller, cwd, marks }, { ...message, content });
+    const conversation = (await takeUp(tx, agent, input))?.id ?? null;
+    const receipt = await send(
+      tx,
+      { ...caller, cwd, marks },
+      { agent_id, type, priority, content, data, conversation },
+    );
+    return { ...receipt, continues: await continued(tx, receipt.conversation) };
   },
 });

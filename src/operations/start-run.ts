@@ -1,12 +1,14 @@
 import { z } from "zod";
 import { BUILT_IN_PROVIDERS, type Config } from "../core/config.ts";
 import type { ModelFields } from "../core/definition.ts";
-import { placeOf } from "../core/places.ts";
+import { AtnError } from "../core/errors.ts";
+import { schemaFaults } from "../definitions/schema-faults.ts";
 import * as agents from "../store/agents.ts";
-import * as executions from "../store/executions.ts";
-import { AgentId, defineOperation, ownerOnly } from "./operation.ts";
+import { reset } from "../supervisor/conversations.ts";
+import { Attachments, readAttachments } from "./attachments.ts";
+import { continued, Named, takeUp, usual } from "./conversations.ts";
+import { AgentId, Cwd, defineOperation, Label, ownerOnly } from "./operation.ts";
 import { Piped, send, withPiped } from "./post-message.ts";
-import { archive } from "./reset-conversation.ts";
 import { checkOn } from "./trigger-run.ts";
 
 /** `openai:gpt-5` names a provider too. `qwen3:8b` is only a model. */
@@ -23,30 +25,53 @@ export const startRun = defineOperation({
     piped: Piped,
     data: z.unknown().optional().describe("Any JSON, beside the message"),
     model: z.string().min(1).optional().describe("A model, or provider:model, for this execution alone"),
-    fresh: z.boolean().default(false).describe("Archive its conversation first"),
-    cwd: z.string().startsWith("/").optional().describe("The workspace, for an agent that names none"),
+    conversation: Named,
+    fresh: z.boolean().default(false).describe("Archive the conversation first"),
+    cwd: Cwd,
+    attachments: Attachments,
+    from: Label.optional().describe("The guest, such as a customer, whose message this is"),
+    schema: z.record(z.string(), z.unknown()).optional().describe("JSON Schema that this run's result must match"),
+    context: z.unknown().optional().describe("For the program's own tools. No model sees it"),
   }),
   route: "POST /agents/:agent_id/runs",
   access: "write",
   allowed: ownerOnly,
-  async run(tx, caller, { agent_id, message, piped, data, model, fresh, cwd }) {
+  attachments: readAttachments,
+  async run(tx, caller, input) {
+    const { agent_id, data, model, cwd, from, schema, context } = input;
     const agent = await agents.get(tx, agent_id);
     checkOn(agent);
-    if (fresh) await archive(tx, agent);
-    // A task that was typed in one folder must not be done by an execution that works in another.
-    const open = await executions.joinable(tx, agent_id, false);
-    const isElsewhere = cwd && open && open.place.root !== placeOf(agent, cwd, tx.settings.home).root;
-    const { content, marks } = withPiped(message, piped);
-    const { message_id, execution_id } = await send(
+    checkOptions(schema, context);
+    const named = await takeUp(tx, agent, input);
+    const old = input.fresh && (named ?? (await usual(tx, agent, cwd, true)));
+    const chosen = old ? await reset(tx, old) : named;
+
+    const { content, marks } = withPiped(input.message, input.piped);
+    if (schema || context !== undefined) marks.run = { schema, context };
+    const { message_id, execution_id, conversation } = await send(
       tx,
-      { ...caller, cwd, marks },
-      { agent_id, type: "trigger", priority: "high", content, data },
-      {
-        attended: true,
-        alone: Boolean(fresh || model || isElsewhere),
-        model: model ? modelChoice(model, tx.settings.config) : undefined,
-      },
+      { ...caller, cwd, marks, guest: from },
+      { agent_id, type: "trigger", priority: "high", content, data, conversation: chosen?.id ?? null },
+      { attended: true, alone: Boolean(model), model: model ? modelChoice(model, tx.settings.config) : undefined },
     );
-    return { message_id, execution_id: execution_id as string };
+    return {
+      message_id,
+      execution_id: execution_id as string,
+      conversation,
+      continues: await continued(tx, conversation),
+    };
   },
 });
+
+/** Every execution of the run keeps a copy. */
+const MOST_CONTEXT_BYTES = 64 * 1024;
+
+function checkOptions(schema: Record<string, unknown> | undefined, context: unknown): void {
+  const [fault] = schema ? schemaFaults(schema, ["schema"]) : [];
+  if (fault) throw new AtnError("invalid", fault.message);
+  if (Buffer.byteLength(JSON.stringify(context) ?? "") > MOST_CONTEXT_BYTES)
+    throw new AtnError(
+      "too_large",
+      "A context may hold up to 64 KiB. Give an id, and have your tools look up the rest.",
+    );
+}

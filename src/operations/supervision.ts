@@ -3,12 +3,14 @@
 import { z } from "zod";
 import { OWNER } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
+import type { Execution } from "../core/records.ts";
 import * as agents from "../store/agents.ts";
 import * as executions from "../store/executions.ts";
 import * as timers from "../store/timers.ts";
 import { close, killSubtree } from "../supervisor/close.ts";
 import { redefine, switchOff, switchOn } from "../supervisor/define.ts";
 import { removeShare } from "../supervisor/remove.ts";
+import { existing, Named } from "./conversations.ts";
 import { fileIsGone, readCurrent, saveChange, savesToFile } from "./files/edit-file.ts";
 import { above, aboveOrSelf, defineOperation, ExecutionId, OfAgent, ownerOnly, parentOnly } from "./operation.ts";
 
@@ -26,19 +28,20 @@ export const killAgent = defineOperation({
 
 export const interruptAgent = defineOperation({
   description: "End what an agent is doing, and what that started. A persistent agent stays active.",
-  input: OfAgent.extend({ execution_id: ExecutionId.optional().describe("Only this one") }),
+  input: OfAgent.extend({ execution_id: ExecutionId.optional().describe("Only this one"), conversation: Named }),
   route: "POST /agents/:agent_id/interrupt",
   access: "write",
   allowed: ownerOnly,
-  async run(tx, caller, { agent_id, execution_id }) {
-    await agents.get(tx, agent_id);
-    const open = await executions.openOf(tx, agent_id);
-    const begun = open.filter(({ status }) => status !== "queued");
-    const targets = execution_id
-      ? open.filter(({ id }) => id === execution_id)
-      : begun.length
-        ? begun
-        : open.slice(0, 1);
+  async run(tx, caller, { agent_id, execution_id, conversation }) {
+    const agent = await agents.get(tx, agent_id);
+    const within = conversation && (await existing(tx, agent, conversation)).id;
+    const open = (await executions.openOf(tx, agent_id)).filter((each) => !within || each.conversation === within);
+    // What waits its turn behind another goes on.
+    const queueOf = ({ pooled, conversation }: Execution) => (pooled ? agent_id : conversation);
+    const firsts = new Set(new Map(open.toReversed().map((each) => [queueOf(each), each])).values());
+    const targets = open.filter((each) =>
+      execution_id ? each.id === execution_id : each.status !== "queued" || firsts.has(each),
+    );
     await close(tx, targets, { status: "killed", error: "Interrupted by the owner.", by: { id: caller.id } });
     return { agent_id, interrupted: targets.map(({ id }) => id) };
   },

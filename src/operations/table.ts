@@ -1,4 +1,5 @@
 import { awaitAgent } from "./await-agent.ts";
+import { forkConversation, listConversations, removeConversation, resetConversation } from "./conversations.ts";
 import { createAgent } from "./create-agent.ts";
 import { getAgent, getSnapshot, getStatus, listAgents, listPipelines } from "./fleet.ts";
 import { getFeed } from "./get-feed.ts";
@@ -6,7 +7,7 @@ import { getOutline } from "./get-outline.ts";
 import { getResult } from "./get-result.ts";
 import { getTimeline } from "./get-timeline.ts";
 import { getUsage } from "./get-usage.ts";
-import { getExecutionTree, getHistory, getOutput, getTranscript, listEvents } from "./history.ts";
+import { getExecutionTree, getHistory, getOutput, getSetup, getTranscript, listEvents } from "./history.ts";
 import * as host from "./host.ts";
 import { listHosts, revokeHost } from "./hosts.ts";
 import { approve, clearInbox, deny, getInbox, listApprovals } from "./inbox.ts";
@@ -14,7 +15,6 @@ import { listSpend, recordSpend } from "./ledger.ts";
 import type { HostOperation, Operation } from "./operation.ts";
 import { postMessage } from "./post-message.ts";
 import { prune } from "./prune.ts";
-import { resetConversation } from "./reset-conversation.ts";
 import { sendMessage } from "./send-message.ts";
 import { startRun } from "./start-run.ts";
 import { activateAgent, deactivateAgent, interruptAgent, killAgent, removeAgent } from "./supervision.ts";
@@ -41,10 +41,14 @@ export const operations = {
   get_usage: getUsage,
   list_agents: listAgents,
   list_pipelines: listPipelines,
+  list_conversations: listConversations,
+  fork_conversation: forkConversation,
+  remove_conversation: removeConversation,
   send_message: sendMessage,
   start_run: startRun,
   get_result: getResult,
   get_execution_tree: getExecutionTree,
+  get_setup: getSetup,
   get_outline: getOutline,
   get_feed: getFeed,
   get_timeline: getTimeline,

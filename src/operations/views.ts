@@ -45,17 +45,16 @@ export function pipelineView({ id, spec }: Agent) {
 export async function executionView(tx: Tx, execution: Execution) {
   const { id, agent_id, status, origin, started_by, conversation, output, error } = execution;
   return {
-    ...{
-      id,
-      agent: agent_id,
-      status,
-      output,
-      error,
-      usage: await spend.usage(tx, id),
-      origin,
-      started_by,
-      conversation,
-    },
+    id,
+    agent: agent_id,
+    status,
+    output,
+    error,
+    usage: await spend.usage(tx, id),
+    origin,
+    started_by,
+    conversation,
+    model: execution.model,
     workspace: resolve(tx.settings.home, execution.place.root),
     created_at: iso(execution.created_at),
     started_at: isoOrNull(execution.started_at),

@@ -18,7 +18,8 @@ export async function callAsOwner(
   input: unknown,
   options: CallOptions,
 ): Promise<unknown> {
-  const work = (tx: Tx) => perform(tx, operation, { id: OWNER }, input);
+  const attachments = (await operation.attachments?.(parse(operation.input, input))) ?? [];
+  const work = (tx: Tx) => perform(tx, operation, { id: OWNER, attachments }, input);
   const { idempotencyKey, signal } = options;
   if (operation.access === "read") return store.read(work);
   if (operation.waits) {

@@ -1,7 +1,9 @@
 /** All that the owner can do, whether the store is in this process or behind a host's HTTP API. */
+
 import type { z } from "zod";
 import type { AtnEvent } from "../core/events.ts";
 import { agentIdOf } from "../core/lifecycle.ts";
+import type { Output } from "../core/records.ts";
 import type { operations } from "../operations/table.ts";
 
 type Table = typeof operations;
@@ -33,7 +35,9 @@ export interface Client {
 }
 
 /** How an execution ended. `usage` is of all that it started too. */
-export type RunResult = ResultOf<"get_result">;
+export type RunResult<Value = unknown> = Omit<ResultOf<"get_result">, "output"> & {
+  output: (Output & (unknown extends Value ? unknown : { value: Value })) | null;
+};
 
 /** Waits, for as long as it takes, for the result of a run that `start_run` began. */
 export async function resultOf(
@@ -41,13 +45,21 @@ export async function resultOf(
   started: ResultOf<"start_run">,
   signal?: AbortSignal,
 ): Promise<RunResult> {
-  const { execution_id } = started;
+  const { execution_id, conversation } = started;
   for (;;) {
     const result = await client.call("get_result", started, { signal }).catch((error): RunResult => {
       if (error.code !== "missing") throw error;
       const agent = agentIdOf(execution_id);
       const usage = { input_tokens: 0, output_tokens: 0, total_tokens: 0, cost_usd: 0 };
-      return { agent, execution_id, status: "killed", output: null, error: "It was removed, with its record.", usage };
+      return {
+        agent,
+        execution_id,
+        conversation,
+        status: "killed",
+        output: null,
+        error: "It was removed, with its record.",
+        usage,
+      };
     });
     if (result.status === "completed" || result.status === "failed" || result.status === "killed") return result;
   }

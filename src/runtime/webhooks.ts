@@ -3,7 +3,8 @@ import { SOURCES } from "../core/records.ts";
 import * as agents from "../store/agents.ts";
 import { once } from "../store/receipts.ts";
 import type { Store, Tx } from "../store/store.ts";
-import { post, type Receipt } from "../supervisor/post.ts";
+import { post } from "../supervisor/post.ts";
+import type { Receipt } from "../supervisor/route.ts";
 import type { Fleet } from "./fleet.ts";
 
 export interface Delivery {

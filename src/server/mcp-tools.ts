@@ -85,7 +85,7 @@ async function callPipeline(client: Client, name: string, data: Input, { cwd, si
   const started = await client.call("start_run", { agent_id: pipeline.agent_id, data, cwd }, once());
   const result = await client.call("get_result", started, { signal });
   const { execution_id, status, error, output } = result;
-  if (isOpen(status)) return resultOf(`It is still ${status}. Endpoint get_result for ${execution_id}.`, result);
+  if (isOpen(status)) return resultOf(`It is still ${status}. Call get_result for ${execution_id}.`, result);
   if (error !== null) return { ...resultOf(error, result), isError: true };
   return resultOf(outputText(output) || "[No output]", result);
 }

@@ -1,5 +1,5 @@
 import { AtnError } from "../core/errors.ts";
-import type { Agent } from "../core/records.ts";
+import type { Agent, Link } from "../core/records.ts";
 import { forget as forgetSpend } from "./spend.ts";
 import type { Sql, Tx } from "./store.ts";
 import { column, table } from "./table.ts";
@@ -92,6 +92,17 @@ export function withFiles(sql: Sql): Promise<Agent[]> {
   return rows.select(sql, "where file is not null order by id");
 }
 
+/** The one-shots that a conversation created. */
+export function oneShotsOf(sql: Sql, { id, agent_id }: Link, limit: number): Promise<Agent[]> {
+  return rows.select(sql, "where parent_id = ? and created_in = ? and one_shot = 1 limit ?", agent_id, id, limit);
+}
+
+/** Has the children that report to one conversation report to another. */
+export async function moveChildren(sql: Sql, { id, agent_id }: Link, to: string): Promise<void> {
+  await sql.run("update agents set created_in = ? where parent_id = ? and created_in = ?", to, agent_id, id);
+  sql.known?.clear();
+}
+
 export async function countChildren(sql: Sql, id: string): Promise<number> {
   const [count = 0] = await column<number>(sql, "select count(*) from agents where parent_id = ?", id);
   return count;
@@ -110,5 +121,7 @@ export async function erase(sql: Sql, id: string): Promise<void> {
   await sql.run("delete from timers where subject = ?", id);
   await sql.run("delete from messages where source = ? and kind = 'heartbeat' and is_read = 0", id);
   await sql.run("delete from messages where agent_id = ?", id);
+  await sql.run("delete from conversations where agent_id = ?", id);
+  await sql.run("delete from texts where agent_id = ?", id);
   await rows.delete(sql, id);
 }

@@ -1,5 +1,6 @@
 import type { Link, Message } from "../core/records.ts";
 import type { Entry, EntryBody, InboxMessage } from "../core/transcript.ts";
+import { segmentsOf } from "./conversations.ts";
 import * as large from "./large.ts";
 import type { Sql, Tx } from "./store.ts";
 import { column, table } from "./table.ts";
@@ -54,12 +55,21 @@ async function fromMessage(sql: Sql, body: EntryBody): Promise<EntryBody> {
 
 /** The part of a conversation that a model still sees: its last summary, and what that kept or came after it. */
 export async function current(sql: Sql, conversation: string): Promise<Entry[]> {
-  const summary = await rows.first(sql, "where conversation = ? and kind = 'summary' order by id desc", conversation);
-  const from = summary?.body.kind === "summary" ? summary.body.keeps_from : 0;
-  const clause = "where conversation = ? and id >= ? and kind <> 'summary' order by id";
-  const rest = await whole(sql, await rows.select(sql, clause, conversation, from));
+  const found: Row[][] = [];
+  let summary: Row | undefined;
+  for (const segment of await segmentsOf(sql, conversation)) {
+    const within = [segment.conversation, segment.before];
+    summary ??= await rows.first(sql, `where ${IN_SEGMENT} and kind = 'summary' order by id desc`, ...within);
+    const from = summary?.keeps_from ?? 0;
+    found.unshift(
+      await rows.select(sql, `where ${IN_SEGMENT} and id >= ? and kind <> 'summary' order by id`, ...within, from),
+    );
+  }
+  const rest = await whole(sql, found.flat());
   return summary ? [summary, ...rest] : rest;
 }
+
+const IN_SEGMENT = "conversation = ? and id < ?";
 
 export async function ofKind<Kind extends EntryBody["kind"]>(sql: Sql, executionId: string, kind: Kind) {
   const found = await rows.select(sql, "where execution_id = ? and kind = ? order by id", executionId, kind);
@@ -68,12 +78,10 @@ export async function ofKind<Kind extends EntryBody["kind"]>(sql: Sql, execution
 
 /** The messages of a conversation that have this field, whether or not they have been compacted since. */
 export async function messagesWith(sql: Sql, conversation: string, field: "hosts" | "piped"): Promise<InboxMessage[]> {
-  const found = await rows.select(
-    sql,
-    "where conversation = ? and kind = 'message' and body like ?",
-    conversation,
-    `%"${field}":%`,
-  );
+  const found: Row[] = [];
+  const clause = `where ${IN_SEGMENT} and kind = 'message' and body like ?`;
+  for (const segment of await segmentsOf(sql, conversation))
+    found.push(...(await rows.select(sql, clause, segment.conversation, segment.before, `%"${field}":%`)));
   return found.flatMap(({ body }) => (body.kind === "message" && body.message[field] ? [body.message] : []));
 }
 
@@ -92,15 +100,21 @@ export interface Page {
   isAbridged?: boolean;
 }
 
-/** Oldest first. */
+/** Oldest first. A fork's entries begin with those that it has from its source. */
 export async function page(
   sql: Sql,
   by: "agent_id" | "execution_id" | "conversation",
   value: string,
   { limit, after, isAbridged, before = Number.MAX_SAFE_INTEGER }: Page,
 ): Promise<Entry[]> {
-  const clause = `where ${by} = ? and id > ? and id < ? order by id ${after === undefined ? "desc" : ""} limit ?`;
-  const listed = await rows.select(sql, clause, value, after ?? 0, before, limit);
+  const isBackwards = after === undefined;
+  const segments = by === "conversation" ? await segmentsOf(sql, value) : [{ conversation: value, before }];
+  const clause = `where ${by} = ? and id > ? and id < ? order by id ${isBackwards ? "desc" : ""} limit ?`;
+  const listed: Row[] = [];
+  for (const segment of isBackwards ? segments : segments.toReversed()) {
+    const end = Math.min(before, segment.before);
+    listed.push(...(await rows.select(sql, clause, segment.conversation, after ?? 0, end, limit - listed.length)));
+  }
   const found = isAbridged ? listed : await whole(sql, large.oneBatch(listed));
-  return after === undefined ? found.reverse() : found;
+  return isBackwards ? found.reverse() : found;
 }

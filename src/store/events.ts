@@ -1,4 +1,4 @@
-import type { StoredEvent, StoredEventType } from "../core/events.ts";
+import type { StoredEvent, StoredEventData } from "../core/events.ts";
 import type { Link } from "../core/records.ts";
 import { iso } from "../core/text.ts";
 import * as counters from "./counters.ts";
@@ -8,10 +8,15 @@ import { column, table } from "./table.ts";
 type Row = Omit<StoredEvent, "at"> & { at: number };
 
 const rows = table<Row>("events", { json: ["data"] });
-const dated = (row: Row): StoredEvent => ({ ...row, at: iso(row.at) });
+const dated = (row: Row): StoredEvent => ({ ...row, at: iso(row.at) }) as StoredEvent;
 
 /** Records an event of an execution, or of the agent with that id. */
-export async function emit(tx: Tx, type: StoredEventType, of: Link | string, data: Row["data"] = {}): Promise<void> {
+export async function emit<Type extends keyof StoredEventData>(
+  tx: Tx,
+  type: Type,
+  of: Link | string,
+  data: StoredEventData[Type],
+): Promise<void> {
   const [agentId, executionId] = typeof of === "string" ? [of, null] : [of.agent_id, of.id];
   const text = "insert into events (type, at, agent_id, execution_id, data) values (?, ?, ?, ?, ?)";
   await tx.run(text, type, tx.now, agentId, executionId, JSON.stringify(data));

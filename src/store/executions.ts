@@ -1,22 +1,42 @@
 import { AtnError } from "../core/errors.ts";
 import type { Execution, ExecutionStatus } from "../core/records.ts";
-import type { Sql } from "./store.ts";
-import { column, exists, table } from "./table.ts";
+import type { Sql, Value } from "./store.ts";
+import { column, exists, type Table, table } from "./table.ts";
+import * as texts from "./texts.ts";
 
-const COLUMNS: Parameters<typeof table<Execution>>[1] = {
-  json: ["definition", "authors", "place", "lineage", "payers", "limits", "provenance", "progress", "output", "error"],
-  flags: ["attended", "used_model"],
+/** A row has only the hash of its definition. */
+type Row<Whole extends Execution> = Omit<Whole, "definition"> & { definition: string };
+
+const COLUMNS: Parameters<typeof table<Row<Execution>>>[1] = {
+  json: ["authors", "place", "lineage", "payers", "limits", "provenance", "progress", "context", "output", "error"],
+  flags: ["attended", "used_model", "pooled"],
 };
-const rows = table<Execution>("executions", COLUMNS);
+const stored = table<Row<Execution>>("executions", COLUMNS);
+
+/** Reads rows, and gives each its definition. */
+function reader<Whole extends Execution>(from: Table<Row<Whole>>) {
+  const whole = async (sql: Sql, row: Row<Whole>) =>
+    ({ ...row, definition: await texts.get(sql, row.agent_id, row.definition) }) as unknown as Whole;
+  async function select(sql: Sql, clause: string, ...values: Value[]): Promise<Whole[]> {
+    return Promise.all((await from.select(sql, clause, ...values)).map((row) => whole(sql, row)));
+  }
+  const first = async (sql: Sql, clause: string, ...values: Value[]) =>
+    (await select(sql, `${clause} limit 1`, ...values))[0];
+  return { whole, select, first };
+}
+
+const rows = reader<Execution>(stored);
 
 /** In a list, an execution comes without its output, which can be large. `bytes` is the size of that. */
 export type Listed = Execution & { bytes: number };
 
-const listed = table<Listed>(
-  `(select seq, id, agent_id, status, epoch, conversation, started_by, origin, attended, opened_by, used_model, created_at,
-    started_at, ended_at, progress, provenance, lineage, payers, limits, authors, place, error, definition,
-    'null' as output, octet_length(output) as bytes from executions) as listed`,
-  COLUMNS,
+const listed = reader<Listed>(
+  table<Row<Listed>>(
+    `(select seq, id, agent_id, status, epoch, conversation, pooled, started_by, origin, attended, opened_by, used_model,
+      model, created_at, started_at, ended_at, progress, provenance, lineage, payers, limits, authors, place, error,
+      definition, context, 'null' as output, octet_length(output) as bytes from executions) as listed`,
+    COLUMNS,
+  ),
 );
 
 export function findListed(sql: Sql, id: string): Promise<Listed | undefined> {
@@ -27,7 +47,21 @@ const OPEN = "ended_at is null";
 /** Not plain `seq`, by which SQLite would walk every execution that there has been, to save itself a sort. */
 const OLDEST_FIRST = "order by seq + 0";
 
-export const { find, insert, update, delete: erase } = rows;
+export const erase = stored.delete;
+
+export async function find(sql: Sql, id: string): Promise<Execution | undefined> {
+  const row = await stored.find(sql, id);
+  return row && rows.whole(sql, row);
+}
+
+export async function insert(sql: Sql, execution: Execution): Promise<void> {
+  const definition = await texts.put(sql, execution.agent_id, JSON.stringify(execution.definition));
+  await stored.insert(sql, { ...execution, definition });
+}
+
+export function update(sql: Sql, id: string, changes: Partial<Omit<Execution, "definition">>): Promise<void> {
+  return stored.update(sql, id, changes);
+}
 
 export async function get(sql: Sql, id: string): Promise<Execution> {
   const execution = await find(sql, id);
@@ -45,33 +79,59 @@ export function openOf(sql: Sql, agentId: string): Promise<Execution[]> {
   return rows.select(sql, `where agent_id = ? and ${OPEN} ${OLDEST_FIRST}`, agentId);
 }
 
-export async function nextQueued(sql: Sql, agentId: string): Promise<string | undefined> {
-  const text = `select id from executions where agent_id = ? and ${OPEN} and status = 'queued' order by seq limit 1`;
+/** Oldest first, so one that has begun comes first. */
+export function openIn(sql: Sql, conversation: string, limit: number): Promise<Execution[]> {
+  return rows.select(sql, `where conversation = ? and ${OPEN} order by seq limit ?`, conversation, limit);
+}
+
+export async function firstOpenIn(sql: Sql, conversation: string): Promise<string | undefined> {
+  const text = `select id from executions where conversation = ? and ${OPEN} order by seq limit 1`;
+  return (await column<string>(sql, text, conversation))[0];
+}
+
+const POOL = `agent_id = ? and ${OPEN} and pooled = 1`;
+
+export async function nextInPool(sql: Sql, agentId: string): Promise<string | undefined> {
+  const text = `select id from executions where ${POOL} and status = 'queued' order by seq limit 1`;
   return (await column<string>(sql, text, agentId))[0];
 }
 
-/** The open execution that a new message can be added to. A webhook's delivery keeps to itself. */
-export async function joinable(sql: Sql, agentId: string, onlyQueued: boolean): Promise<Execution | undefined> {
-  const statuses = onlyQueued ? ["queued"] : (await openStatuses(sql, agentId)).sort().reverse();
-  for (const status of statuses) {
-    const clause = `where agent_id = ? and ${OPEN} and status = '${status}' and origin <> 'webhook' order by seq`;
-    const found = await rows.first(sql, clause, agentId);
-    if (found) return found;
+/** Of an agent's pooled executions, the oldest with each of these statuses. */
+export async function openInPool(sql: Sql, agentId: string, statuses: ExecutionStatus[]): Promise<Execution[]> {
+  const clause = `where ${POOL} and status = ? and origin <> 'webhook' order by seq`;
+  const found = await Promise.all(statuses.map((status) => rows.first(sql, clause, agentId, status)));
+  return found.filter((each) => each !== undefined);
+}
+
+/** The executions that a queued one must wait for. With none, it is its turn. */
+export async function ahead(
+  sql: Sql,
+  { id, agent_id, conversation, pooled, definition }: Execution,
+): Promise<string[]> {
+  if (pooled) {
+    const text = `select id from executions where ${POOL} and status in ('running', 'waiting')`;
+    const started = await column<string>(sql, text, agent_id);
+    if (started.length >= definition.concurrency) return started;
   }
-  return undefined;
+  const next = await (pooled ? nextInPool(sql, agent_id) : firstOpenIn(sql, conversation));
+  return next && next !== id ? [next] : [];
+}
+
+/** Of an agent's executions that another started or follows, the newest. */
+export async function newestFor(sql: Sql, agentId: string, starter: string): Promise<Execution | undefined> {
+  const followed = "select execution_id from follows where follower = ?";
+  return (
+    (await rows.first(
+      sql,
+      `where agent_id = ? and ${OPEN} and id in (${followed}) order by seq + 0 desc`,
+      agentId,
+      starter,
+    )) ?? rows.first(sql, "where agent_id = ? and started_by = ? order by seq desc", agentId, starter)
+  );
 }
 
 export function openStatuses(sql: Sql, agentId: string): Promise<ExecutionStatus[]> {
   return column(sql, `select distinct status from executions where agent_id = ? and ${OPEN}`, agentId);
-}
-
-/** Those that have begun and not ended. */
-export function startedOf(sql: Sql, agentId: string): Promise<string[]> {
-  return column(
-    sql,
-    `select id from executions where agent_id = ? and ${OPEN} and status in ('running', 'waiting')`,
-    agentId,
-  );
 }
 
 /** Those of an agent and of all beneath it, oldest first. */
@@ -124,10 +184,11 @@ export function openIds(sql: Sql): Promise<string[]> {
 
 /** Whether one is running, or is queued behind none that waits. */
 export function anyRunning(sql: Sql): Promise<boolean> {
-  const ahead = `select 1 from executions where agent_id = one.agent_id and ${OPEN} and status = 'waiting'`;
+  const waiting = `select 1 from executions where agent_id = one.agent_id and ${OPEN} and status = 'waiting'
+    and (conversation = one.conversation or (pooled = 1 and one.pooled = 1))`;
   return exists(
     sql,
-    `executions as one where ${OPEN} and (status = 'running' or (status = 'queued' and not exists (${ahead})))`,
+    `executions as one where ${OPEN} and (status = 'running' or (status = 'queued' and not exists (${waiting})))`,
   );
 }
 

@@ -1,8 +1,12 @@
 /** Deleting history. Each function does a bounded share and says how much, so that no transaction is long. */
+import { agentIdOf } from "../core/lifecycle.ts";
+import type { Link } from "../core/records.ts";
+import * as conversations from "./conversations.ts";
 import * as counters from "./counters.ts";
 import * as executions from "./executions.ts";
 import type { Sql } from "./store.ts";
 import { column } from "./table.ts";
+import * as texts from "./texts.ts";
 
 export const SHARE = 500;
 const KEPT_PER_AGENT = 1000;
@@ -33,14 +37,36 @@ const NOT_THE_OUTPUT = "id <> coalesce((select output_execution from agents wher
 const NOT_NEEDED =
   "not exists (select 1 from entries where execution_id = executions.id and kind in ('result', 'summary'))";
 
+const NOT_FORKED = `not exists (select 1 from entries join conversations on forked_from = entries.conversation
+  where execution_id = executions.id and entries.id < fork_at)`;
+
 /** Up to `limit` of an agent's executions, with all that is theirs. */
 export async function eraseHistory(sql: Sql, agentId: string, limit: number): Promise<number> {
   return erase(sql, await column(sql, "select id from executions where agent_id = ? limit ?", agentId, limit));
 }
 
+/** Some of what a removed conversation holds and no fork reads. Its row goes last. */
+export async function eraseConversation(sql: Sql, { id, agent_id }: Link): Promise<number> {
+  const shared = await conversations.sharedBelow(sql, id);
+  const own = `select id from entries where conversation = ? and id >= ? limit ${10 * SHARE}`;
+  const empty = `select id from executions where conversation = ? and ended_at is not null
+    and not exists (select 1 from entries where execution_id = executions.id) limit ${SHARE}`;
+  const erased =
+    (await sql.run(`delete from entries where id in (${own})`, id, shared)) ||
+    (await erase(sql, await column(sql, empty, id))) ||
+    (await sql.run("delete from messages where agent_id = ? and is_read = 0 and conversation = ?", agent_id, id));
+  const isGone = "not exists (select 1 from executions where executions.id = output_execution)";
+  await sql.run(`update agents set output_execution = null where id = ? and ${isGone}`, agent_id);
+  sql.known?.clear();
+  if (erased || shared) return erased;
+  await conversations.erase(sql, id);
+  await texts.dropUnused(sql, agent_id);
+  return 1;
+}
+
 async function erase(sql: Sql, ids: string[]): Promise<number> {
   for (const id of ids) {
-    for (const name of ["entries", "messages", "approvals"]) {
+    for (const name of ["entries", "messages", "approvals", "setups"]) {
       await sql.run(`delete from ${name} where execution_id = ?`, id);
     }
     await sql.run("delete from spend where scope = ?", id);
@@ -58,34 +84,50 @@ export async function expireExecutions(sql: Sql, time: number): Promise<number> 
     const ofAgent = "from executions where agent_id = ? and used_model = 0";
     const newestLost = `select seq ${ofAgent} order by seq desc limit 1 offset ${KEPT_PER_AGENT}`;
     const text = `select id ${ofAgent} and seq <= (${newestLost}) and ended_at < ?
-      and ${NOT_THE_OUTPUT} and ${NOT_NEEDED} limit ${SHARE}`;
+      and ${NOT_THE_OUTPUT} and ${NOT_NEEDED} and ${NOT_FORKED} limit ${SHARE}`;
     const erased = await erase(sql, await column(sql, text, agentId, agentId, time));
     if (erased) return erased;
   }
   return 0;
 }
 
-/** Idempotency keys, and messages that were read outside any execution. */
+/** A conversation that nothing leads to unasked. */
+const PUT_AWAY =
+  "(state = 'archived' or (state = 'current' and is_fresh = 1 and name is null and last_message is not null))";
+
+export function dropEmptyConversations(sql: Sql): Promise<number> {
+  const empty = `select id from conversations as one where ${PUT_AWAY} and forked_from is null
+    and not exists (select 1 from executions where conversation = one.id)
+    and not exists (select 1 from messages where agent_id = one.agent_id and is_read = 0 and conversation = one.id)
+    and not exists (select 1 from conversations where forked_from = one.id) limit ${SHARE}`;
+  return sql.run(`delete from conversations where id in (${empty})`);
+}
+
+/** Idempotency keys, messages that were read outside any execution, and conversations whose history has gone. */
 export async function expireLeftovers(sql: Sql, time: number): Promise<number> {
   const receipts = `select name from receipts where created_at < ? limit ${SHARE}`;
   const read = `select id from messages where is_read = 1 and execution_id is null and created_at < ? limit ${SHARE}`;
   return (
+    (await dropEmptyConversations(sql)) +
     (await sql.run(`delete from receipts where name in (${receipts})`, time)) +
     (await sql.run(`delete from messages where id in (${read})`, time))
   );
 }
 
-/** Executions from before `time`, with their transcripts. What a conversation's model still sees stays. */
+/** Executions from before `time`, with their transcripts. What the model of a conversation in use sees stays. */
 export async function pruneExecutions(sql: Sql, time: number): Promise<number> {
-  const resumed = "select agents.id || '#' || agents.conversation from agents where agents.id = agent_id";
-  const inUse = "select conversation from executions where ended_at is null";
+  const inUse = `select id from conversations where not (${PUT_AWAY} and active_at < ?)
+    union select conversation from executions where ended_at is null`;
   const followed =
     "select execution_id from messages where source_execution in (select id from executions where ended_at is null) and execution_id is not null";
   const isSummarised = `coalesce((select max(id) from entries where execution_id = executions.id), 0) < (
     select keeps_from from entries where conversation = executions.conversation and kind = 'summary' order by id desc limit 1)`;
-  const text = `select id from executions where ended_at < ? and ${NOT_THE_OUTPUT}
-    and ((conversation <> (${resumed}) and conversation not in (${inUse})) or ${isSummarised}) and id not in (${followed}) limit ${SHARE}`;
-  return erase(sql, await column(sql, text, time));
+  const text = `select id from executions where ended_at < ? and ${NOT_THE_OUTPUT} and ${NOT_FORKED}
+    and (conversation not in (${inUse}) or ${isSummarised}) and id not in (${followed}) limit ${SHARE}`;
+  const ids = await column<string>(sql, text, time, time);
+  await erase(sql, ids);
+  for (const agentId of new Set(ids.map(agentIdOf))) await texts.dropUnused(sql, agentId);
+  return ids.length;
 }
 
 /** One-shots that have been idle since before `time`, with no child left, and no work going on above them. */

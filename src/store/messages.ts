@@ -1,9 +1,13 @@
-import type { Link, Message } from "../core/records.ts";
+import type { Execution, Link, Message } from "../core/records.ts";
+import * as attachments from "./attachments.ts";
 import * as large from "./large.ts";
-import type { Sql } from "./store.ts";
+import type { Sql, Value } from "./store.ts";
 import { column, exists, table } from "./table.ts";
 
-const rows = table<Message>("messages", { json: ["content", "data", "provenance"], flags: ["quiet", "is_read"] });
+const rows = table<Message>("messages", {
+  json: ["content", "data", "attachments", "provenance"],
+  flags: ["quiet", "is_read"],
+});
 
 /** As its index has it. */
 const IN_ORDER = "order by case priority when 'urgent' then 0 when 'high' then 1 when 'normal' then 2 else 3 end, id";
@@ -12,6 +16,12 @@ export const { update } = rows;
 
 /** Like every query here, it gives a large message abridged. */
 export async function append(sql: Sql, message: Omit<Message, "id" | "bytes">): Promise<Message> {
+  const stored = await insert(sql, { ...message, attachments: message.attachments.map(attachments.withoutContent) });
+  for (const attachment of message.attachments) await attachments.attach(sql, stored.id, attachment);
+  return stored;
+}
+
+async function insert(sql: Sql, message: Omit<Message, "id" | "bytes">): Promise<Message> {
   const { content, data } = message;
   const json = JSON.stringify({ content, data });
   const bytes = Buffer.byteLength(json);
@@ -45,6 +55,27 @@ export function unclaimed(sql: Sql, agentId: string): Promise<Message[]> {
   return rows.select(sql, "where agent_id = ? and is_read = 0 and execution_id is null order by id", agentId);
 }
 
+/** What waits for an execution. One in a pool takes what was sent while its agent still resumed its conversations. */
+function waitingFor({ agent_id, conversation, pooled }: Execution): [string, ...Value[]] {
+  const unnamed = "select id from conversations where agent_id = messages.agent_id and name is null and guest is null";
+  const isFor = pooled
+    ? `coalesce(conversation, ?) = ? or conversation in (${unnamed} and is_fresh = 0)`
+    : `conversation = ? or (conversation is null and exists (${unnamed} and id = ?))`;
+  return [`agent_id = ? and is_read = 0 and execution_id is null and (${isFor})`, agent_id, conversation, conversation];
+}
+
+/** The unclaimed messages that an execution may take, oldest first. */
+export function claimable(sql: Sql, execution: Execution): Promise<Message[]> {
+  const [which, ...values] = waitingFor(execution);
+  return rows.select(sql, `where ${which} order by id`, ...values);
+}
+
+/** Hands a conversation's unread messages to another. An execution keeps those that it has claimed, while it lasts. */
+export async function moveUnread(sql: Sql, { id, agent_id }: Link, to: string): Promise<void> {
+  const text = "update messages set conversation = ? where agent_id = ? and is_read = 0 and conversation = ?";
+  await sql.run(text, to, agent_id, id);
+}
+
 /** All who have ever written to an agent. */
 export function sendersTo(sql: Sql, agentId: string): Promise<string[]> {
   return column(sql, "select distinct source from messages where agent_id = ?", agentId);
@@ -67,10 +98,10 @@ export async function backlog(sql: Sql, agentId: string): Promise<{ count: numbe
   return (await sql.all<{ count: number; bytes: number }>(text, agentId))[0] as { count: number; bytes: number };
 }
 
-/** Gives an execution its agent's unclaimed messages, up to an id. */
-export async function claim(sql: Sql, { id, agent_id }: Link, upTo: number): Promise<void> {
-  const which = "agent_id = ? and is_read = 0 and execution_id is null and id <= ?";
-  await sql.run(`update messages set execution_id = ? where ${which}`, id, agent_id, upTo);
+/** Gives an execution the messages that it may take, up to an id. */
+export async function claim(sql: Sql, execution: Execution, upTo: number): Promise<void> {
+  const [which, ...values] = waitingFor(execution);
+  await sql.run(`update messages set execution_id = ? where ${which} and id <= ?`, execution.id, ...values, upTo);
 }
 
 export async function markRead(sql: Sql, executionId: string): Promise<void> {

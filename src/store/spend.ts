@@ -1,6 +1,8 @@
 /** What was spent, by scope, hour and model. A call is added to every scope above it, so no sum walks a tree. */
+
 import { type BudgetStatus, HOUR, type Limit, periodStart } from "../core/budget.ts";
 import type { Tokens } from "../core/conversation.ts";
+import type { Usage } from "../core/records.ts";
 import type { Sql, Tx } from "./store.ts";
 import { column, table } from "./table.ts";
 
@@ -110,14 +112,6 @@ export async function statusOf(tx: Tx, limit: Limit): Promise<BudgetStatus> {
   const [spent] = await column<number | null>(tx, settled, scope, since, until, ...provider);
   const [held] = await column<number | null>(tx, inFlight, JSON.stringify(scope), since, ...provider);
   return { limit, spent: spent ?? 0, held: held ?? 0 };
-}
-
-export interface Usage {
-  input_tokens: number;
-  output_tokens: number;
-  total_tokens: number;
-  /** Leaves out calls to models with no known price. */
-  cost_usd: number;
 }
 
 export interface Breakdown extends Usage {

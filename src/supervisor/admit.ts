@@ -2,6 +2,7 @@ import { heartbeatOf } from "../core/definition.ts";
 import { toMs } from "../core/duration.ts";
 import { absorb, isOff } from "../core/lifecycle.ts";
 import type { Execution, Message } from "../core/records.ts";
+import { keepsToItself } from "../core/routing.ts";
 import { inboxMessageOf } from "../core/transcript.ts";
 import * as agents from "../store/agents.ts";
 import * as entries from "../store/entries.ts";
@@ -12,10 +13,10 @@ import * as messages from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
 import { close } from "./close.ts";
-import { route } from "./post.ts";
+import { route } from "./route.ts";
 import { restate, wake } from "./status.ts";
 
-/** Starts a queued execution, if it is next in line and its agent has room. */
+/** Starts a queued execution, if it is its turn. */
 export async function admit(tx: Tx, queued: Execution): Promise<Execution | undefined> {
   const { id, agent_id, definition } = queued;
   const agent = await agents.get(tx, agent_id);
@@ -23,21 +24,21 @@ export async function admit(tx: Tx, queued: Execution): Promise<Execution | unde
     await close(tx, [queued], { status: "killed", error: `Cancelled, as ${agent_id} is ${agent.idle}.`, silent: true });
     return undefined;
   }
-  if ((await executions.startedOf(tx, agent_id)).length >= definition.concurrency) return undefined;
-  if ((await executions.nextQueued(tx, agent_id)) !== id) return undefined;
+  if ((await executions.ahead(tx, queued)).length) return undefined;
 
-  const isDelivery = queued.origin === "webhook";
-  const leftOver = isDelivery ? [] : await claimInbox(tx, queued);
-  const resumes = definition.mode === "cognitive" && definition.conversation === "resume" && !isDelivery;
+  const leftOver = keepsToItself(queued) ? [] : await claimInbox(tx, queued);
   const changes = {
     status: "running",
     started_at: tx.now,
-    conversation: resumes ? `${agent_id}#${agent.conversation}` : id,
     opened_by: await messages.newestFor(tx, id),
     provenance: definition.mode === "pipeline" ? await readInbox(tx, queued) : queued.provenance,
   } as const;
   await executions.update(tx, id, changes);
-  await emit(tx, "execution.started", queued, { origin: queued.origin, started_by: queued.started_by });
+  await emit(tx, "execution.started", queued, {
+    origin: queued.origin,
+    started_by: queued.started_by,
+    conversation: definition.steps ? null : queued.conversation,
+  });
   if (agent.status !== "running") await restate(tx, agent);
 
   const { timeout, heartbeat } = definition;
@@ -46,16 +47,16 @@ export async function admit(tx: Tx, queued: Execution): Promise<Execution | unde
     await timers.ensure(tx, { kind: "heartbeat", subject: agent_id, due: tx.now + heartbeatOf(heartbeat).interval });
   }
   for (const message of leftOver) await route(tx, await agents.get(tx, agent_id), message);
-  const next = await executions.nextQueued(tx, agent_id);
+  const next = queued.pooled && (await executions.nextInPool(tx, agent_id));
   if (next) await tx.wake(next);
   return { ...queued, ...changes };
 }
 
 /** Takes what waited in the inbox. A pipeline reads it all at once, so it takes one batch, and hands back the rest. */
 async function claimInbox(tx: Tx, execution: Execution): Promise<Message[]> {
-  const { id, agent_id, definition } = execution;
+  const { id, definition } = execution;
   const own = definition.steps ? (await messages.unread(tx, id)).sort((a, b) => a.id - b.id) : [];
-  const all = [...own, ...(await messages.unclaimed(tx, agent_id))];
+  const all = [...own, ...(await messages.claimable(tx, execution))];
   const batch = definition.steps ? oneBatch(all) : all;
   const claimed = batch.slice(own.length);
   const newest = claimed.at(-1);

@@ -5,7 +5,7 @@ import { type Limit, limitsIn, ownerLimits } from "../core/budget.ts";
 import { OWNER, resolve } from "../core/definition.ts";
 import { placeOf } from "../core/places.ts";
 import type { Agent, Execution } from "../core/records.ts";
-import { expand } from "../core/toolsets.ts";
+import { expand, servesGuests } from "../core/toolsets.ts";
 import * as agents from "../store/agents.ts";
 import type { Tx } from "../store/store.ts";
 
@@ -41,6 +41,7 @@ export async function grantOf(tx: Tx, execution: Execution, tools?: string[]): P
   const ceilings = found.map(({ id, spec }) => askedBy(resolve(id, spec, {}), connectors));
   const asked = askedBy(definition, connectors);
   if (tools) asked.tools = expand(tools, definition.connector_ids ?? connectors);
+  if (execution.provenance.guest !== undefined) asked.tools = asked.tools.filter(servesGuests);
   const authority = [...ceilings, ...(allExist ? [] : [NO_AUTHORITY])].reduce(
     (sofar, ceiling) => narrow(sofar, ceiling, connectors),
     asked,
@@ -53,7 +54,7 @@ export async function grantOf(tx: Tx, execution: Execution, tools?: string[]): P
   }
 
   const fixed = found.filter(({ id, spec }) => authors.includes(id) && spec.workspace && spec.workspace !== "worktree");
-  const within = [execution.place.granted, ...fixed.map((author) => placeOf(author, undefined, home).root)];
+  const within = [execution.place.granted, ...fixed.map((author) => placeOf(author, null, home).root)];
   return {
     ...authority,
     approve: expand(approve, connectors),

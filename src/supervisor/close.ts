@@ -4,9 +4,11 @@ import { OWNER } from "../core/definition.ts";
 import { type EndingFacts, isRecovery, whoIsTold } from "../core/endings.ts";
 import { awaitingOwner, idleAfter, isOff } from "../core/lifecycle.ts";
 import type { Agent, ClosedStatus, Execution, Output } from "../core/records.ts";
+import { keepsToItself } from "../core/routing.ts";
 import { glimpse, outputText } from "../core/text.ts";
 import { inboxMessageOf } from "../core/transcript.ts";
 import * as agents from "../store/agents.ts";
+import * as conversations from "../store/conversations.ts";
 import * as entries from "../store/entries.ts";
 import { emit } from "../store/events.ts";
 import * as executions from "../store/executions.ts";
@@ -17,7 +19,7 @@ import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
 import { cancelApprovals, runOf } from "./approvals.ts";
 import { announceRecovery, notify, outcomeOf } from "./notice.ts";
-import { route } from "./post.ts";
+import { route } from "./route.ts";
 import { restate, wake } from "./status.ts";
 
 export interface Ending {
@@ -57,9 +59,14 @@ export async function close(tx: Tx, targets: Execution[], ending: Ending): Promi
   for (const each of closed) {
     await announce(tx, each, each.ending !== ending || Boolean(ending.among?.has(each.agent.parent_id)));
     await reroute(tx, each.execution, (id) => doomed.has(id));
-    const next = await executions.nextQueued(tx, each.agent.id);
-    if (next) await tx.wake(next);
+    await wakeNext(tx, each.execution);
   }
+}
+
+/** Whichever was queued behind an execution: in its conversation, and in its agent's pool. */
+async function wakeNext(tx: Tx, { agent_id, conversation, pooled }: Execution): Promise<void> {
+  const next = [await executions.firstOpenIn(tx, conversation), pooled && (await executions.nextInPool(tx, agent_id))];
+  for (const id of next) if (id && (await executions.get(tx, id)).status === "queued") await tx.wake(id);
 }
 
 async function end(tx: Tx, open: Execution, ending: Ending): Promise<Closed> {
@@ -68,19 +75,22 @@ async function end(tx: Tx, open: Execution, ending: Ending): Promise<Closed> {
   const execution = { ...open, status, output, error, ended_at: tx.now };
   const { id, agent_id, definition } = execution;
   await executions.update(tx, id, { status, output, error, ended_at: tx.now, progress: {} });
+  if (!definition.steps) await conversations.update(tx, open.conversation, { active_at: tx.now });
   await timers.clear(tx, id);
   await cancelApprovals(tx, execution);
   // Its worker settles a call in flight. If that worker is dead, another must.
   if (await spend.reservationOf(tx, id)) await tx.wake(id);
   tx.signal({ type: "closed", execution_id: id });
-  await emit(tx, `execution.${status}`, execution, {
-    ...(error ? { error } : { preview: glimpse(outputText(output)) }),
+  // Events outlive the row, which goes when its agent is removed.
+  const about = {
     duration_ms: open.started_at && tx.now - open.started_at,
-    // Events outlive the row, which goes when its agent is removed.
     run_id: runOf(open),
     started_by: open.started_by,
     mode: definition.mode,
-  });
+  };
+  if (status === "completed")
+    await emit(tx, "execution.completed", open, { preview: glimpse(outputText(output)), ...about });
+  else await emit(tx, `execution.${status}`, open, { error: error ?? "", ...about });
 
   const agent = await agents.get(tx, agent_id);
   const { activity, changed } = open.progress;
@@ -110,7 +120,8 @@ async function announce(tx: Tx, { execution, agent, ending, followers }: Closed,
   const failures = failuresAfter(agent, execution);
   const listeners = whoIsTold({
     execution,
-    parent: agent.parent_id,
+    // What was done for a guest goes to no agent that has others to serve.
+    parent: execution.provenance.guest === undefined || agent.one_shot ? agent.parent_id : OWNER,
     // A pipeline reads no messages while it runs. It takes an outcome with a `collect` step.
     waiting: open.filter(
       ({ agent_id, holds, definition }) => agent_id === agent.parent_id || (holds && !definition.steps),
@@ -131,18 +142,20 @@ async function reroute(tx: Tx, execution: Execution, isClosing: (executionId: st
   for (const message of await messages.unread(tx, execution.id)) {
     const agent = await agents.get(tx, execution.agent_id);
     const { origin } = message.provenance;
-    if (origin === "timer" || (origin === "webhook" && !isOff(agent))) {
+    const isPrivate = origin === "webhook" ? !isOff(agent) : keepsToItself(execution) && execution.origin !== "webhook";
+    if (origin === "timer" || isPrivate) {
       await messages.update(tx, message.id, { is_read: true });
-      // A delivery belongs in no other conversation, so the record of this one keeps it.
-      if (origin !== "webhook") continue;
+      // A delivery, or what is a guest's, belongs in no other conversation, so the record of this one keeps it.
+      if (!isPrivate) continue;
       const delivery = inboxMessageOf(await messages.whole(tx, message));
       await entries.append(tx, execution, execution.conversation, { kind: "message", message: delivery });
       continue;
     }
     const hadItsChance = message.id <= execution.opened_by && !isOff(agent);
     const quiet = message.quiet || hadItsChance || isClosing(message.source_execution ?? "");
-    await messages.update(tx, message.id, { execution_id: null, quiet });
-    if (!quiet) await route(tx, agent, { ...message, execution_id: null });
+    const conversation = message.conversation ?? (execution.pooled ? null : execution.conversation);
+    await messages.update(tx, message.id, { execution_id: null, quiet, conversation });
+    if (!quiet) await route(tx, agent, { ...message, execution_id: null, conversation });
   }
 }
 

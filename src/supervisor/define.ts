@@ -12,10 +12,12 @@ import * as messages from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
 import { close } from "./close.ts";
-import { route } from "./post.ts";
+import { route } from "./route.ts";
 import { restate } from "./status.ts";
 
-export type Source = Partial<Pick<Agent, "files" | "file" | "has_file" | "authors" | "granted" | "one_shot">>;
+export type Source = Partial<
+  Pick<Agent, "files" | "file" | "has_file" | "authors" | "granted" | "one_shot" | "created_in">
+>;
 
 async function ancestorsUnder(tx: Tx, parentId: string, id: string): Promise<string[]> {
   if (parentId === OWNER) return [];
@@ -33,17 +35,29 @@ async function ancestorsUnder(tx: Tx, parentId: string, id: string): Promise<str
 export async function define(tx: Tx, id: string, parentId: string, spec: Spec, source: Source): Promise<Agent> {
   const idle = spec.active === false ? "registered" : "active";
   const agent: Agent = {
-    ...{ id, parent_id: parentId, ancestors: await ancestorsUnder(tx, parentId, id), spec, idle, status: idle },
-    ...{ files: {}, file: null, has_file: false, authors: [], granted: null, one_shot: false, ...source },
-    ...{
-      exposed: spec.expose_as_tool ?? false,
-      conversation: 1,
-      output_execution: null,
-      last_outcome: null,
-      failures: 0,
-      seen: {},
-    },
-    ...{ created_by: source.authors?.[0] ?? OWNER, created_at: tx.now, defined_at: tx.now, active_at: tx.now },
+    id,
+    parent_id: parentId,
+    ancestors: await ancestorsUnder(tx, parentId, id),
+    spec,
+    files: {},
+    file: null,
+    has_file: false,
+    authors: [],
+    granted: null,
+    one_shot: false,
+    exposed: spec.expose_as_tool ?? false,
+    idle,
+    status: idle,
+    output_execution: null,
+    last_outcome: null,
+    failures: 0,
+    seen: {},
+    created_in: null,
+    created_by: source.authors?.[0] ?? OWNER,
+    created_at: tx.now,
+    defined_at: tx.now,
+    active_at: tx.now,
+    ...source,
   };
   await agents.insert(tx, agent);
   await emit(tx, "agent.created", id, { parent_id: parentId, title: titleOf(agent), status: idle });

@@ -1,7 +1,7 @@
 import { limitsIn } from "../core/budget.ts";
 import { type ModelFields, OWNER, resolve } from "../core/definition.ts";
 import { placeOf } from "../core/places.ts";
-import type { Agent, Execution, Message } from "../core/records.ts";
+import type { Agent, Conversation, Execution, Message } from "../core/records.ts";
 import * as counters from "../store/counters.ts";
 import * as executions from "../store/executions.ts";
 import * as follows from "../store/follows.ts";
@@ -15,20 +15,26 @@ export interface RunOptions {
   attended?: boolean;
 }
 
-/** Queues a new execution for a message, and pins all that it begins with. `above` will wait for it. */
-export async function enqueue(
-  tx: Tx,
-  agent: Agent,
-  message: Message,
-  above: Execution | undefined,
-  options: RunOptions = {},
-): Promise<Execution> {
+export interface Start extends RunOptions {
+  /** The execution that will wait for it. */
+  above: Execution | undefined;
+  /** A pipeline has none. */
+  conversation: Conversation | undefined;
+  pooled: boolean;
+  cwd: string | null;
+  schema: Record<string, unknown> | undefined;
+  context: unknown;
+}
+
+/** Queues a new execution for a message, and pins all that it begins with. */
+export async function enqueue(tx: Tx, agent: Agent, message: Message, start: Start): Promise<Execution> {
+  const { above, conversation, pooled, cwd, schema, context = null } = start;
   // No agent's id has an @, so the two kinds can share the table of spend.
   const id = `${agent.id}@${await counters.next(tx, `executions:${agent.id}`)}`;
-  const definition = { ...resolve(agent.id, agent.spec, agent.files), ...options.model };
-  const { is_output: _, typed: __, ...provenance } = message.provenance;
+  const definition = { ...resolve(agent.id, agent.spec, agent.files), ...start.model, output_schema: schema };
+  const { is_output: _, typed: __, run: ___, ...provenance } = message.provenance;
   const { origin, run_id = id } = provenance;
-  const cwd = above?.provenance.cwd ?? (origin === "owner" ? message.provenance.cwd : undefined);
+  const guest = conversation?.guest ?? provenance.guest;
   const lineage = above ? [...above.lineage, { id: above.id, agent_id: above.agent_id }] : [];
 
   // An agent cannot escape its budget per execution by making a child that starts by itself.
@@ -45,17 +51,20 @@ export async function enqueue(
     definition,
     authors: agent.authors,
     place: placeOf(agent, cwd, tx.settings.home),
-    conversation: id,
+    conversation: conversation?.id ?? id,
+    pooled,
+    context,
     started_by: above?.id ?? null,
     lineage,
     payers: [...new Set([agent.id, ...agent.ancestors, ...(above?.payers ?? []), OWNER])],
     limits: [...limits, ...(above?.limits ?? [])],
     origin,
-    provenance: { ...provenance, run_id, cwd },
-    attended: options.attended ?? false,
+    provenance: { ...provenance, run_id, guest, cwd: cwd ?? undefined },
+    attended: start.attended ?? false,
     opened_by: message.id,
     progress: {},
     used_model: false,
+    model: null,
     output: null,
     error: null,
     created_at: tx.now,

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { OWNER } from "../core/definition.ts";
 import type { Listener } from "../core/endings.ts";
 import { worktreeOf } from "../core/places.ts";
-import type { Agent, Execution, WorktreeState } from "../core/records.ts";
+import type { Agent, Execution, Notice } from "../core/records.ts";
 import { cutReport, fingerprint, head, outputText, withoutMiddle } from "../core/text.ts";
 import type { WorktreeReport } from "../core/worktree-report.ts";
 import * as messages from "../store/messages.ts";
@@ -23,8 +23,7 @@ export function outcomeOf({ status, output, error }: Execution): string {
 /** Where the work is, and what of it is committed, for an execution in a git worktree. */
 export function worktreeReport(tx: Tx, { agent_id, place, output }: Execution): WorktreeReport | undefined {
   if (!place.base) return undefined;
-  const state = output?.worktree as WorktreeState | undefined;
-  return { branch: worktreeOf(agent_id).branch, path: resolve(tx.settings.home, place.root), ...state };
+  return { branch: worktreeOf(agent_id).branch, path: resolve(tx.settings.home, place.root), ...output?.worktree };
 }
 
 /** Tells of an execution's outcome. `failures` is how many of its agent's have now failed in a row. */
@@ -37,7 +36,7 @@ export async function notify(
   const { status, output, error } = execution;
   const succeeded = status === "completed";
   const result = output ? cutReport(outputText(output), REPORT_CHARS) : "[It ended early, with nothing to report.]";
-  const data = {
+  const data: Notice = {
     type: succeeded ? "child_completed" : "child_error",
     child_id: execution.agent_id,
     status,

@@ -1,6 +1,9 @@
-/** Deleting agents. A large tree goes a share at a time, so that no transaction is long. */
+/** Deleting agents and conversations. A large one goes a share at a time, so that no transaction is long. */
+
 import type { Agent } from "../core/records.ts";
 import * as agents from "../store/agents.ts";
+import * as attachments from "../store/attachments.ts";
+import * as conversations from "../store/conversations.ts";
 import { emit } from "../store/events.ts";
 import * as executions from "../store/executions.ts";
 import * as expiry from "../store/expiry.ts";
@@ -19,7 +22,18 @@ export async function removeShare(tx: Tx, id: string): Promise<boolean> {
   const top = await agents.find(tx, id);
   const isDone = !top || (await eraseWithin(tx, [top], SHARE)) === 1;
   if (!isDone) await timers.set(tx, { kind: "removal", subject: id, due: tx.now + TAKE_OVER_MS });
+  else await attachments.dropUnused(tx);
   return isDone;
+}
+
+/** Deletes some of what removed conversations held, their one-shots first. Says whether there was any. */
+export async function sweepConversations(tx: Tx): Promise<boolean> {
+  for (const conversation of await conversations.removed(tx)) {
+    const oneShots = await agents.oneShotsOf(tx, conversation, SHARE);
+    await eraseWithin(tx, oneShots, SHARE);
+    if (oneShots.length || (await expiry.eraseConversation(tx, conversation))) return true;
+  }
+  return (await attachments.dropUnused(tx)) > 0;
 }
 
 /** Deletes trees until `limit` rows of agents and executions have gone. Returns how many of the trees are wholly gone. */
@@ -36,7 +50,7 @@ export async function eraseWithin(tx: Tx, tops: Agent[], limit: number): Promise
     if (left <= 0) return false;
     left--;
     await agents.erase(tx, id);
-    await emit(tx, "agent.removed", id);
+    await emit(tx, "agent.removed", id, {});
     const worktree = spec.workspace === "worktree";
     if (file || worktree) await fileTasks.add(tx, { type: "clear_away", agent_id: id, file, worktree });
     else plain.push(id);

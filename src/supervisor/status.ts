@@ -11,7 +11,7 @@ export async function restate(tx: Tx, agent: Agent, changes: Partial<Agent> = {}
   const status = statusOf(changes.idle ?? agent.idle, await executions.openStatuses(tx, agent.id));
   await agents.update(tx, agent.id, { ...changes, status, active_at: tx.now });
   if (status !== agent.status) await emit(tx, "agent.status", agent.id, { status, reason });
-  if (status !== agent.status && status === "completed") await emit(tx, "agent.completed", agent.id);
+  if (status !== agent.status && status === "completed") await emit(tx, "agent.completed", agent.id, {});
   return { ...agent, ...changes, status, active_at: tx.now };
 }
 
@@ -28,5 +28,6 @@ export async function wake(tx: Tx, { id, agent_id }: Link): Promise<void> {
 export async function wait(tx: Tx, execution: Execution, reason: string, progress: Progress = {}): Promise<void> {
   const { id, agent_id } = execution;
   await executions.update(tx, id, { status: "waiting", progress: { ...execution.progress, turns: 0, ...progress } });
+  await emit(tx, "execution.waiting", execution, { reason });
   await restate(tx, await agents.get(tx, agent_id), {}, reason);
 }

@@ -19,7 +19,8 @@ export function fit(tx: Tx, text: string, among = 1): string {
 export async function contentOf(tx: Tx, { type, execution_id, data }: ExecutionEvent): Promise<Content> {
   if (type === "step.completed") return { "atn.step.preview": data.preview };
   if (type.startsWith("execution.")) return ofExecution(tx, execution_id);
-  const entry = typeof data.entry_id === "number" ? await entryAt(tx, data.entry_id) : undefined;
+  if (type !== "model.completed" && type !== "tool.completed") return {};
+  const entry = data.entry_id === undefined ? undefined : await entryAt(tx, data.entry_id);
   if (entry?.body.kind === "reply") {
     const told = await toldBefore(tx, entry);
     const { parts } = entry.body;
@@ -29,8 +30,9 @@ export async function contentOf(tx: Tx, { type, execution_id, data }: ExecutionE
     };
   }
   if (entry?.body.kind !== "result") return {};
+  const { call_id } = entry.body.result;
   const reply = (await replyBefore(tx, entry))?.body;
-  const call = reply?.kind === "reply" ? callsOf(reply.parts).find(({ id }) => id === data.call_id) : undefined;
+  const call = reply?.kind === "reply" ? callsOf(reply.parts).find(({ id }) => id === call_id) : undefined;
   return {
     "gen_ai.tool.call.arguments": call && fit(tx, call.input),
     "gen_ai.tool.call.result": fit(tx, entry.body.result.text),

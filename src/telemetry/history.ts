@@ -1,5 +1,5 @@
 /** What a span needs to know from before, or after, the event that ends it. */
-import type { StoredEvent, StoredEventType } from "../core/events.ts";
+import type { StoredEvent } from "../core/events.ts";
 import type { Execution } from "../core/records.ts";
 import { iso } from "../core/text.ts";
 import type { Entry, EntryBody } from "../core/transcript.ts";
@@ -8,7 +8,9 @@ import type { Sql } from "../store/store.ts";
 import { table } from "../store/table.ts";
 import { runOf } from "../supervisor/approvals.ts";
 
-export type ExecutionEvent = StoredEvent & { execution_id: string };
+export type ExecutionEvent<Type = StoredEvent["type"]> = Extract<StoredEvent, { type: Type }> & {
+  execution_id: string;
+};
 
 /** An execution's place in its run. The event that ends it has these too. */
 export interface Origin {
@@ -18,17 +20,17 @@ export interface Origin {
 }
 
 const MOST_ENTRIES = 50;
-const ENDINGS: StoredEventType[] = ["execution.completed", "execution.failed", "execution.killed"];
-const STEPS: StoredEventType[] = ["step.started", "step.completed", "step.failed"];
+const ENDINGS: StoredEvent["type"][] = ["execution.completed", "execution.failed", "execution.killed"];
+const STEPS: StoredEvent["type"][] = ["step.started", "step.completed", "step.failed"];
 
 const eventRows = table<Omit<ExecutionEvent, "at"> & { at: number }>("events", { json: ["data"] });
 const entryRows = table<Entry>("entries", { json: ["body"] });
 
 /** Other events of the same execution. */
-async function beside(sql: Sql, event: ExecutionEvent, types: StoredEventType[], rest: string, ...ids: number[]) {
+async function beside(sql: Sql, event: ExecutionEvent, types: StoredEvent["type"][], rest: string, ...ids: number[]) {
   const clause = `where agent_id = ? and execution_id = ? and type in (${types.map(() => "?")}) and ${rest}`;
   const rows = await eventRows.select(sql, clause, event.agent_id, event.execution_id, ...types, ...ids);
-  return rows.map((row) => ({ ...row, at: iso(row.at) }));
+  return rows.map((row) => ({ ...row, at: iso(row.at) }) as ExecutionEvent);
 }
 
 export async function originOf(sql: Sql, event: ExecutionEvent): Promise<Origin | undefined> {
@@ -41,8 +43,8 @@ export async function originOf(sql: Sql, event: ExecutionEvent): Promise<Origin 
 /** The earlier events that say which step and which tool calls are open. No search goes back past a step or a turn. */
 export async function leadUpTo(sql: Sql, event: ExecutionEvent, { mode }: Origin): Promise<ExecutionEvent[]> {
   // One that was killed in the queue has no start at which a search would stop.
-  if (event.data.duration_ms === null) return [];
-  const last = (types: StoredEventType[]) =>
+  if (event.type === "execution.killed" && event.data.duration_ms === null) return [];
+  const last = (types: StoredEvent["type"][]) =>
     beside(sql, event, ["execution.started", ...types], "id < ? order by id desc limit 1", event.id);
   const step = mode === "pipeline" ? await last(STEPS) : [];
   const [turn] = await last(["model.completed", ...STEPS]);

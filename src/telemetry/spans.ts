@@ -1,5 +1,7 @@
 /** Which spans an execution's events end, and what each says. A span is named by a key, from which its id is made. */
+
 import type { Config } from "../core/config.ts";
+import type { ClosedStatus } from "../core/records.ts";
 import { glimpse } from "../core/text.ts";
 import { type ModelCall, modelAttributes, modelCallIn, TOKEN_NAMES } from "./conventions.ts";
 import type { ExecutionEvent, Origin } from "./history.ts";
@@ -19,12 +21,14 @@ export interface Span {
 /** Takes the events of one execution, in order. The last span that it returns is the event's own. */
 export type Tracker = (event: ExecutionEvent) => Span[];
 
+type ToolEvent = ExecutionEvent<"tool.started" | "tool.completed">;
+
 const timeOf = ({ at }: ExecutionEvent) => Date.parse(at);
 const CUT_OFF = { type: "interrupted" };
 
 export function createTracker(origin: Origin, config: Config): Tracker {
-  const tools = new Map<unknown, ExecutionEvent>();
-  let step: ExecutionEvent | undefined;
+  const tools = new Map<string, ToolEvent>();
+  let step: ExecutionEvent<"step.started"> | undefined;
   const parentOf = ({ execution_id }: ExecutionEvent) => step?.id ?? execution_id;
 
   /** Ends the step, and the calls that it or the execution left open. */
@@ -69,9 +73,10 @@ export function createTracker(origin: Origin, config: Config): Tracker {
   };
 }
 
-const startOf = (ended: ExecutionEvent) => timeOf(ended) - Math.max(0, Number(ended.data.duration_ms ?? 0));
+const startOf = (ended: ExecutionEvent) =>
+  timeOf(ended) - Math.max(0, ("duration_ms" in ended.data && ended.data.duration_ms) || 0);
 
-function executionSpan(ended: ExecutionEvent, { run_id, started_by, mode }: Origin): Span {
+function executionSpan(ended: ExecutionEvent<`execution.${ClosedStatus}`>, { run_id, started_by, mode }: Origin): Span {
   const { type, agent_id, execution_id, data } = ended;
   const operation = mode === "pipeline" ? "invoke_workflow" : "invoke_agent";
   const status = type.replace("execution.", "");
@@ -82,11 +87,11 @@ function executionSpan(ended: ExecutionEvent, { run_id, started_by, mode }: Orig
     name: `${operation} ${agent_id}`,
     start: startOf(ended),
     attributes: { "gen_ai.operation.name": operation, "atn.run.id": run_id },
-    error: status === "completed" ? undefined : { type: status, message: data.error },
+    error: type === "execution.completed" ? undefined : { type: status, message: data.error },
   };
 }
 
-function stepSpan(began: ExecutionEvent, error: Span["error"]): Span {
+function stepSpan(began: ExecutionEvent<"step.started">, error: Span["error"]): Span {
   const { index, type, name } = began.data;
   return {
     key: began.id,
@@ -98,9 +103,9 @@ function stepSpan(began: ExecutionEvent, error: Span["error"]): Span {
   };
 }
 
-function toolSpan(began: ExecutionEvent, parent: Span["parent"], error: Span["error"]): Span {
+function toolSpan(began: ToolEvent, parent: Span["parent"], error: Span["error"]): Span {
   // A model can write anything for a tool's name.
-  const name = glimpse(String(began.data.name), 128);
+  const name = glimpse(began.data.name, 128);
   return {
     key: began.id,
     parent,

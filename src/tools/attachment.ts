@@ -20,7 +20,7 @@ export interface AttachmentContent {
 export async function readAttachment(bytes: Buffer): Promise<AttachmentContent | string> {
   if (imageFormatOf(bytes)) return toImage(bytes);
   if (isPdf(bytes)) return readDocument(bytes);
-  const { decode } = await import("./encoding.ts");
+  const { decode, isText } = await import("./encoding.ts");
   const text = decode(bytes);
   return isText(text) ? { media_type: "text/plain", text } : "it is not an image, a PDF or text";
 }
@@ -32,10 +32,4 @@ async function readDocument(bytes: Buffer): Promise<AttachmentContent | string> 
   const content = { media_type: "application/pdf", text, pages };
   const isAccepted = pages <= DOCUMENT_PAGES && bytes.length <= DOCUMENT_BYTES && !isEncrypted;
   return isAccepted ? { ...content, base64: bytes.toString("base64") } : content;
-}
-
-/** Latin-1 has bytes that are not valid, and a log has control characters, but only binary data has both. */
-function isText(text: string): boolean {
-  if (text.includes("\0")) return false;
-  return !(text.includes("\uFFFD") && /(?![\s\u0080-\u009f])\p{Cc}/u.test(text.replaceAll("\x1b", "")));
 }

@@ -17,6 +17,12 @@ export function isBinary(bytes: Uint8Array): boolean {
   return decode(bytes.subarray(0, 8000)).includes("\0");
 }
 
+/** Latin-1 has bytes that are not valid, and a log has control characters, but only binary data has both. */
+export function isText(text: string): boolean {
+  if (text.includes("\0")) return false;
+  return !(text.includes("\uFFFD") && /(?![\s\u0080-\u009f])\p{Cc}/u.test(text.replaceAll("\x1b", "")));
+}
+
 export interface TextFile {
   /** Without the byte order mark. Where the encoding is unknown, each character stands for one byte. */
   text: string;

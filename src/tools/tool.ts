@@ -8,6 +8,8 @@ export { toImage } from "./images.ts";
 export interface ToolContext {
   agentId: string;
   executionId: string;
+  /** What the program gave as the run's `context`. */
+  context?: unknown;
   /** Aborted when the execution ends or the host stops. */
   signal: AbortSignal;
   workspace: Workspace;

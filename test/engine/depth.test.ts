@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { manualClock } from "../support/clock.ts";
 import { child, inOrder, never, range, thinker, tool, use, world } from "../support/world.ts";
@@ -18,8 +19,8 @@ async function lifeOf(id, depth) {
     agents,
     roles: { subject, stuck, quick: "QUICK", leaf: never, above: "ok" },
   });
-  w.write("note", "text");
-  await w.start(id);
+  w.write(join(w.home, "workspaces", id, "note"), "text");
+  await w.start(id, "Begin.", { cwd: undefined });
   await w.until(() => w.model.last("leaf"));
   await w.quiet();
   await w.call("kill_agent", { agent_id: id });

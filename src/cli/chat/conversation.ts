@@ -3,7 +3,6 @@ import type { AtnEvent } from "../../core/events.ts";
 import { outputText } from "../../core/text.ts";
 import { type RunResult, resultOf } from "../../runtime/client.ts";
 import type { Cli } from "../cli.ts";
-import { dataOf } from "../events.ts";
 import { failureOf, outputLines } from "../results.ts";
 import { callText, spent } from "../terminal/format.ts";
 import { dim, fit, proseWrapper, type Text } from "../terminal/text.ts";
@@ -15,6 +14,8 @@ export interface Conversation {
   agent: string;
   /** For the messages from now on. */
   model: string | undefined;
+  /** The stored conversation that the next message is for. With none, that is the one in this folder. */
+  chosen: string | undefined;
   readonly isBusy: boolean;
   readonly hasFailed: boolean;
   /** The end of the reply that is being written, which is not yet a whole line. */
@@ -57,13 +58,12 @@ export function converse(cli: Cli, watching: Watch, agent: string, options: RunO
     [partial, writing, written] = ["", "", writing || written];
   }
 
-  function hear(event: AtnEvent, row: Row | undefined): void {
+  function hear({ type, data }: AtnEvent, row: Row | undefined): void {
     if (!row || row.parent) return;
-    const data = dataOf(event);
-    if (event.type === "model.delta" && data.type === "text") stream(data.text);
-    if (event.type === "model.completed" || event.type === "model.retried") endReply();
-    if (event.type === "model.retried" && written) out.say(dim(`The model failed, and is asked again: ${data.error}`));
-    if (event.type === "tool.started") out.say(fit(dim(`→ ${callText(data.name, data.input)}`), out.width - 1));
+    if (type === "model.delta" && data.type === "text") stream(data.text);
+    if (type === "model.completed" || type === "model.retried") endReply();
+    if (type === "model.retried" && written) out.say(dim(`The model failed, and is asked again: ${data.error}`));
+    if (type === "tool.started") out.say(fit(dim(`→ ${callText(data.name, data.input)}`), out.width - 1));
   }
 
   async function conclude(result: RunResult): Promise<void> {
@@ -93,6 +93,7 @@ export function converse(cli: Cli, watching: Watch, agent: string, options: RunO
   return {
     agent,
     model: options.model,
+    chosen: options.conversation,
     get isBusy() {
       return open.size > 0;
     },
@@ -111,12 +112,15 @@ export function converse(cli: Cli, watching: Watch, agent: string, options: RunO
         ...(process.stdin.isTTY ? { message } : { piped: message }),
         model,
         fresh,
+        // A message to an agent at work steers it, even where each task begins a fresh conversation.
+        conversation: [...open.keys()].at(-1)?.conversation ?? this.chosen,
         cwd: process.cwd(),
       });
       const started = await starting.finally(() => {
         isSending = false;
       });
       fresh = false;
+      this.chosen &&= started.conversation ?? undefined;
       open.set(started, follow(started).catch(cli.fail));
     },
     async interrupt() {

@@ -37,7 +37,9 @@ const COMMANDS: Record<string, { about: string; run(chat: Chat, argument: string
   "/reset": {
     about: "archive the conversation, and start a new one",
     async run({ client, conversation }) {
-      await client.call("reset_conversation", { agent_id: conversation.agent });
+      const { agent: agent_id, chosen } = conversation;
+      const next = await client.call("reset_conversation", { agent_id, conversation: chosen, cwd: process.cwd() });
+      conversation.chosen &&= next.conversation ?? undefined;
       return ["The next task starts a new conversation."];
     },
   },

@@ -29,6 +29,7 @@ export default async function history(
       { head: "STATUS", cell: ({ status }) => marked(status) },
       { head: "WHEN", cell: ({ created_at }) => fromNow(created_at) },
       { head: "TOOK", cell: took, right: true },
+      ...(found.some(({ model }) => model) ? [{ head: "MODEL", cell: ({ model }: Execution) => model ?? "" }] : []),
       { head: "TOKENS", cell: ({ usage }) => tokens(usage.total_tokens), right: true },
       { head: "COST", cell: ({ usage }) => dollars(usage.cost_usd), right: true },
       { head: "RESULT", cell: ({ error, output }) => glimpse(error ?? outputText(output)), flexible: true },

@@ -6,9 +6,9 @@ export default async function run(
   cli: Cli,
   agent: string | undefined,
   words: string[],
-  options: RunOptions,
+  { attach, ...options }: RunOptions & { attach?: string[] },
 ): Promise<number> {
-  const { typed, piped } = await messageIn(cli, words);
+  const { typed, ...more } = await messageIn(cli, words, attach);
   const { agent_id, client } = await prepare(cli, agent, options);
-  return runToEnd(cli, client, { agent_id, message: typed || undefined, piped, ...options });
+  return runToEnd(cli, client, { agent_id, message: typed || undefined, ...more, ...options });
 }

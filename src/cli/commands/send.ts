@@ -2,9 +2,10 @@ import type { InputOf } from "../../runtime/client.ts";
 import type { Cli } from "../cli.ts";
 import { messageIn } from "../input.ts";
 import { NO_HOST } from "../problems.ts";
+import { goesOnWith } from "../results.ts";
 import { dim } from "../terminal/text.ts";
 
-type Options = Pick<InputOf<"send_message">, "type" | "priority">;
+type Options = Pick<InputOf<"send_message">, "type" | "priority" | "conversation"> & { attach?: string[] };
 
 const DELIVERY = {
   started: "starts work on it",
@@ -13,10 +14,16 @@ const DELIVERY = {
   kept: "is switched off, and reads it once it is activated",
 };
 
-export default async function send(cli: Cli, agent_id: string, words: string[], options: Options): Promise<void> {
-  const { typed: content, piped } = await messageIn(cli, words);
+export default async function send(
+  cli: Cli,
+  agent_id: string,
+  words: string[],
+  { attach, ...options }: Options,
+): Promise<void> {
+  const { typed: content, ...more } = await messageIn(cli, words, attach);
   const session = await cli.open();
-  const receipt = await session.call("send_message", { agent_id, content, piped, ...options, cwd: process.cwd() });
+  const receipt = await session.call("send_message", { agent_id, content, ...more, ...options, cwd: process.cwd() });
+  if (receipt.continues !== null) cli.out.say(goesOnWith(receipt));
   const isUnhosted = session.kind === "store" && receipt.execution_id;
   cli.out.print(receipt, [isUnhosted ? `Stored for ${agent_id}.` : `Sent. ${agent_id} ${DELIVERY[receipt.delivery]}.`]);
   if (isUnhosted) cli.out.say(dim(NO_HOST));

@@ -1,7 +1,7 @@
 import { agentIdOf } from "../../core/lifecycle.ts";
 import { messageText } from "../../core/render.ts";
 import { outputText } from "../../core/text.ts";
-import type { ResultOf } from "../../runtime/client.ts";
+import type { Client, ResultOf } from "../../runtime/client.ts";
 import type { Cli } from "../cli.ts";
 import { stepText } from "../events.ts";
 import { pages } from "../pages.ts";
@@ -17,23 +17,52 @@ const PAGE = 200;
 export default async function transcript(
   { open, out, signal }: Cli,
   agent_id: string,
-  execution?: string,
+  execution: string | undefined,
+  { conversation, system }: { conversation?: string; system?: boolean },
 ): Promise<void> {
   const session = await open();
   const execution_id = execution?.replace(/^@?(\d+)$/, `${agent_id}@$1`);
   const read = (limit: number, last?: Entry) =>
-    session.call("get_transcript", { agent_id, execution_id, limit, after: last?.id ?? 0 });
+    session.call("get_transcript", { agent_id, execution_id, conversation, limit, after: last?.id ?? 0 });
+  if (system) {
+    const [last] = await session.call("get_transcript", { agent_id, execution_id, conversation, limit: 1 });
+    return printSetup(out, session, execution_id ?? last?.execution_id, agent_id);
+  }
+
   let current: string | undefined;
   for await (const page of pages(read, { size: PAGE })) {
     signal.throwIfAborted();
     const lines = (out.json ? [] : page).flatMap((entry) => {
-      const heading = entry.execution_id !== current && dim(`── ${entry.execution_id} · ${localTime(entry.at)} ──`);
+      const about = [entry.execution_id, entry.conversation.includes("#") && entry.conversation, localTime(entry.at)];
+      const heading = entry.execution_id !== current && dim(`── ${about.filter(Boolean).join(" · ")} ──`);
       current = entry.execution_id;
       return [heading, ...entryLines(entry, out.width), ""];
     });
     await out.printMore(page, lines);
   }
   await out.printMore([], current ? [] : [`${agent_id} has no transcript yet.`]);
+}
+
+async function printSetup(
+  out: Cli["out"],
+  client: Client,
+  execution_id: string | undefined,
+  agent: string,
+): Promise<void> {
+  const setups = execution_id ? await client.call("get_setup", { execution_id }) : [];
+  const lines = setups.flatMap(({ conversation, system, tools }) => [
+    dim(`── ${execution_id} · ${conversation} ──`),
+    cyan("system"),
+    ...indented(system || "(none)", out.width),
+    "",
+    ...tools.flatMap(({ name, description, input_schema }) => [
+      [cyan("tool "), bold(name)],
+      ...indented(description, out.width),
+      ...wrap(JSON.stringify(input_schema), out.width - 2).map((line) => dim(`  ${line}`)),
+      "",
+    ]),
+  ]);
+  out.print(setups, setups.length ? lines : [`No system text is on record for ${execution_id ?? agent}.`]);
 }
 
 function entryLines(entry: Entry, width: number): Text[] {
@@ -44,9 +73,13 @@ function entryLines(entry: Entry, width: number): Text[] {
   ];
   switch (entry.kind) {
     case "message": {
-      const { source, kind, type, content, data } = entry.message;
+      const { source, kind, type, content, data, guest, attachments = [] } = entry.message;
+      const files = attachments.map(({ name }) => `\n[Attached: ${name}]`).join("");
       const extra = content && kind === "post" && data !== null ? `\n${JSON.stringify(data)}` : "";
-      return block([cyan(source), dim(` · ${kind === "post" ? type : kind}`)], messageText(entry.message) + extra);
+      return block(
+        [cyan(guest === undefined ? source : `${guest} (guest)`), dim(` · ${kind === "post" ? type : kind}`)],
+        (messageText(entry.message) + extra + files).replace(/^\n/, ""),
+      );
     }
     case "prompt":
       return block(cyan("prompt"), entry.text);

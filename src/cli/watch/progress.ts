@@ -1,22 +1,18 @@
 /** The lines that tell of a run as it goes. */
 import type { AtnEvent } from "../../core/events.ts";
 import { glimpse } from "../../core/text.ts";
-import { dataOf, detailOf } from "../events.ts";
+import { detailOf } from "../events.ts";
 import { dim, type Text, yellow } from "../terminal/text.ts";
 import type { Row } from "./tree.ts";
 
 /** What must outlast a live tree, which shows only the present. */
 export function noticeOf(event: AtnEvent): Text {
-  const data = dataOf(event);
-  if (event.type === "budget.unpriced") return [yellow("warning: "), data.warning];
-  if (event.type === "model.retried" && data.next_provider !== data.provider) {
+  const { type, data } = event;
+  if (type === "budget.unpriced") return [yellow("warning: "), data.warning];
+  if (type === "model.retried" && data.next_provider !== data.provider) {
     return dim(`${event.agent_id}: ${glimpse(detailOf(event), 400)}`);
   }
-  if (
-    event.type === "message.posted" &&
-    event.agent_id === "user" &&
-    ["post", "alarm"].includes(`${event.data.kind}`)
-  ) {
+  if (type === "message.posted" && event.agent_id === "user" && ["post", "alarm"].includes(data.kind)) {
     return [yellow("message "), `${detailOf(event)} `, dim("(atn inbox)")];
   }
   return undefined;
@@ -29,18 +25,18 @@ export function plainLine(event: AtnEvent, row: Row): string | undefined {
 }
 
 function wordsFor(event: AtnEvent, { title, parent }: Row): string | undefined {
-  const data = dataOf(event);
-  switch (event.type) {
+  const { type, data } = event;
+  switch (type) {
     case "execution.started":
       return title ? `started: ${title}` : "started";
     case "execution.recovered":
-      return `resumed after a ${event.data.after}`;
+      return `resumed after a ${data.after}`;
     case "execution.completed":
       return "completed";
     case "execution.failed":
     case "execution.killed":
       // The error of the run itself is its result.
-      return `${event.type.slice("execution.".length)}${parent ? `: ${data.error}` : ""}`;
+      return `${type.slice("execution.".length)}${parent ? `: ${data.error}` : ""}`;
     case "execution.restarted":
       return `failed, and starts ${detailOf(event)}`;
     case "conversation.compacted":

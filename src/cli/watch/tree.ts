@@ -1,9 +1,9 @@
 /** What the events so far say of some executions and all that they started. */
-import type { AtnEvent } from "../../core/events.ts";
+import type { AtnEvent, EventOf } from "../../core/events.ts";
 import { agentIdOf, isOpen } from "../../core/lifecycle.ts";
 import type { ExecutionStatus } from "../../core/records.ts";
 import type { ResultOf } from "../../runtime/client.ts";
-import { dataOf, type EventData, stepText } from "../events.ts";
+import { stepText } from "../events.ts";
 import { callText } from "../terminal/format.ts";
 
 export interface Row {
@@ -68,13 +68,12 @@ export function createTree({ everything = false } = {}): Tree {
   }
 
   function apply(event: AtnEvent): Row | undefined {
-    const { type, agent_id, execution_id } = event;
-    const data = dataOf(event);
+    const { type, agent_id, execution_id, data } = event;
     if (type === "agent.created" && data.title !== agent_id && rows.size) titles.set(agent_id, data.title);
-    if (type === "execution.started" && execution_id && (everything || rows.has(data.started_by))) {
+    if (type === "execution.started" && execution_id && (everything || rowOf(data.started_by))) {
       add(execution_id, agent_id, data.started_by);
     }
-    const row = type === "agent.status" ? latest.get(agent_id) : rowOf(execution_id);
+    const row = rowOf(execution_id);
     if (row) Object.assign(row, stateAfter(row, event));
     if (row && type === "model.completed") charge(row, data);
     return row;
@@ -97,7 +96,7 @@ export function createTree({ everything = false } = {}): Tree {
 
 const WAITS: Record<string, string> = { children: "", message: "waiting for a message" };
 
-function charge(row: Row, { tokens, cost_usd }: EventData): void {
+function charge(row: Row, { tokens, cost_usd }: EventOf<"model.completed">["data"]): void {
   for (let payer: Row | undefined = row; payer; payer = payer.parent) {
     payer.total_tokens += tokens.input + tokens.output;
     payer.cost_usd += cost_usd ?? 0;
@@ -108,11 +107,11 @@ type State = Pick<Row, "status" | "doing" | "paused">;
 
 const state = (status: Row["status"], doing = "", paused?: Row["paused"]): State => ({ status, doing, paused });
 
-function stateAfter({ status }: Row, event: AtnEvent): State | undefined {
-  const data = dataOf(event);
-  switch (event.type) {
+function stateAfter({ status }: Row, { type, at, data }: AtnEvent): State | undefined {
+  switch (type) {
     case "execution.started":
     case "execution.recovered":
+    case "execution.woken":
       return state("running");
     case "execution.completed":
       return state("completed", data.preview);
@@ -121,13 +120,11 @@ function stateAfter({ status }: Row, event: AtnEvent): State | undefined {
     case "execution.killed":
       return state("killed", data.error);
     case "execution.restarted":
-      return state("waiting", "", { why: `failed: ${data.error}`, until: Date.parse(event.at) + data.delay_ms });
-    case "agent.status":
-      if (status !== "running" && status !== "waiting") return undefined;
-      if (data.status === "running") return state("running");
-      if (data.status !== "waiting" || data.reason === "restart") return undefined;
+      return state("waiting", "", { why: `failed: ${data.error}`, until: Date.parse(at) + data.delay_ms });
+    case "execution.waiting":
+      if (data.reason === "restart") return undefined;
       if (data.reason === "approval") return state("waiting", "", { why: "needs your approval" });
-      return state("waiting", WAITS[data.reason ?? "children"] ?? `waiting for ${agentIdOf(data.reason)}`);
+      return state("waiting", WAITS[data.reason] ?? `waiting for ${agentIdOf(data.reason)}`);
     case "step.started":
       return state("running", stepText(data));
     case "tool.started":
@@ -135,7 +132,9 @@ function stateAfter({ status }: Row, event: AtnEvent): State | undefined {
     case "model.started":
     case "model.delta":
       // A live event can come late, after the end of an execution that was killed.
-      return isOpen(status) ? state("running", data.type === "text" ? "writing" : "thinking") : undefined;
+      return isOpen(status)
+        ? state("running", type === "model.delta" && data.type === "text" ? "writing" : "thinking")
+        : undefined;
     case "model.paused":
       if (!isOpen(status)) return undefined;
       return state("running", "", { why: data.reason, ...(data.until && { until: Date.parse(data.until) }) });

@@ -1,11 +1,11 @@
 /** Follows work as it goes: a live tree and questions in a terminal, and plain lines in a pipe. */
+
 import { randomUUID } from "node:crypto";
 import type { AtnEvent } from "../../core/events.ts";
 import type { InputOf, ResultOf } from "../../runtime/client.ts";
-import type { Approval } from "../approval.ts";
 import type { Cli } from "../cli.ts";
-import { dataOf } from "../events.ts";
 import { PAGE } from "../pages.ts";
+import { goesOnWith } from "../results.ts";
 import { noticeOf, plainLine } from "./progress.ts";
 import { createQuestions, type Questions } from "./questions.ts";
 import type { Steady } from "./steady.ts";
@@ -38,6 +38,7 @@ export async function watch(cli: Cli, client: Steady, { everything = false } = {
   const questions = createQuestions(client, out, cli.isInteractive, cli.fail);
   const listeners: Parameters<Watch["listen"]>[0][] = [];
   const ours = new Set<number>();
+  const told = new Set<string | null>();
   const ending = new AbortController();
   let cursor = (await client.call("get_status", {})).last_event_id;
   let starting: Promise<unknown> | undefined;
@@ -50,15 +51,14 @@ export async function watch(cli: Cli, client: Steady, { everything = false } = {
   const canBeAnswered = () => cli.isInteractive || client.session.kind !== "host";
 
   function hear(event: AtnEvent): void {
-    const { type, agent_id: agent, execution_id, at: created_at } = event;
-    const data = dataOf(event);
+    const { type, agent_id: agent, execution_id, at: created_at, data } = event;
     // A message that its execution ended without reading passes to the next one.
     if (type === "message.read" && execution_id && data.message_ids.some((id) => ours.delete(id))) {
       tree.add(execution_id, agent).status = "running";
     }
     const row = tree.apply(event);
     if (type === "approval.requested" && isOurs(event) && canBeAnswered()) {
-      questions.add({ ...event.data, id: data.approval_id, agent, execution_id, created_at } as Approval);
+      questions.add({ ...data, id: data.approval_id, agent, execution_id: execution_id as string, created_at });
     }
     if (type === "approval.answered") questions.settle(data.approval_id, data.status);
     const line = noticeOf(event) ?? (row && !out.screen && plainLine(event, row));
@@ -107,6 +107,8 @@ export async function watch(cli: Cli, client: Steady, { everything = false } = {
         // The key makes it safe to ask the next host again.
         const started = await client.call("start_run", input, { idempotencyKey: randomUUID() });
         ours.add(started.message_id);
+        if (started.continues !== null && !told.has(started.conversation)) out.say(goesOnWith(started));
+        told.add(started.conversation);
         if (open.some(({ id }) => id === started.execution_id)) await adopt(started.execution_id);
         else tree.add(started.execution_id, input.agent_id);
         await askWaiting();

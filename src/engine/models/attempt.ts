@@ -1,7 +1,7 @@
 /** One HTTP attempt at a model call, watched for silence, and priced however it ends. */
 
 import { AtnError } from "../../core/errors.ts";
-import type { LiveEvent } from "../../core/events.ts";
+import type { LiveEvent, LiveEventData } from "../../core/events.ts";
 import { iso } from "../../core/text.ts";
 import { type Model, type ModelReply, type ModelRequest, ProviderError } from "../../providers/model.ts";
 import type * as spend from "../../store/spend.ts";
@@ -9,14 +9,14 @@ import { timeout } from "../../system/clock.ts";
 import type { WorkerContext } from "../context.ts";
 import { abortedCharge, replyCharge, reportedCharge } from "./charges.ts";
 
-export type Announce = (type: LiveEvent["type"], data: LiveEvent["data"]) => void;
+export type Announce = <Type extends keyof LiveEventData>(type: Type, data: LiveEventData[Type]) => void;
 
 /** Tells whoever listens now. `after` is the last stored event, which they are to get first. */
 export function announcer({ store, execution }: WorkerContext, after: number): Announce {
   const { clock, secrets } = store.settings;
   return (type, data) => {
     const about = { agent_id: execution.agent_id, execution_id: execution.id };
-    const event = { id: null, type, at: iso(clock.now()), ...about, data: secrets.mask(data) };
+    const event = { id: null, type, at: iso(clock.now()), ...about, data: secrets.mask(data) } as LiveEvent;
     store.signal({ type: "live", event, after });
   };
 }

@@ -1,4 +1,5 @@
 import type { Definition, StepConfig } from "../../core/definition.ts";
+import type { Usage } from "../../core/records.ts";
 import { renderPrompt } from "../../core/render.ts";
 import { outputText } from "../../core/text.ts";
 import { stepTools, TOOL_SETS } from "../../core/toolsets.ts";
@@ -10,7 +11,7 @@ import type { Toolbox } from "../tools/toolbox.ts";
 import { type StepContext, type StepType, wholeText } from "./step.ts";
 
 export const cognitiveStep: StepType<"cognitive"> = async (worker, config, context) => {
-  const { index, outputs } = context;
+  const { index, outputs, inbox } = context;
   const { id, definition } = worker.execution;
   const listens = (toolbox: Toolbox) => (TOOL_SETS.get("atn_full") ?? []).some(toolbox.has);
 
@@ -18,19 +19,20 @@ export const cognitiveStep: StepType<"cognitive"> = async (worker, config, conte
     conversation: `${id}/${index}`,
     fields: fieldsOf(config, definition),
     listens,
-    system: (toolbox) =>
-      [listens(toolbox) && prompt("agent"), toolbox.has("create_agent") && prompt("delegation"), config.system]
-        .filter(Boolean)
-        .join("\n\n"),
+    system(toolbox) {
+      const builtIn = [listens(toolbox) && prompt("agent"), toolbox.has("create_agent") && prompt("delegation")];
+      return { builtIn: builtIn.filter(Boolean).join("\n\n"), own: config.system ?? "" };
+    },
     async open(thread) {
-      const body = renderPrompt(fill(config.prompt, context));
+      const files = config.prompt.includes("{inbox}") ? inbox.flatMap(({ attachments = [] }) => attachments) : [];
+      const body = renderPrompt(fill(config.prompt, context), files);
       // Providers refuse a message with nothing in it.
-      await thread.add(worker.tx, body.text.trim() ? body : renderPrompt(["(empty)"]));
+      await thread.add(worker.tx, body.text.trim() ? body : renderPrompt(["(empty)"], files));
     },
   });
   const usage = await spend.usage(worker.tx, id);
-  for (const earlier of outputs.flatMap((output) => (output.usage as spend.Usage | undefined) ?? [])) {
-    for (const key of Object.keys(usage) as (keyof spend.Usage)[]) usage[key] -= earlier[key];
+  for (const earlier of outputs.flatMap((output) => output.usage ?? [])) {
+    for (const key of Object.keys(usage) as (keyof Usage)[]) usage[key] -= earlier[key];
   }
   return { text, model: reply.model, stop_reason: reply.stop, usage };
 };
@@ -58,8 +60,11 @@ function fill(template: string, { outputs, previous, inbox }: StepContext): (str
       const step = Number(piece.slice("{prev_".length, -1));
       return [step < outputs.length ? outputText(outputs[step]) : piece];
     }
-    // One from a webhook keeps the tag that marks it as untrusted.
-    const messages = inbox.map((message) => (message.untrusted ? message : wholeText(message))).filter(Boolean);
+    // One from a webhook or a guest keeps the tag that says so.
+    const isStranger = ({ untrusted, guest }: InboxMessage) => untrusted || guest !== undefined;
+    const messages = inbox
+      .map((each) => (isStranger(each) ? { ...each, attachments: [] } : wholeText(each)))
+      .filter(Boolean);
     return messages.flatMap((message, at) => (at ? ["\n\n", message] : [message]));
   });
 }

@@ -2,7 +2,7 @@
 import { callsOf, type Part } from "../../core/conversation.ts";
 import { describe } from "../../core/render.ts";
 import type { HistoryRepairs } from "../../core/repairs.ts";
-import { type Entry, type EntryBody, isInput } from "../../core/transcript.ts";
+import { attachmentsOf, type Entry, type EntryBody, isInput, withAttachments } from "../../core/transcript.ts";
 
 const NO_IMAGE = "[The image was left out: this model cannot see it.]";
 
@@ -85,7 +85,8 @@ function withoutThinking(body: EntryBody): EntryBody {
 }
 
 function withoutImages(body: EntryBody): EntryBody {
-  if (body.kind !== "result" || !body.result.images?.length) return body;
+  const asText = attachmentsOf(body).map((each) => ({ ...each, base64: undefined, text: each.text ?? NO_IMAGE }));
+  if (body.kind !== "result" || !body.result.images?.length) return withAttachments(body, asText);
   return { ...body, result: { ...body.result, text: `${body.result.text}\n${NO_IMAGE}`, images: undefined } };
 }
 

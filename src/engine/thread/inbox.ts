@@ -1,7 +1,9 @@
+import { OWNER } from "../../core/definition.ts";
 import { absorb } from "../../core/lifecycle.ts";
-import type { Execution, Message } from "../../core/records.ts";
+import { type Execution, type Message, SOURCES } from "../../core/records.ts";
 import { cutReport } from "../../core/text.ts";
-import { type EntryBody, inboxMessageOf, weigh, weightOf } from "../../core/transcript.ts";
+import { type EntryBody, inboxMessageOf, PAGE_TOKENS, tokensIn, weigh, weightOf } from "../../core/transcript.ts";
+import * as attachments from "../../store/attachments.ts";
 import { emit } from "../../store/events.ts";
 import * as executions from "../../store/executions.ts";
 import * as messages from "../../store/messages.ts";
@@ -28,18 +30,18 @@ export async function readInbox(tx: Tx, execution: Execution, thread: Thread, ro
     if (listed.bytes > MOST_BYTES && (batch.length || unseen.length)) break;
     const message = await messages.whole(tx, listed);
     const isOrder = message.type !== "info" && message.kind !== "notice";
-    const steers = message.provenance.origin === "owner" || message.source === superior;
+    const steers = message.source === OWNER || message.source === SOURCES.guest || message.source === superior;
     // Only the first batch is kept whole, or a backlog would never leave the window.
     const task = message.id <= opened_by && !progress.last_turn_at ? "opening" : steers && "steering";
     const body: EntryBody = {
       kind: "message",
       message: inboxMessageOf(
         fitted(message, roomBytes),
-        definition.prompt ?? (message.data === null ? prompt("no-task") : ""),
+        definition.prompt ?? (message.data === null && !message.attachments.length ? prompt("no-task") : ""),
       ),
       ...(isOrder && task && { task }),
     };
-    room -= weigh(body);
+    room -= weigh(await attachments.filledIn(tx, body));
     if (room < 0 && (batch.length || unseen.length)) break;
     await messages.update(tx, message.id, { is_read: true });
     await thread.add(tx, body);
@@ -52,8 +54,14 @@ export async function readInbox(tx: Tx, execution: Execution, thread: Thread, ro
   await emit(tx, "message.read", execution, { message_ids: batch.map((message) => message.id) });
 }
 
-/** In a small window, one child's report must leave room for the others'. */
+/** In a small window, a long PDF goes as its text, and one child's report must leave room for the others'. */
 function fitted(message: Message, roomBytes: number): Message {
+  const pages = message.attachments.reduce((sum, { pages = 0 }) => sum + pages, 0);
+  if (pages * PAGE_TOKENS > tokensIn(2 * roomBytes))
+    return {
+      ...message,
+      attachments: message.attachments.map((each) => (each.pages ? { ...each, as_text: true } : each)),
+    };
   const report = message.kind === "notice" && Object(message.data).result_preview;
   if (typeof report !== "string") return message;
   const result_preview = cutReport(report, Math.max(LEAST_REPORT_CHARS, Math.floor(roomBytes / 2)));

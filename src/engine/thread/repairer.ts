@@ -46,8 +46,9 @@ export function createRepairer(thread: Thread): Repairer {
 
   function describe(execution: Execution, model: Model, sized: Sized, cap: number, repairs: Repairs): RefusedRequest {
     const entries = repaired(thread.entries, repairs);
-    const { turns, temperature, reasoning } = sized.request;
+    const { turns, temperature, reasoning, schema } = sized.request;
     const hasImages = turns.some((turn) => turn.role === "tool" && turn.results.some(({ images }) => images?.length));
+    const hasMedia = turns.some((turn) => turn.role === "user" && turn.media);
     const replies = turns.filter((turn) => turn.role === "assistant");
     const isOwnMessage = ({ body, execution_id }: Entry) => body.kind !== "result" && execution_id === execution.id;
     return {
@@ -61,8 +62,8 @@ export function createRepairer(thread: Thread): Repairer {
       has: {
         userAfterResult: hasImages || turns.some(({ role }, at) => role === "user" && turns[at - 1]?.role === "tool"),
         thinking: replies.some(({ parts }) => parts.some((part) => part.type === "thinking" || part.provider_data)),
-        options: temperature !== undefined || reasoning !== undefined || /claude|gpt/i.test(model.id),
-        images: hasImages,
+        options: [temperature, reasoning, schema].some((each) => each !== undefined) || /claude|gpt/i.test(model.id),
+        images: hasImages || hasMedia,
         replies: replies.length > 0,
         dialects: Boolean(model.hasDialects),
       },

@@ -31,12 +31,13 @@ interface Setting {
   conversation: string;
   fields: ModelFields & { max_turns: number };
   system: string;
+  schema: Record<string, unknown> | undefined;
   toolbox: Toolbox;
   listens: boolean;
   notes: Notes;
 }
 
-export function requestsOn(thread: Thread, { conversation, fields, system, toolbox, listens, notes }: Setting) {
+export function requestsOn(thread: Thread, { conversation, fields, system, schema, toolbox, listens, notes }: Setting) {
   const fixedBytes = Buffer.byteLength(JSON.stringify(system)) + toolbox.bytes + OVERHEAD_BYTES;
   const repairer = createRepairer(thread);
   const hasTools = toolbox.specs.length > 0;
@@ -89,6 +90,7 @@ export function requestsOn(thread: Thread, { conversation, fields, system, toolb
       maxTokens: Math.min(fields.max_tokens ?? model.defaultMaxTokens, room),
       temperature: fields.temperature,
       reasoning: fields.reasoning,
+      schema,
       cacheKey,
     };
     return {
@@ -104,7 +106,11 @@ export function requestsOn(thread: Thread, { conversation, fields, system, toolb
         });
         const turns = (execution.progress.turns ?? 0) + 1;
         execution.progress = { ...execution.progress, turns, last_turn_at: tx.now, crashes: undefined };
-        await executions.update(tx, execution.id, { progress: execution.progress, used_model: true });
+        await executions.update(tx, execution.id, {
+          progress: execution.progress,
+          used_model: true,
+          model: `${model.provider}:${model.id}`,
+        });
         return entry;
       },
     };

@@ -26,11 +26,13 @@ interface Setting {
   identity: string | undefined;
   /** Its model has not yet replied in this conversation. */
   isNew: boolean;
+  /** Its conversation begins with its creator's. */
+  isForked: boolean;
 }
 
 export async function surroundings(
   worker: WorkerContext,
-  { toolbox, workspace, grant, identity, isNew }: Setting,
+  { toolbox, workspace, grant, identity, isNew, isForked }: Setting,
 ): Promise<Notes> {
   const { execution, store } = worker;
   const { home } = store.settings;
@@ -45,6 +47,8 @@ export async function surroundings(
     toolbox.has("bash") && aboutSandbox(store.settings.config.sandbox, grant),
   ];
   return {
+    forked: isForked ? prompt("forked") : undefined,
+    guest: identity && execution.provenance.guest !== undefined && !execution.started_by ? prompt("guest") : undefined,
     place: place.filter(Boolean).join("\n"),
     // Once it has begun, the changes are its own.
     git: hasFiles && !execution.used_model ? await gitState(workspace.root, home) : undefined,

@@ -2,8 +2,18 @@
 
 import { callsOf, type ToolCall, type Turn } from "../../core/conversation.ts";
 import type { Link } from "../../core/records.ts";
-import { appendTurn, type Entry, type EntryBody, type Reply, tokensIn, weigh } from "../../core/transcript.ts";
+import {
+  appendTurn,
+  attachmentsOf,
+  type Entry,
+  type EntryBody,
+  type Reply,
+  tokensIn,
+  weigh,
+  withAttachments,
+} from "../../core/transcript.ts";
 import type { Model } from "../../providers/model.ts";
+import * as attachments from "../../store/attachments.ts";
 import * as entries from "../../store/entries.ts";
 import type { Tx } from "../../store/store.ts";
 import { withoutRefusals } from "./history.ts";
@@ -31,6 +41,8 @@ export async function openThread(tx: Tx, execution: Link, conversation: string):
 
   function take(entry: Entry): void {
     const { body } = entry;
+    // Its call has been pruned.
+    if (body.kind === "result" && !thread.unanswered.length) return;
     thread.entries.push(entry);
     thread.bytes += weigh(body);
     appendTurn(thread.turns, body);
@@ -48,14 +60,16 @@ export async function openThread(tx: Tx, execution: Link, conversation: string):
     counted = undefined;
     Object.assign(thread, { entries: [], turns: [], bytes: 0, reply: undefined, unanswered: [] });
     Object.assign(thread, { callIds: new Set(), notes: new Map() });
-    for (const entry of withoutRefusals(await entries.current(tx, conversation))) take(entry);
+    for (const entry of withoutRefusals(await entries.current(tx, conversation)))
+      take(attachmentsOf(entry.body).length ? await filledIn(tx, entry) : entry);
   }
 
   const thread = {
     async add(tx, body) {
-      const entry = await entries.append(tx, execution, conversation, tx.settings.secrets.mask(body));
+      const stored = withAttachments(body, attachmentsOf(body).map(attachments.withoutContent));
+      const entry = await entries.append(tx, execution, conversation, tx.settings.secrets.mask(stored));
       if (body.kind === "summary") await load(tx);
-      else take(entry);
+      else take(await filledIn(tx, entry));
       return entry;
     },
     tokens({ provider, id }, bytes) {
@@ -65,4 +79,8 @@ export async function openThread(tx: Tx, execution: Link, conversation: string):
   } as Thread;
   await load(tx);
   return thread;
+}
+
+async function filledIn(tx: Tx, entry: Entry): Promise<Entry> {
+  return { ...entry, body: await attachments.filledIn(tx, entry.body) };
 }

@@ -88,6 +88,7 @@ async function callTool(
   const context = {
     agentId: execution.agent_id,
     executionId: execution.id,
+    context: execution.context ?? undefined,
     signal,
     workspace: watched,
     maxChars,

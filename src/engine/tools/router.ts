@@ -135,7 +135,7 @@ async function callInward(
   offer: Exclude<Offer, { kind: "tool" }>,
 ): Promise<ToolOutput> {
   const { thread, fields } = parts;
-  const caller = { id: worker.execution.agent_id, execution: worker.execution, fields };
+  const caller = { id: worker.execution.agent_id, execution: worker.execution, fields, reply: thread.reply };
   const awaited = () =>
     thread.unanswered.filter(({ name }) => name === call.name).map((each) => Object(inputOf(each)).agent_id);
   const output =

@@ -3,9 +3,10 @@ import { abridged } from "../entries.ts";
 import * as large from "../large.ts";
 import type { Sql } from "../store.ts";
 import { column } from "../table.ts";
+import { makeConversations } from "./2-conversations.ts";
 import { type Migration, runAll } from "./migration.ts";
 
-export const format2: Migration = async (sql) => {
+export const format2: Migration = async (sql, serial) => {
   await runAll(sql, TABLES);
   await sql.run("insert into counters values ('mask_salt', ?)", randomInt(2 ** 48 - 1));
   await sql.run("update messages set bytes = octet_length(content) + octet_length(data)");
@@ -20,6 +21,7 @@ export const format2: Migration = async (sql) => {
   await sql.run("update timers set set_at = coalesce((select max(at) from events), 0)");
   await sql.run(`insert into timers (kind, subject, due, set_at)
     select 'check_in', id, started_at, started_at from executions where ended_at is null and status = 'waiting'`);
+  await makeConversations(sql, serial);
 };
 
 async function nameActivities(sql: Sql): Promise<void> {

@@ -13,6 +13,7 @@ const PAGE = 50;
 
 const ORIGINS = {
   owner: "By you",
+  guest: "By a guest",
   timer: "On schedule",
   webhook: "By webhook",
   forward: "Forwarded",

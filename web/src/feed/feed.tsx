@@ -127,7 +127,7 @@ export function Feed({ row, scope }: { row: Row; scope: Scope }) {
   const isBusy = row.status === "running" || row.status === "waiting";
   const isOff = row.status === "stopped" || row.status === "registered";
   const hasOlder = state.hasOlder && !hasArchive;
-  if (!state.conversation) {
+  if (state.conversation === undefined) {
     return <div className="feed-frame centred">{state.error && <Problem text={state.error.message} />}</div>;
   }
   if (items.length || hasOlder || isBusy) return <List {...{ thread, scope, state, items, hasOlder }} />;

@@ -36,7 +36,7 @@ export function isWithin(scope: Scope, execution: Execution | undefined): boolea
 }
 
 /** Only a conversation that is resumed has a number, and only such a one is archived. */
-function isArchived({ conversation, ended_at }: Execution, current: string | undefined): boolean {
+function isArchived({ conversation, ended_at }: Execution, current: string | null | undefined): boolean {
   return ended_at !== null && conversation.includes("#") && conversation !== current;
 }
 

@@ -22,7 +22,7 @@ export function applyTo(drafts: Drafts, { type, at, agent_id, execution_id, data
   const blank = { agent_id, execution_id, since: at, text: "", thinking: "" };
   const before = drafts.get(execution_id);
   if (type === "model.started") drafts.set(execution_id, blank);
-  else if (type === "model.paused") drafts.set(execution_id, { ...blank, paused: String(data.reason) });
+  else if (type === "model.paused") drafts.set(execution_id, { ...blank, paused: data.reason });
   else if (type === "model.delta" && (data.type === "text" || data.type === "thinking")) {
     // With no draft yet, the stream was joined in the middle of a reply.
     const draft = before ?? { ...blank, [data.type]: "…" };

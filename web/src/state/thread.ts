@@ -14,7 +14,7 @@ export interface Scope {
 
 export interface ThreadState extends Pick<FeedPage, "entries" | "unread"> {
   /** The agent's current conversation. Undefined until the first page has come. */
-  conversation?: string;
+  conversation?: string | null;
   executions: ReadonlyMap<string, Execution>;
   hasOlder: boolean;
   /** Streamed replies that are stored but not yet read, and are shown meanwhile. */
