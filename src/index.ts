@@ -1,5 +1,5 @@
 export { AtnError } from "./core/errors.ts";
-export type { AtnEvent } from "./core/events.ts";
+export type { AtnEvent, EventOf } from "./core/events.ts";
 export { type Atn, createAtn } from "./library/atn.ts";
 export type { AgentDefinition, ApprovalRequest, AtnOptions } from "./library/options.ts";
 export type { AttachedFile, RunOptions, RunStream } from "./library/run.ts";

@@ -144,3 +144,58 @@ describe("the library", () => {
     expect([stdout, readdirSync(folder)]).toEqual(["Hello.\n", []]);
   });
 });
+
+describe("a run", () => {
+  async function poet(play, agent = {}) {
+    const model = scriptedModel(play);
+    const agents = [{ id: "poet", tools: ["atn_core"], ...agent }];
+    const atn = await createAtn({ env: NO_OLLAMA, agents, providers: { model } });
+    onTestFinished(atn.close);
+    return Object.assign(atn, { model });
+  }
+
+  it("with a zod schema has its defaults, transforms and refinements applied", async () => {
+    const atn = await poet(['{"n":"x"}', '{"n":2}']);
+    const schema = z.object({ n: z.number().transform((n) => n * 2), unit: z.string().default("cm") });
+    expect((await atn.run("poet", "Hi", { schema })).output.value).toEqual({ n: 4, unit: "cm" });
+    const odd = z.object({ n: z.number().refine((n) => n % 2 === 1, "must be odd") });
+    expect(await atn.run("poet", "Hi", { schema: odd })).toMatchObject({
+      status: "failed",
+      error: expect.stringMatching(/must be odd/),
+    });
+    await expect(atn.run("poet", "Hi", { schema: z.date() })).rejects.toThrow(/cannot be asked for this schema/);
+  });
+
+  it("of an agent with a zod output_schema is held to it", async () => {
+    const atn = await poet(["{}", '{"n":2}'], { output_schema: z.object({ n: z.number() }) });
+    expect((await atn.run("poet", "Hi")).output.value).toEqual({ n: 2 });
+    expect(atn.model.requests[0].schema).toMatchObject({ required: ["n"] });
+  });
+
+  it("streams its own events and its children's to their end, and nobody else's", async () => {
+    const atn = await poet(({ turn, heard }) =>
+      heard.includes("PART") || turn
+        ? { thinking: "Hm.", text: "Done." }
+        : use(tool("create_agent", { prompt: "PART" })),
+    );
+    const runs = ["a", "b"].map((conversation) => atn.stream("poet", "Hi", { conversation }));
+    for (const run of runs) {
+      const { execution_id } = await run.result;
+      const events = await Array.fromAsync(run);
+      expect(new Set(events.map((event) => event.execution_id)).size).toBe(2);
+      expect(events.at(-1)).toMatchObject({ type: "execution.completed", execution_id });
+      const deltas = events.flatMap(({ type, data }) => (type === "model.delta" ? [data.type] : []));
+      expect(deltas).toEqual(expect.arrayContaining(["thinking", "text"]));
+    }
+  });
+
+  it("goes on when its stream is left, and one that cannot start fails its stream", async () => {
+    const held = gate();
+    const atn = await poet(() => held.then(() => "Done."));
+    const run = atn.stream("poet", "Hi");
+    for await (const _ of run) break;
+    held.open();
+    expect((await run.result).status).toBe("completed");
+    await expect(Array.fromAsync(atn.stream("nobody"))).rejects.toThrow(/no agent "nobody"/);
+  });
+});

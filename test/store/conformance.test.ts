@@ -85,7 +85,7 @@ describe("a store", () => {
     const store = await open();
     await Promise.all(range(3).map((n) => store.transact((tx) => events.emit(tx, "agent.removed", `a${n}`, {}))));
     await store.transact((tx) => events.expire(tx, tx.now + 1, 10));
-    await store.transact((tx) => events.emit(tx, "agent.created", "a4"));
+    await store.transact((tx) => events.emit(tx, "agent.removed", "a4", {}));
     expect(await store.read((tx) => events.page(tx, { after: 0, limit: 10 }))).toMatchObject([
       { id: 4, agent_id: "a4" },
     ]);
