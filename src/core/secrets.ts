@@ -53,18 +53,11 @@ export function createSecrets(initial: Iterable<string> = [], salt = ""): Secret
     return Object.keys(value).some((key) => holds(key) || holds(value[key as keyof typeof value]));
   }
 
-  function mask(value: unknown): unknown {
-    if (typeof value === "string") return maskText(value);
-    if (Array.isArray(value)) return value.map(mask);
-    if (typeof value !== "object" || value === null) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, inner]) => [mask(key), mask(inner)]));
-  }
-
   for (const secret of initial) add(secret);
   return {
     add,
     within: holds,
-    mask: <T>(value: T) => (known.length && holds(value) ? (mask(value) as T) : value),
+    mask: <T>(value: T) => (known.length && holds(value) ? (mapTexts(value, maskText) as T) : value),
     secretOf: (wanted) => known.find((secret) => maskOf(secret) === wanted),
     sibling: () => createSecrets([], salt),
     setSalt(given) {
@@ -105,5 +98,13 @@ export function unmask(text: string, secretOf: (mask: string) => string | undefi
 
 /** The same, throughout some JSON data. */
 export function unmaskAll<T>(value: T, secretOf: (mask: string) => string | undefined): T {
-  return JSON.parse(JSON.stringify(value), (_, each) => (typeof each === "string" ? unmask(each, secretOf) : each));
+  return mapTexts(value, (text) => unmask(text, secretOf)) as T;
+}
+
+/** JSON data with each text changed, keys included. */
+function mapTexts(value: unknown, change: (text: string) => string): unknown {
+  if (typeof value === "string") return change(value);
+  if (Array.isArray(value)) return value.map((each) => mapTexts(each, change));
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [change(key), mapTexts(inner, change)]));
 }

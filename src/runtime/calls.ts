@@ -17,6 +17,8 @@ export async function callAsOwner(
   operation: Operation,
   input: unknown,
   options: CallOptions,
+  /** Resolves once the file tasks so far are done. */
+  tidied: () => Promise<unknown> | undefined,
 ): Promise<unknown> {
   const attachments = (await operation.attachments?.(parse(operation.input, input))) ?? [];
   const work = (tx: Tx) => perform(tx, operation, { id: OWNER, attachments }, input);
@@ -27,9 +29,24 @@ export async function callAsOwner(
     return untilClosed(store, work, timeout === undefined ? WAIT_MS : toMs(timeout), signal);
   }
   const key = [operation.route, (input as { agent_id?: unknown } | undefined)?.agent_id, idempotencyKey];
-  const result = await store.transact((tx) => (idempotencyKey ? once(tx, key, () => work(tx)) : work(tx)));
+
+  // A call waits for the work on files that it has caused, and for nobody else's.
+  let hasFileTasks = false;
+  function transact<Result>(write: (tx: Tx) => Promise<Result>): Promise<Result> {
+    return store.transact((tx) =>
+      write({
+        ...tx,
+        signal(given) {
+          hasFileTasks ||= given.type === "file_tasks";
+          tx.signal(given);
+        },
+      }),
+    );
+  }
+  const result = await transact((tx) => (idempotencyKey ? once(tx, key, () => work(tx)) : work(tx)));
   const { rest } = operation;
-  while (rest && (await store.transact((tx) => rest(tx, result))));
+  while (rest && (await transact((tx) => rest(tx, result))));
+  if (hasFileTasks) await tidied();
   return result;
 }
 

@@ -15,35 +15,35 @@ import { post } from "../supervisor/post.ts";
 type Record = (tx: Tx) => Promise<unknown>;
 
 /** Returns those that failed, which stay for the next time. */
-export async function doFileTasks(world: World): Promise<{ chore: FileTask; error: unknown }[]> {
-  const failed: { chore: FileTask; error: unknown }[] = [];
+export async function doFileTasks(world: World): Promise<{ task: FileTask; error: unknown }[]> {
+  const failed: { task: FileTask; error: unknown }[] = [];
   const records: Record[] = [];
   const { store } = world;
-  for (const { id, chore } of await store.read(fileTasks.pending)) {
+  for (const { id, task } of await store.read(fileTasks.pending)) {
     try {
-      const record = await doFileTask(world, chore);
+      const record = await doFileTask(world, task);
       records.push(async (tx) => [await record?.(tx), await fileTasks.done(tx, id)]);
     } catch (error) {
-      failed.push({ chore, error });
+      failed.push({ task, error });
     }
   }
   await Promise.all(records.map((record) => store.transact(record)));
   return failed;
 }
 
-async function doFileTask({ store, sandbox }: World, chore: FileTask): Promise<Record | undefined> {
+async function doFileTask({ store, sandbox }: World, task: FileTask): Promise<Record | undefined> {
   const { home } = store.settings;
-  const id = chore.agent_id;
-  if (chore.type === "write_file") {
+  const id = task.agent_id;
+  if (task.type === "write_file") {
     await store.transact((tx) => writeFirstFile(tx, id));
     return undefined;
   }
 
   // The owner may have made a new agent of this id since.
   const heir = await store.read((tx) => agents.find(tx, id));
-  if (chore.file && chore.file !== heir?.file) await deleteAgentFile(home, chore.file);
-  await Promise.all([id, ...(chore.others ?? [])].map(sandbox.forget));
-  if (!chore.worktree) return undefined;
+  if (task.file && task.file !== heir?.file) await deleteAgentFile(home, task.file);
+  for (const each of [id, ...(task.others ?? [])]) await sandbox.forget(each);
+  if (!task.worktree) return undefined;
   const { path, branch } = worktreeOf(id);
   const { kept: content } = await dropWorktree({ path: resolve(home, path), branch });
   const info = { agent_id: OWNER, source: SOURCES.runtime, kind: "alarm", type: "info", priority: "normal" } as const;

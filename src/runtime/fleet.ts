@@ -67,9 +67,9 @@ export function createFleet(world: World, env: Environment, supplied: Given[]): 
     for (const { of, key, ...fault } of [...faults, ...warnings]) {
       problems.push({ ...fault, path: of.path ?? of.id, line: of.path ? await lineOf(home, of.path, key) : undefined });
     }
-    for (const { chore, error } of failed) {
+    for (const { task, error } of failed) {
       problems.push({
-        path: `agents/${chore.agent_id}`,
+        path: `agents/${task.agent_id}`,
         severity: "error",
         message: `cannot be updated: ${messageOf(error)}`,
       });

@@ -144,15 +144,13 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     const operation = everyOperation.get(name as OperationName);
     if (!operation) throw new AtnError("missing", `There is no operation "${name}".`);
     if (operation.access === "host") return operation.run(hostFor(within(given.signal)), parse(operation.input, input));
-    const before = tidying;
-    const result = await callAsOwner(
+    return callAsOwner(
       store,
       operation,
       input,
       operation.waits ? { signal: within(given.signal) } : given,
+      () => tidying,
     );
-    if (tidying !== before) await tidying;
-    return result;
   }
 
   async function start(engineOptions: EngineOptions): Promise<Engine> {

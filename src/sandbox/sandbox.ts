@@ -63,7 +63,9 @@ export function createSandbox(options: SandboxOptions): Sandbox {
       await removeTree(old);
     },
     async forget(agentId) {
-      await Promise.all([agentFolder(env, home, agentId), claudeFolder(home, agentId)].map(removeTree));
+      await Promise.all(
+        [agentFolder(env, home, agentId), claudeFolder(home, agentId)].filter(existsSync).map(removeTree),
+      );
     },
     // Each command owns its proxy and its files, and gives them up when it ends.
     async close() {},

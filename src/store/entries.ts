@@ -1,4 +1,4 @@
-import type { Link, Message } from "../core/records.ts";
+import type { Link } from "../core/records.ts";
 import type { Entry, EntryBody, InboxMessage } from "../core/transcript.ts";
 import { segmentsOf } from "./conversations.ts";
 import * as large from "./large.ts";
@@ -21,15 +21,13 @@ export async function append(tx: Tx, { id, agent_id }: Link, conversation: strin
 }
 
 /**
- * Adds a message that a pipeline has read. `listed` is its abridged row. The entry shares the whole of a large
- * one with that row, which is safe as the two are deleted together.
+ * Adds a message that a pipeline has read, as its row has it. The entry shares the whole of a large one with that row,
+ * which is safe as the two are deleted together.
  */
-export async function appendRead(tx: Tx, reader: Link, message: InboxMessage, listed: Message): Promise<void> {
-  const { id, agent_id } = reader;
-  const shown = { ...message, content: listed.content || message.content, data: listed.data };
-  const bytes = listed.bytes > large.LARGE_BYTES ? listed.bytes : 0;
+export async function appendRead(tx: Tx, { id, agent_id }: Link, message: InboxMessage, size: number): Promise<void> {
+  const bytes = size > large.LARGE_BYTES ? size : 0;
   const row = { agent_id, execution_id: id, conversation: id, bytes, created_at: tx.now };
-  await rows.append(tx, { ...row, kind: "message", body: { kind: "message", message: shown } });
+  await rows.append(tx, { ...row, kind: "message", body: { kind: "message", message } });
 }
 
 const mayBeLarge = ({ kind }: EntryBody) => kind === "message" || kind === "step" || kind === "prompt";

@@ -75,10 +75,8 @@ async function claimInbox(tx: Tx, execution: Execution): Promise<Message[]> {
 async function readInbox(tx: Tx, execution: Execution): Promise<Execution["provenance"]> {
   const { id, provenance, definition } = execution;
   const inbox = await messages.unread(tx, id);
-  for (const listed of inbox) {
-    const message = inboxMessageOf(await messages.whole(tx, listed), definition.prompt);
-    await entries.appendRead(tx, execution, message, listed);
-  }
+  for (const message of inbox)
+    await entries.appendRead(tx, execution, inboxMessageOf(message, definition.prompt), message.bytes);
   await messages.markRead(tx, id);
   return absorb(provenance, inbox);
 }

@@ -13,7 +13,7 @@ import * as timers from "../store/timers.ts";
 import { close } from "./close.ts";
 
 /** Agents and executions together. */
-const SHARE = 500;
+const SHARE = 200;
 /** Whoever asked for the removal usually sees it through. The timer is for when they do not. */
 const TAKE_OVER_MS = 250;
 
