@@ -39,7 +39,7 @@ export async function sync(tx: Tx, world: World, survey: Survey): Promise<(Defin
   const seen = await seenFiles.of(tx, tx.node);
   // These files are about to change, or an operation has written them since they were read.
   const stale = new Set([
-    ...(await fileTasks.pending(tx)).map(({ chore }) => chore.agent_id),
+    ...(await fileTasks.pending(tx)).map(({ task }) => task.agent_id),
     ...seen.keys().filter((id) => seen.get(id) !== seenBefore.get(id)),
   ]);
   const present = new Set([...given.map(({ id }) => id), ...survey.unread, ...stale]);
