@@ -52,7 +52,7 @@ export const approvals = () =>
       await sees(page, "Done.");
       await follow(page, "Inbox");
       await page.getByText("Read", { exact: true }).click();
-      await sees(page.locator(".letter"), "hidden.txt");
+      await sees(page.locator(".message"), "hidden.txt");
       await isClean();
     });
 

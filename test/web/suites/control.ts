@@ -150,6 +150,6 @@ export const control = () =>
       expect(await page.getByRole("button", { name: /^Model: / }).count()).toBe(0);
       await say(page, "Hello?");
       await sees(page, "Run 1 failed");
-      await sees(page.locator(".letter"), "Hello?");
+      await sees(page.locator(".message"), "Hello?");
     });
   });

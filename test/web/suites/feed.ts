@@ -85,7 +85,7 @@ export const feed = () =>
     it("names the sender of each notice, and draws who woke whom and what each subtree spent", async () => {
       const { page, finish } = await openFamily();
       finish();
-      await eventually(() => page.locator(".letter:not(.own)").innerText()).toMatch(
+      await eventually(() => page.locator(".message:not(.own)").innerText()).toMatch(
         /Survey the coast\s+completed.*done/s,
       );
       await follow(page, "Run 1 completed");

@@ -12,7 +12,7 @@ export type FileError = ResultOf<"get_status">["file_errors"][number];
 export type FeedPage = ResultOf<"get_feed">;
 export type Entry = FeedPage["entries"][number];
 export type Execution = FeedPage["executions"][number];
-export type Letter = Extract<Entry, { kind: "message" }>["message"];
+export type InboxMessage = Extract<Entry, { kind: "message" }>["message"];
 export type ToolResult = Extract<Entry, { kind: "result" }>["result"];
 
 export const OWNER = "user";

@@ -10,7 +10,7 @@ import { Fields } from "../ui/values.tsx";
 import { CallItem } from "./call.tsx";
 import { Fold } from "./fold.tsx";
 import type { Item, Step } from "./items.ts";
-import { LetterItem } from "./letter.tsx";
+import { MessageItem } from "./message.tsx";
 
 function Aside({ id, label, text, icon: Icon }: { id: string; label: string; text: string; icon: typeof Brain }) {
   const summary = (
@@ -77,8 +77,8 @@ function Ending({ execution }: { execution: Execution }) {
 
 export const FeedItem = memo(function FeedItem({ item }: { item: Item }) {
   switch (item.kind) {
-    case "letter":
-      return <LetterItem letter={item.letter} at={item.at} isUnread={item.isUnread} />;
+    case "message":
+      return <MessageItem message={item.message} at={item.at} isUnread={item.isUnread} />;
     case "text":
       return <Text text={item.text} />;
     case "thinking":

@@ -1,5 +1,5 @@
 /** Turns a transcript into what the feed shows, one item a row. */
-import type { Entry, Execution, Letter, ToolResult } from "../api/types.ts";
+import type { Entry, Execution, InboxMessage, ToolResult } from "../api/types.ts";
 import type { Scope, ThreadState } from "../state/thread.ts";
 
 export interface Call {
@@ -20,7 +20,7 @@ export interface Step {
 }
 
 export type Item = { key: string } & (
-  | { kind: "letter"; letter: Letter; at: string; isUnread?: boolean }
+  | { kind: "message"; message: InboxMessage; at: string; isUnread?: boolean }
   | { kind: "text" | "thinking"; text: string }
   | { kind: "aside"; label: string; text: string }
   | { kind: "ending"; execution: Execution }
@@ -44,7 +44,7 @@ function partsOf(entry: Entry, state: Call["state"]): Item[] {
   const key = String(entry.id);
   switch (entry.kind) {
     case "message":
-      return [{ key: `m${entry.message.id}`, kind: "letter", letter: entry.message, at: entry.at }];
+      return [{ key: `m${entry.message.id}`, kind: "message", message: entry.message, at: entry.at }];
     case "prompt":
       return [{ key, kind: "aside", label: "Prompt", text: entry.text }];
     case "note":
@@ -122,9 +122,9 @@ export function itemsOf(source: Source, scope: Scope): { items: Item[]; hasArchi
 
   // What is still unread takes its place by time among the endings, so that a message comes before its failure.
   const unread = isLive ? source.unread.filter(({ kind }) => kind !== "heartbeat") : [];
-  for (const letter of unread) {
-    endBefore({ id: Number.MAX_SAFE_INTEGER, at: letter.at });
-    items.push({ key: `m${letter.id}`, kind: "letter", letter, at: letter.at, isUnread: true });
+  for (const message of unread) {
+    endBefore({ id: Number.MAX_SAFE_INTEGER, at: message.at });
+    items.push({ key: `m${message.id}`, kind: "message", message, at: message.at, isUnread: true });
   }
   endBefore();
   for (const execution of inScope) if (execution.step !== null) stepOf(execution, execution.step);

@@ -31,7 +31,7 @@ export function withDrafts(items: Item[], drafts: Draft[]): Item[] {
       text: draft[kind],
     })),
   );
-  const end = items.findLastIndex((item) => !(item.kind === "letter" && item.isUnread)) + 1;
+  const end = items.findLastIndex((item) => !(item.kind === "message" && item.isUnread)) + 1;
   return items.toSpliced(end, 0, ...parts.filter(({ text }) => text.trim()));
 }
 

@@ -2,7 +2,7 @@ import { CheckCheck, Inbox as InboxIcon } from "lucide-react";
 import { useState } from "react";
 import { call } from "../api/session.ts";
 import { OWNER } from "../api/types.ts";
-import { LetterItem } from "../feed/letter.tsx";
+import { MessageItem } from "../feed/message.tsx";
 import { resync } from "../live/connection.ts";
 import { Page } from "../shell/page.tsx";
 import { useFleet } from "../state/fleet.ts";
@@ -48,7 +48,7 @@ export function Inbox() {
       <Problem text={data ? undefined : error?.message} />
       <div className="stack">
         {messages.map((message) => (
-          <LetterItem key={message.id} letter={message} at={message.created_at} />
+          <MessageItem key={message.id} message={message} at={message.created_at} />
         ))}
       </div>
       {data?.length === limit && limit < MOST && (

@@ -2,14 +2,14 @@ import { Activity, CalendarClock, Play } from "lucide-react";
 import { useState } from "react";
 import { spelledOut } from "../../../src/core/unseen.ts";
 import { type WorktreeReport, worktreeText } from "../../../src/core/worktree-report.ts";
-import { type Letter, OWNER } from "../api/types.ts";
+import { type InboxMessage, OWNER } from "../api/types.ts";
 import { Said, Who } from "../ui/controls.tsx";
 import { when } from "../ui/format.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Mark } from "../ui/status.tsx";
 import { Fields } from "../ui/values.tsx";
 
-type Post = Pick<Letter, "source" | "type" | "priority" | "content" | "data" | "untrusted">;
+type Post = Pick<InboxMessage, "source" | "type" | "priority" | "content" | "data" | "untrusted">;
 
 const MOST_CHARS = 700;
 const MOST_LINES = 10;
@@ -32,8 +32,8 @@ function Body({ text }: { text: string }) {
 }
 
 /** A message or a child's notice, under the name of its true sender. */
-export function LetterItem({ letter, at, isUnread }: { letter: Post; at: string; isUnread?: boolean | undefined }) {
-  const { source, type, priority, content, data, untrusted } = letter;
+export function MessageItem({ message, at, isUnread }: { message: Post; at: string; isUnread?: boolean | undefined }) {
+  const { source, type, priority, content, data, untrusted } = message;
   const about = Object(data);
   // Anyone can send data that looks like a notice, but only of itself.
   const news = about.child_id === source && !content ? about.type : undefined;
@@ -52,7 +52,7 @@ export function LetterItem({ letter, at, isUnread }: { letter: Post; at: string;
   const outcome = news === "child_completed" ? "completed" : news === "child_error" ? "failed" : undefined;
   const isKilled = outcome && about.status === "killed";
   return (
-    <article className={source === OWNER ? "letter own" : "letter"}>
+    <article className={source === OWNER ? "message own" : "message"}>
       <header>
         {outcome && <Mark state={isKilled ? "killed" : outcome} />}
         <Who id={source} />
@@ -64,7 +64,7 @@ export function LetterItem({ letter, at, isUnread }: { letter: Post; at: string;
         {time}
       </header>
       {outcome === "completed" && <Body text={String(about.result_preview ?? "")} />}
-      {outcome === "failed" && <p className="letter-error">{content || String(about.error ?? "")}</p>}
+      {outcome === "failed" && <p className="message-error">{content || String(about.error ?? "")}</p>}
       {outcome && about.branch && <p className="faint">{worktreeText(about as WorktreeReport)}</p>}
       {content &&
         !outcome &&
