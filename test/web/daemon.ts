@@ -79,7 +79,7 @@ export async function startDaemon({
   const d: any = {
     ...{ home, dir, model, port: 0 },
     call: (name, input = {}) => d.session.call(name, input),
-    start: (agent_id, message = "Begin.") => d.call("start_run", { agent_id, message }),
+    start: (agent_id, message = "Begin.", more = {}) => d.call("start_run", { agent_id, message, ...more }),
     run: async (...args) => resultOf(d.session, await d.start(...args)),
     flow() {
       halt.resolve();

@@ -5,6 +5,7 @@ import { closeBrowser, openBrowser } from "./browser.ts";
 import { access } from "./suites/access.ts";
 import { approvals } from "./suites/approvals.ts";
 import { control } from "./suites/control.ts";
+import { conversations } from "./suites/conversations.ts";
 import { editing } from "./suites/editing.ts";
 import { feed } from "./suites/feed.ts";
 import { signIn } from "./suites/sign-in.ts";
@@ -15,5 +16,6 @@ import { windows } from "./suites/windows.ts";
 requires("chromium")("the web page", () => {
   beforeAll(openBrowser);
   afterAll(closeBrowser);
-  for (const suite of [tree, feed, windows, control, editing, approvals, signIn, strain, access]) suite();
+  for (const suite of [tree, feed, conversations, windows, control, editing, approvals, signIn, strain, access])
+    suite();
 });

@@ -25,6 +25,7 @@ const agents = {
       { name: "Summarise", type: "cognitive", config: { system: "[[digest]]", prompt: "Summarise: {prev}" } },
     ],
   },
+  support: thinker("support", { name: "Support desk", workspace: undefined, approve: ["bash"] }),
   triage: thinker("triage", { name: "Issue triage" }),
   uptime: { name: "Uptime check", steps: [script("echo 'status page: 503' >&2; exit 1")] },
 };
@@ -77,6 +78,10 @@ const rolesFor = (took, random) => ({
     never,
   ),
   review: never,
+  support: ({ heard }) =>
+    heard.includes("refund")
+      ? use(tool("bash", { command: "./refund 1042" }))
+      : { text: "Checkout is timing out, and we are mending it. You have not been charged.", ...spent(3000, 40) },
   tests: took(9, { ...use(tool("bash", { command: "npm test -- checkout" })), ...spent(7000, 60) }),
   digest: () => ({
     text: "Three alerts overnight, all from the payment gateway.",
@@ -112,6 +117,10 @@ export async function startScene(days = 20) {
     await d.run("digest", "");
     clock.skip(DAY);
   }
+  const attachments = [{ name: "order-1041.txt", data: btoa("504 Gateway Timeout") }];
+  await d.run("support", "What shall we tell customers about checkout?", { cwd: d.dir });
+  await d.run("support", "My order **failed** twice. Was I charged?", { from: "Ada Lovelace", attachments });
+  await d.start("support", "Please refund order 1042.", { from: "Grace Hopper" });
   await d.call("clear_inbox");
   await d.call("update_agent", { agent_id: "digest", schedule: "0 7 * * *" });
   await d.call("trigger_run", { agent_id: "uptime" });
@@ -126,6 +135,8 @@ export const VIEWS = {
   feed: ["#/agents/boss", "That is the cause"],
   child: ["#/agents/boss.2", "Review the patch"],
   approval: ["#/agents/boss.3", "Allow for this run"],
+  guest: ["#/agents/support?conversation=support%232", "Another conversation needs"],
+  conversations: ["#/agents/support/history", "Grace Hopper"],
   pipeline: ["#/agents/digest", "Fetch alerts"],
   failure: ["#/agents/uptime", "Run 1 failed"],
   empty: ["#/agents/triage", "Nothing here yet"],

@@ -104,23 +104,4 @@ export const feed = () =>
       for (const name of ["boss", "Survey the coast"]) await follow(page.getByLabel("Spend by subtree"), name);
       await sees(page.getByLabel("Spend by subtree"), "Count the boats");
     });
-
-    it("starts afresh after a reset, and keeps earlier executions and conversations", async () => {
-      const { d, page } = await open({ roles: { boss: "Yes." } });
-      await d.run("boss", "About apples.");
-      await d.run("boss", "About pears.");
-      await press(page, "More actions");
-      await page.getByRole("menuitem", { name: "Reset conversation" }).click();
-      await press(page.getByRole("dialog"), "Reset");
-      await sees(page, "A new conversation");
-      await d.run("boss", "About plums.");
-      const topics = async () => (await feedOf(page).innerText()).match(/apples|pears|plums/g);
-      await eventually(topics).toEqual(["plums"]);
-      await follow(page, "History");
-      await follow(page.getByRole("heading", { name: "Conversation 1" }), "Read it");
-      await eventually(topics).toEqual(["apples", "pears"]);
-      await page.goBack();
-      await follow(page, /Run 2/);
-      await eventually(topics).toEqual(["pears"]);
-    });
   });

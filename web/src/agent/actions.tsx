@@ -4,47 +4,65 @@ import { call } from "../api/session.ts";
 import { type Agent, OWNER, type Row } from "../api/types.ts";
 import { go, hrefOf } from "../state/route.ts";
 import { attempt } from "../state/toasts.ts";
+import type { View } from "../state/use-view.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { type Choice, Menu } from "../ui/menu.tsx";
+
+/** With no conversation, an action is on the agent as a whole. */
+interface Target {
+  agent_id: string;
+  conversation: string | undefined;
+}
 
 /** What loses something, and so is asked about first. */
 const QUESTIONS = {
   Interrupt: {
-    loss: "Its current run ends now, with all the work that the run started. The conversation is kept.",
-    act: ({ id }: Agent) => call("interrupt_agent", { agent_id: id }),
+    loss: "Its run in this conversation ends now, with all the work that the run started. The conversation is kept.",
+    act: (target: Target) => call("interrupt_agent", target),
   },
   Kill: {
     loss: "It and every agent beneath it stop now, and unfinished work is lost. They stay stopped until activated.",
-    act: ({ id }: Agent) => call("kill_agent", { agent_id: id }),
+    act: ({ agent_id }: Target) => call("kill_agent", { agent_id }),
   },
   Reset: {
     loss: "It forgets this conversation, and its next run starts a new one. You can still read the old one in History.",
-    act: ({ id }: Agent) => call("reset_conversation", { agent_id: id }),
+    async act(target: Target) {
+      const { conversation } = await call("reset_conversation", target);
+      if (target.conversation && conversation) go(hrefOf(target.agent_id, "feed", { conversation }));
+    },
   },
   Remove: {
     loss: "It and every agent beneath it are deleted, with their definitions, transcripts and outputs. This cannot be undone.",
-    async act({ id, parent_id }: Agent, form: FormData) {
-      await call("remove_agent", { agent_id: id, force: form.has("force") });
+    async act({ agent_id }: Target, { parent_id }: Agent, form: FormData) {
+      await call("remove_agent", { agent_id, force: form.has("force") });
       go(parent_id === OWNER ? "#/" : hrefOf(parent_id));
     },
   },
 };
 
-export function Actions({ row, agent }: { row: Row; agent: Agent | undefined }) {
+const INTERRUPT_ALL =
+  "Every run that it has begun ends now, with all the work that those started. Conversations are kept.";
+
+export function Actions({ row, agent, view }: { row: Row; agent: Agent | undefined; view: View }) {
   const [asked, ask] = useState<keyof typeof QUESTIONS>();
   // That an agent further down is protected shows only when the removal is refused.
   const [isGuarded, setGuarded] = useState(false);
   const about = { agent_id: row.id };
-  const isBusy = row.status === "running" || row.status === "waiting";
+  const { of, thread, shown, usual, isPooled } = view;
+  const target = { ...about, conversation: of === "conversation" ? thread.scope.conversation : undefined };
+  const status = of === "agent" || of === "run" ? row.status : shown?.status;
+  const isBusy = status === "running" || status === "waiting";
+  // An agent with a webhook has a feed of all its runs, and still a conversation with its owner.
+  const canReset = shown ? !shown.archived : of === "agent" && isPooled && usual !== null;
   const isOff = row.status === "stopped" || row.status === "registered";
 
-  const run = { label: "Run", icon: Play, act: () => attempt(call("start_run", about)) };
+  const run = { label: "Run", icon: Play, act: () => attempt(call("start_run", target)) };
   const activate = { label: "Activate", icon: Power, act: () => attempt(call("activate_agent", about)) };
   const interrupt = { label: "Interrupt", icon: Square, act: () => ask("Interrupt") };
   const main = isBusy ? interrupt : isOff ? activate : run;
   const choices: (Choice | false)[] = [
     !isOff && { label: "Deactivate", icon: PowerOff, act: () => attempt(call("deactivate_agent", about)) },
-    agent?.mode !== "pipeline" && { label: "Reset conversation", icon: Archive, act: () => ask("Reset") },
+    canReset && { label: "Reset conversation", icon: Archive, act: () => ask("Reset") },
     { label: "Kill", icon: OctagonX, isDangerous: true, act: () => ask("Kill") },
     { label: "Remove", icon: Trash2, isDangerous: true, act: () => ask("Remove") },
   ];
@@ -64,14 +82,14 @@ export function Actions({ row, agent }: { row: Row; agent: Agent | undefined }) 
           verb={asked}
           isDangerous={asked !== "Reset"}
           action={(form) =>
-            QUESTIONS[asked].act(agent, form).catch((error: Error) => {
+            QUESTIONS[asked].act(target, agent, form).catch((error: Error) => {
               setGuarded(/is protected/.test(error.message));
               throw error;
             })
           }
           onClose={() => ask(undefined)}
         >
-          <p>{QUESTIONS[asked].loss}</p>
+          <p>{asked === "Interrupt" && !target.conversation ? INTERRUPT_ALL : QUESTIONS[asked].loss}</p>
           {asked === "Remove" && (agent.definition?.protected || isGuarded) && (
             <label className="check">
               <input type="checkbox" name="force" /> Remove even what is protected

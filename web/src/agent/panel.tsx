@@ -1,10 +1,10 @@
 /** One agent, the same at every depth and in every layout. */
 import "./agent.css";
 import { ChevronRight, Maximize2, PanelRight, PictureInPicture2, SearchX } from "lucide-react";
-import { lazy, Suspense, useEffect, useMemo, useRef } from "react";
+import { lazy, Suspense, useEffect, useRef } from "react";
 import { type Agent, OWNER, type Row } from "../api/types.ts";
 import { Composer } from "../feed/composer.tsx";
-import { Feed } from "../feed/feed.tsx";
+import { EmptyFeed, Feed } from "../feed/feed.tsx";
 import { BrokenFile } from "../pages/file-errors.tsx";
 import { NoProvider } from "../pages/no-provider.tsx";
 import { Spend } from "../pages/spend.tsx";
@@ -14,13 +14,15 @@ import { usePreferences } from "../state/preferences.ts";
 import { useRow } from "../state/roster.ts";
 import { type AgentRoute, hrefOf, TABS } from "../state/route.ts";
 import { useCall } from "../state/use-call.ts";
+import { useView, type View } from "../state/use-view.ts";
 import { dock, isPopOut, popOut } from "../state/windows.ts";
-import { Empty, IconButton, Who } from "../ui/controls.tsx";
+import { Empty, IconButton, Problem, Who } from "../ui/controls.tsx";
 import { capital, cost, dotted, runName, when } from "../ui/format.ts";
 import { labelOf, Status, useStateOf } from "../ui/status.tsx";
 import { Actions } from "./actions.tsx";
 import { History } from "./history.tsx";
 import { ModelMenu } from "./model-menu.tsx";
+import { Switcher } from "./switcher.tsx";
 
 /** Its YAML parser would slow the first paint. It is fetched now even so, as later a stranger may have the port. */
 const editor = import("../editor/editor.tsx");
@@ -49,7 +51,7 @@ function Breadcrumbs({ above }: { above: string[] }) {
   );
 }
 
-function LayoutButtons({ id }: { id: string }) {
+function LayoutButtons({ route: { id, conversation } }: { route: AgentRoute }) {
   const isDocked = usePreferences(({ layout }) => layout === "docked");
   if (isPopOut) return <IconButton icon={PanelRight} label="Dock" onClick={dock} />;
   return (
@@ -59,7 +61,7 @@ function LayoutButtons({ id }: { id: string }) {
         label={isDocked ? "Maximise" : "Dock"}
         onClick={() => usePreferences.setState({ layout: isDocked ? "maximised" : "docked" })}
       />
-      <IconButton icon={PictureInPicture2} label="Pop out" onClick={() => popOut(id)} />
+      <IconButton icon={PictureInPicture2} label="Pop out" onClick={() => popOut(id, conversation)} />
     </span>
   );
 }
@@ -68,22 +70,31 @@ interface Shown {
   route: AgentRoute;
   row: Row;
   agent: Agent | undefined;
+  view: View;
 }
 
-function FeedTab({ route: { id, execution, conversation }, row, agent }: Shown) {
-  const scope = useMemo(() => ({ agent_id: id, execution_id: execution, conversation }), [id, execution, conversation]);
-  const past = execution ? runName(execution) : conversation && `Conversation ${conversation.split("#")[1]}`;
+function FeedTab({ route: { id, execution }, row, agent, view }: Shown) {
+  const { of, thread, shown, error } = view;
+  if (of === "unknown")
+    return (
+      <div className="feed-frame centred">
+        <Problem text={error?.message} />
+      </div>
+    );
   return (
     <>
-      <Feed key={past} row={row} scope={scope} />
-      {past ? (
+      {(of === "conversation" || of === "new") && <Switcher id={id} view={view} />}
+      {of === "new" ? <EmptyFeed row={row} /> : <Feed key={JSON.stringify(thread.scope)} row={row} thread={thread} />}
+      {execution ? (
         <p className="past">
-          Showing only {past.toLowerCase()}. <a href={hrefOf(id)}>Back to the present</a>
+          Showing only {runName(execution).toLowerCase()}. <a href={hrefOf(id)}>Back to the present</a>
         </p>
       ) : (
         <>
           {agent?.mode === "cognitive" && !agent.definition?.provider && <NoProvider />}
-          <Composer row={row}>{agent && <ModelMenu agent={agent} />}</Composer>
+          <Composer row={row} conversation={thread.scope.conversation} shown={shown}>
+            {agent && <ModelMenu agent={agent} />}
+          </Composer>
         </>
       )}
     </>
@@ -103,7 +114,7 @@ function OtherTab({ route: { id, tab, execution }, agent }: Shown) {
   );
 }
 
-function Found({ route, row }: Omit<Shown, "agent">) {
+function Found({ route, row }: Pick<Shown, "route" | "row">) {
   const { id, title, parent_id } = row;
   const state = useStateOf(row) ?? row.status;
   const { data: agent } = useCall(
@@ -111,6 +122,7 @@ function Found({ route, row }: Omit<Shown, "agent">) {
     { agent_id: id },
     ({ type, agent_id }) => type === "files.checked" || (agent_id === id && /^(agent|schedule)/.test(type)),
   );
+  const view = useView(route, row);
   useEffect(() => {
     document.title = dotted(title, isPopOut ? labelOf(state) : "ATN");
   }, [title, state]);
@@ -133,12 +145,16 @@ function Found({ route, row }: Omit<Shown, "agent">) {
             <Status state={state} />
           </span>
         </div>
-        <Actions row={row} agent={agent} />
-        <LayoutButtons id={id} />
+        <Actions row={row} agent={agent} view={view} />
+        <LayoutButtons route={route} />
       </Bar>
       <nav className="tabs" aria-label="Views">
         {TABS.map((tab) => (
-          <a key={tab} href={hrefOf(id, tab)} aria-current={tab === route.tab ? "page" : undefined}>
+          <a
+            key={tab}
+            href={hrefOf(id, tab, { conversation: route.conversation })}
+            aria-current={tab === route.tab ? "page" : undefined}
+          >
             {capital(tab)}
           </a>
         ))}
@@ -147,7 +163,7 @@ function Found({ route, row }: Omit<Shown, "agent">) {
         </span>
       </nav>
       <BrokenFile errors={agent?.file_errors} />
-      <Tab route={route} row={row} agent={agent} />
+      <Tab route={route} row={row} agent={agent} view={view} />
     </section>
   );
 }

@@ -11,6 +11,7 @@ export const ROUTES = {
   get_usage: "GET /usage",
   get_inbox: "GET /inbox",
   list_approvals: "GET /approvals",
+  list_conversations: "GET /conversations",
   list_models: "GET /models",
   reload: "POST /reload",
   check_definition: "POST /check",

@@ -8,6 +8,7 @@ export type Row = ResultOf<"get_outline">[number];
 export type Agent = ResultOf<"get_agent">;
 export type Approval = ResultOf<"list_approvals">[number];
 export type Budget = ResultOf<"get_status">["budgets"][number];
+export type Conversation = ResultOf<"list_conversations">[number];
 export type FileError = ResultOf<"get_status">["file_errors"][number];
 export type FeedPage = ResultOf<"get_feed">;
 export type Entry = FeedPage["entries"][number];
@@ -16,3 +17,4 @@ export type InboxMessage = Extract<Entry, { kind: "message" }>["message"];
 export type ToolResult = Extract<Entry, { kind: "result" }>["result"];
 
 export const OWNER = "user";
+export const GUEST = "(guest)";

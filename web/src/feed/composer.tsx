@@ -2,7 +2,7 @@ import "./composer.css";
 import { ArrowUp } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useRef, useState } from "react";
 import { call } from "../api/session.ts";
-import type { Row } from "../api/types.ts";
+import type { Conversation, Row } from "../api/types.ts";
 import { useAction } from "../state/use-action.ts";
 import { Problem } from "../ui/controls.tsx";
 
@@ -12,13 +12,21 @@ const HINTS: Partial<Record<Row["status"], string>> = {
   registered: "Kept until it is activated",
 };
 
-export function Composer({ row: { id, title, status }, children }: { row: Row; children: ReactNode }) {
+interface Props {
+  row: Row;
+  /** Where a message goes. With none, ATN chooses. */
+  conversation: string | undefined;
+  shown: Conversation | null;
+  children: ReactNode;
+}
+
+export function Composer({ row: { id, title, status }, conversation, shown, children }: Props) {
   const storageKey = `atn.draft.${id}`;
   const [text, setText] = useState(() => sessionStorage.getItem(storageKey) ?? "");
   const { run, isBusy, problem } = useAction();
   const box = useRef<HTMLTextAreaElement>(null);
   // Sending the same words again after a lost answer must not store them twice.
-  const unconfirmed = useRef<{ text: string; key: string }>(undefined);
+  const unconfirmed = useRef<{ text: string; key: string; conversation: string | undefined }>(undefined);
 
   function type(value: string): void {
     setText(value);
@@ -26,10 +34,13 @@ export function Composer({ row: { id, title, status }, children }: { row: Row; c
   }
 
   async function send(): Promise<void> {
-    if (unconfirmed.current?.text !== text) {
-      unconfirmed.current = { text, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    let attempt = unconfirmed.current;
+    // An attempt that named no conversation may be what began the one on show.
+    if (attempt?.text !== text || (attempt.conversation && attempt.conversation !== conversation)) {
+      attempt = { text, conversation, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
     }
-    await call("send_message", { agent_id: id, content: text.trim() }, unconfirmed.current.key);
+    unconfirmed.current = attempt;
+    await call("send_message", { agent_id: id, content: text.trim(), conversation: attempt.conversation }, attempt.key);
     unconfirmed.current = undefined;
     const now = box.current?.value ?? text;
     type(now.startsWith(text) ? now.slice(text.length) : now);
@@ -43,8 +54,12 @@ export function Composer({ row: { id, title, status }, children }: { row: Row; c
     event.currentTarget.form?.requestSubmit();
   }
 
+  // The agent may be running in another conversation.
+  const hint = status === "running" && conversation && shown?.status !== "running" ? undefined : HINTS[status];
+
   return (
     <div className="composer-frame column">
+      {shown?.archived && <p className="faint">This conversation is archived. A message takes it up again.</p>}
       <Problem text={problem} />
       <div className="composer">
         <form
@@ -67,7 +82,7 @@ export function Composer({ row: { id, title, status }, children }: { row: Row; c
         </form>
         <footer>
           {children}
-          <span className="faint clip">{text && HINTS[status]}</span>
+          <span className="faint clip">{text && hint}</span>
           <button type="submit" form="composer" className="send" aria-label="Send" disabled={isBusy || !text.trim()}>
             <ArrowUp />
           </button>

@@ -3,9 +3,9 @@ import { ArrowDown, MessageSquare } from "lucide-react";
 import { useCallback, useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { Virtualizer, type VirtualizerHandle } from "virtua";
 import { useStore } from "zustand";
+import { isMissing } from "../api/http.ts";
 import type { Row } from "../api/types.ts";
-import { hrefOf } from "../state/route.ts";
-import { type Scope, type Thread, type ThreadState, threadOf } from "../state/thread.ts";
+import type { Thread, ThreadState } from "../state/thread.ts";
 import { Empty, IconButton, Problem } from "../ui/controls.tsx";
 import { Folds } from "./fold.tsx";
 import { FeedItem } from "./item.tsx";
@@ -17,17 +17,16 @@ const NEAR_END_PX = 24;
 
 interface ListProps {
   thread: Thread;
-  scope: Scope;
   state: ThreadState;
   items: Item[];
-  hasOlder: boolean;
 }
 
 /** Only the items in view are on the page. It keeps to the end until the reader leaves it. */
-function List({ thread, scope, state, items: stored, hasOlder }: ListProps) {
+function List({ thread, state, items: stored }: ListProps) {
+  const { scope, place } = thread;
+  const { hasOlder } = state;
   const drafts = useDrafts(scope, state);
   const items = withDrafts(stored, drafts);
-  const { place } = thread;
   const scroller = useRef<HTMLElement>(null);
   const content = useRef<HTMLDivElement>(null);
   const list = useRef<VirtualizerHandle>(null);
@@ -118,33 +117,29 @@ function List({ thread, scope, state, items: stored, hasOlder }: ListProps) {
   );
 }
 
-export function Feed({ row, scope }: { row: Row; scope: Scope }) {
-  const [thread] = useState(() => threadOf(scope, row.seq));
-  const state = useStore(thread.store);
-  const { items, hasArchive } = useMemo(() => itemsOf(state, scope), [state, scope]);
-  useEffect(() => thread.follow(), [thread]);
-
-  const isBusy = row.status === "running" || row.status === "waiting";
-  const isOff = row.status === "stopped" || row.status === "registered";
-  const hasOlder = state.hasOlder && !hasArchive;
-  if (state.conversation === undefined) {
-    return <div className="feed-frame centred">{state.error && <Problem text={state.error.message} />}</div>;
-  }
-  if (items.length || hasOlder || isBusy) return <List {...{ thread, scope, state, items, hasOlder }} />;
+export function EmptyFeed({ row: { status } }: { row: Row }) {
+  const isOff = status === "stopped" || status === "registered";
   return (
     <div className="feed-frame centred">
-      <Empty icon={MessageSquare} title={hasArchive ? "A new conversation" : "Nothing here yet"}>
-        {hasArchive ? (
-          <p>
-            The last one is kept in <a href={hrefOf(row.id, "history")}>History</a>.
-          </p>
-        ) : (
-          <p>
-            {isOff ? "Activate it and send it a message" : "Send it a message"}, and its work appears here as it
-            happens.
-          </p>
-        )}
+      <Empty icon={MessageSquare} title="Nothing here yet">
+        <p>
+          {isOff ? "Activate it and send it a message" : "Send it a message"}, and its work appears here as it happens.
+        </p>
       </Empty>
     </div>
   );
+}
+
+export function Feed({ row, thread }: { row: Row; thread: Thread }) {
+  const state = useStore(thread.store);
+  const items = useMemo(() => itemsOf(state, thread.scope), [state, thread]);
+  useEffect(() => thread.follow(), [thread]);
+
+  const { status } = state.shown ?? row;
+  const isBusy = status === "running" || status === "waiting";
+  if (!state.isLoaded || isMissing(state.error)) {
+    return <div className="feed-frame centred">{state.error && <Problem text={state.error.message} />}</div>;
+  }
+  if (items.length || state.hasOlder || isBusy) return <List thread={thread} state={state} items={items} />;
+  return <EmptyFeed row={row} />;
 }

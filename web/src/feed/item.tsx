@@ -89,6 +89,8 @@ export const FeedItem = memo(function FeedItem({ item }: { item: Item }) {
       return <CallItem id={item.key} call={item} />;
     case "step":
       return <StepItem id={item.key} step={item} />;
+    case "fork":
+      return <p className="rule faint">Forked here</p>;
     case "ending":
       return <Ending execution={item.execution} />;
   }

@@ -24,20 +24,16 @@ export type Item = { key: string } & (
   | { kind: "text" | "thinking"; text: string }
   | { kind: "aside"; label: string; text: string }
   | { kind: "ending"; execution: Execution }
+  | { kind: "fork" }
   | Call
   | Step
 );
 
-type Source = Pick<ThreadState, "entries" | "executions" | "conversation" | "hasOlder" | "unread">;
+type Source = Pick<ThreadState, "entries" | "executions" | "shown" | "hasOlder" | "unread">;
 
 export function isWithin(scope: Scope, execution: Execution | undefined): boolean {
   if (scope.execution_id) return execution?.id === scope.execution_id;
   return !scope.conversation || execution?.conversation === scope.conversation;
-}
-
-/** Only a conversation that is resumed has a number, and only such a one is archived. */
-function isArchived({ conversation, ended_at }: Execution, current: string | null | undefined): boolean {
-  return ended_at !== null && conversation.includes("#") && conversation !== current;
 }
 
 function partsOf(entry: Entry, state: Call["state"]): Item[] {
@@ -64,19 +60,15 @@ function partsOf(entry: Entry, state: Call["state"]): Item[] {
   }
 }
 
-/** `hasArchive` says that what came before the items is in an archived conversation. */
-export function itemsOf(source: Source, scope: Scope): { items: Item[]; hasArchive: boolean } {
-  const isLive = !scope.execution_id && !scope.conversation;
-  const inScope = [...source.executions.values()].filter((each) => isWithin(scope, each));
-  const archived = new Set(
-    inScope.filter((each) => isLive && isArchived(each, source.conversation)).map(({ id }) => id),
-  );
-  const entries = source.entries.filter(({ execution_id }) => !archived.has(execution_id));
-  const hasArchive = entries.length < source.entries.length;
-  const since = source.hasOlder ? (source.entries[0]?.at ?? "") : "";
+export function itemsOf(source: Source, scope: Scope): Item[] {
+  const { entries, shown } = source;
+  const known = [...source.executions.values()];
+  const since = source.hasOlder ? (entries[0]?.at ?? "") : "";
   const lastOf = new Map(entries.map(({ execution_id, id }) => [execution_id, id]));
-  const endings = inScope
-    .filter(({ id, ended_at }) => ended_at && ended_at >= since && !archived.has(id))
+  // What a fork's source did after the fork is no part of the fork's history.
+  const isInherited = ({ id, ended_at }: Execution) => shown && lastOf.has(id) && (ended_at ?? "") <= shown.created_at;
+  const endings = known
+    .filter((each) => each.ended_at && each.ended_at >= since && (isWithin(scope, each) || isInherited(each)))
     .sort((a, b) => Date.parse(b.ended_at ?? "") - Date.parse(a.ended_at ?? ""));
 
   const items: Item[] = [];
@@ -104,29 +96,39 @@ export function itemsOf(source: Source, scope: Scope): { items: Item[]; hasArchi
     }
   }
 
+  const lastInherited = shown && entries.findLast(({ conversation }) => conversation !== shown.id);
+
   for (const entry of entries) {
     endBefore(entry);
     const execution = source.executions.get(entry.execution_id);
     const inStep = entry.conversation.split("/")[1];
     if (execution && inStep) stepOf(execution, Number(inStep));
     if (execution && entry.kind === "step") stepOf(execution, entry.index).output = entry.output;
+    // A fork may hold the result of a call that its source made.
+    const thread = shown?.id ?? entry.conversation;
     if (entry.kind === "result") {
-      const call = calls.get(`${entry.conversation} ${entry.result.call_id}`);
+      const call = calls.get(`${thread} ${entry.result.call_id}`);
       if (call) call.result = entry.result;
     }
-    for (const item of partsOf(entry, !execution || execution.ended_at ? "killed" : execution.status)) {
-      if (item.kind === "call") calls.set(`${entry.conversation} ${item.id}`, item);
+    const isAtWork = execution && !execution.ended_at && isWithin(scope, execution);
+    for (const item of partsOf(entry, isAtWork ? execution.status : "killed")) {
+      if (item.kind === "call") calls.set(`${thread} ${item.id}`, item);
       items.push(item);
+    }
+    if (shown && entry === lastInherited) {
+      endBefore({ id: entry.id + 1, at: shown.created_at });
+      items.push({ key: "fork", kind: "fork" });
     }
   }
 
   // What is still unread takes its place by time among the endings, so that a message comes before its failure.
-  const unread = isLive ? source.unread.filter(({ kind }) => kind !== "heartbeat") : [];
+  const unread = scope.execution_id ? [] : source.unread.filter(({ kind }) => kind !== "heartbeat");
   for (const message of unread) {
     endBefore({ id: Number.MAX_SAFE_INTEGER, at: message.at });
     items.push({ key: `m${message.id}`, kind: "message", message, at: message.at, isUnread: true });
   }
   endBefore();
-  for (const execution of inScope) if (execution.step !== null) stepOf(execution, execution.step);
-  return { items, hasArchive };
+  for (const execution of known)
+    if (execution.step !== null && isWithin(scope, execution)) stepOf(execution, execution.step);
+  return items;
 }

@@ -31,9 +31,12 @@ function parse(hash: string): Route {
 export function hrefOf(
   id: string,
   tab: Tab = "feed",
-  query?: { execution: string } | { conversation: string },
+  query: Pick<AgentRoute, "execution" | "conversation"> = {},
 ): string {
-  return `#/agents/${id}${tab === "feed" ? "" : `/${tab}`}${query ? `?${new URLSearchParams(query)}` : ""}`;
+  const search = String(
+    new URLSearchParams(Object.entries(query).flatMap(([key, value]) => (value ? [[key, value]] : []))),
+  );
+  return `#/agents/${id}${tab === "feed" ? "" : `/${tab}`}${search && `?${search}`}`;
 }
 
 /** `agent` is the last agent that was open, which the docked panel goes on showing. */
@@ -46,6 +49,15 @@ export function go(href: string): void {
 function show(): void {
   const route = parse(location.hash);
   useRoute.setState(route.page === "agent" ? { route, agent: route } : { route });
+}
+
+/** Writes the conversation that a feed shows into its address, so that it stays: also after a reload, or Back. */
+export function pin(route: AgentRoute, conversation: string): void {
+  // A docked panel is not in the address, and nor is one that the reader has just left.
+  if (JSON.stringify(parse(location.hash)) === JSON.stringify(route)) {
+    history.replaceState(null, "", hrefOf(route.id, "feed", { conversation }));
+    show();
+  } else if (useRoute.getState().agent === route) useRoute.setState({ agent: { ...route, conversation } });
 }
 
 function depthOf(route: Route): number {

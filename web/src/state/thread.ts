@@ -12,9 +12,8 @@ export interface Scope {
   conversation?: string | undefined;
 }
 
-export interface ThreadState extends Pick<FeedPage, "entries" | "unread"> {
-  /** The agent's current conversation. Undefined until the first page has come. */
-  conversation?: string | null;
+export interface ThreadState extends Pick<FeedPage, "entries" | "unread" | "shown"> {
+  isLoaded: boolean;
   executions: ReadonlyMap<string, Execution>;
   hasOlder: boolean;
   /** Streamed replies that are stored but not yet read, and are shown meanwhile. */
@@ -23,6 +22,7 @@ export interface ThreadState extends Pick<FeedPage, "entries" | "unread"> {
 }
 
 export interface Thread {
+  scope: Scope;
   store: StoreApi<ThreadState>;
   /** Keeps it current until the returned function is called. */
   follow(): () => void;
@@ -39,16 +39,24 @@ const MOST_KEPT = 12;
 export const isOpen = ({ ended_at }: { ended_at: string | null }) => ended_at === null;
 
 function openThread(scope: Scope): Thread {
-  const empty = { entries: [], unread: [], executions: new Map(), hasOlder: false, finished: [] };
+  const empty = {
+    isLoaded: false,
+    shown: null,
+    entries: [],
+    unread: [],
+    executions: new Map(),
+    hasOlder: false,
+    finished: [],
+  };
   const store = createStore<ThreadState>(() => empty);
   const place: Thread["place"] = { unfolded: new Map() };
   let wantsNewer = false;
   let wantsOlder = false;
 
-  function take({ executions, conversation }: FeedPage, entries: Entry[], more: Partial<ThreadState>): void {
+  function take({ executions, shown }: FeedPage, entries: Entry[], more: Partial<ThreadState>): void {
     const known = new Map(store.getState().executions);
     for (const execution of executions) known.set(execution.id, execution);
-    store.setState({ entries, executions: known, conversation, error: undefined, ...more });
+    store.setState({ entries, executions: known, shown, isLoaded: true, error: undefined, ...more });
   }
 
   async function readNewer(): Promise<void> {
@@ -102,6 +110,7 @@ function openThread(scope: Scope): Thread {
   }
 
   return {
+    scope,
     store,
     place,
     follow() {

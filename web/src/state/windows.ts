@@ -16,16 +16,16 @@ const channel = new BroadcastChannel("atn.windows");
 const say = (word: Word) => channel.postMessage(word);
 
 /** The window is loaded from whatever listens, and can reach into this one, so the listener proves itself first. */
-export function popOut(id: string): void {
-  attempt(prove().then(() => openWindow(id)));
+export function popOut(id: string, conversation?: string): void {
+  attempt(prove().then(() => openWindow(id, hrefOf(id, "feed", { conversation }))));
 }
 
-function openWindow(id: string): void {
+function openWindow(id: string, hash: string): void {
   const { frames } = usePreferences.getState();
   const { width, height } = frames.at(-1)?.[1] ?? { width: 520, height: 760 };
   const frame = new Map(frames).get(id) ?? { width, height };
   const features = ["popup", ...Object.entries(frame).map(([name, value]) => `${name}=${value}`)].join();
-  const opened = open(`/?popout=${id}${hrefOf(id)}`, `atn.${id}`, features);
+  const opened = open(`/?popout=${id}${hash}`, `atn.${id}`, features);
   if (opened) opened.focus();
   else toast("The browser blocked the window. Allow pop-ups for this page.");
 }

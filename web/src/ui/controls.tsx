@@ -1,6 +1,6 @@
 import { CircleAlert, type LucideIcon } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
-import { OWNER } from "../api/types.ts";
+import { GUEST, OWNER } from "../api/types.ts";
 import { useRow } from "../state/roster.ts";
 import { hrefOf } from "../state/route.ts";
 
@@ -46,6 +46,7 @@ export function Problem({ text, id }: { text: string | undefined; id?: string })
 
 const SENDERS = new Map([
   [OWNER, "You"],
+  [GUEST, "Guest"],
   ["(timer)", "Schedule"],
   ["(webhook)", "Webhook"],
   ["(atn)", "ATN"],

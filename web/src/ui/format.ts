@@ -1,3 +1,6 @@
+import { spelledOut } from "../../../src/core/unseen.ts";
+import type { Conversation } from "../api/types.ts";
+
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const dollars = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
 const timeOfDay = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
@@ -42,6 +45,17 @@ export const capital = (text: string) => text.charAt(0).toUpperCase() + text.sli
 
 /** `boss@3` is the third run of `boss`. */
 export const runName = (executionId: string) => `Run ${executionId.split("@")[1]}`;
+
+export function conversationName({ name, title }: Conversation): string {
+  return spelledOut(name ?? (title || "New conversation"));
+}
+
+/** What tells a conversation from others of the same title. */
+export function conversationFacts({ guest, forked_from, archived, workspace }: Conversation): string {
+  // The end of a path says the most.
+  const folder = workspace.replace(/^.+((?:\/[^/]+){2})$/, "…$1");
+  return spelledOut(dotted(archived && "Archived", forked_from && "Fork", guest && `Guest: ${guest}`, folder));
+}
 
 export function objectIn(json: string): Record<string, unknown> | undefined {
   try {

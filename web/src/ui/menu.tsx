@@ -1,9 +1,15 @@
 import { Check, type LucideIcon } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, type ToggleEvent, useId, useRef } from "react";
+import { Mark, type State } from "./status.tsx";
 
 export interface Choice {
+  /** Where labels may repeat. */
+  key?: string;
   label: string;
+  /** A second line. */
+  detail?: string;
   icon?: LucideIcon;
+  state?: State;
   isChosen?: boolean;
   isDangerous?: boolean;
   act(): void;
@@ -68,9 +74,9 @@ export function Menu({ label, className, choices, children }: Props) {
         onToggle={({ newState }) => newState === "open" && items()[0]?.focus()}
         onKeyDown={onKeyDown}
       >
-        {choices.map(({ label, icon: Icon, isChosen, isDangerous, act }) => (
+        {choices.map(({ label, key = label, detail, icon: Icon, state, isChosen, isDangerous, act }) => (
           <button
-            key={label}
+            key={key}
             type="button"
             className={isDangerous ? "dangerous" : undefined}
             {...(isChosen === undefined ? { role: "menuitem" } : { role: "menuitemradio", "aria-checked": isChosen })}
@@ -80,7 +86,11 @@ export function Menu({ label, className, choices, children }: Props) {
             }}
           >
             {Icon && <Icon />}
-            <span className="clip">{label}</span>
+            {state && <Mark state={state} />}
+            <span className="clip">
+              {label}
+              {detail && <small className="clip">{detail}</small>}
+            </span>
             {isChosen && <Check />}
           </button>
         ))}
