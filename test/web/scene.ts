@@ -108,7 +108,7 @@ export async function startScene(days = 20) {
     for (let calm = 0, last; calm < 10; await nextTick()) {
       const now = (await d.call("get_status")).last_event_id;
       const log = await d.call("list_events", { limit: 1 });
-      calm = now === last && log[0].type !== "tool.started" && d.model.requests.length > days ? calm + 1 : 0;
+      calm = now === last && log[0].type !== "tool.started" && d.model.of("boss").length ? calm + 1 : 0;
       last = now;
     }
   }

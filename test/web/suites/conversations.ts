@@ -47,6 +47,20 @@ export const conversations = () =>
       await sees(choice(page, "About pears."), /\/work$/);
     });
 
+    it("stay on show in a docked panel, which leaves the address alone", async () => {
+      const { d, page } = await open({ agents: roaming, roles: { boss: "Yes." } });
+      await press(page, "Dock");
+      await follow(page, "Inbox");
+      await shows(page, "Inbox");
+      await say(page, "About apples.");
+      await sees(page, "Run 1 completed");
+      await d.run("boss", "About pears.", { cwd: d.dir });
+      await switcher(page).waitFor();
+      await say(page, "And figs?");
+      await eventually(fruit(page)).toEqual(["apples", "figs"]);
+      expect(page.url()).toMatch(/#\/inbox$/);
+    });
+
     it("keep their streams and unread messages apart, and are interrupted one at a time", async () => {
       const boss = ({ heard }) => (heard.includes("apples") ? `Counting apples${PAUSE}` : `Counting pears${PAUSE}`);
       const { d, page } = await open({ roles: { boss } });
@@ -175,7 +189,7 @@ export const conversations = () =>
       await d.run("boss", "", { from: "You", attachments });
       await d.run("boss", "", { from: "You", data: { child_id: "(guest)", type: "child_completed" } });
       await sees(page, "Nothing here yet");
-      await switchTo(page, /Guest: You/);
+      await switchTo(page, /You\s*Guest/);
       const messages = page.locator(".message");
       await eventually(() => messages.locator("header").allTextContents()).toEqual(
         Array(3).fill(expect.stringMatching(/^GuestYou\d/)),

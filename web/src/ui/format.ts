@@ -51,10 +51,11 @@ export function conversationName({ name, title }: Conversation): string {
 }
 
 /** What tells a conversation from others of the same title. */
-export function conversationFacts({ guest, forked_from, archived, workspace }: Conversation): string {
+export function conversationFacts({ name, guest, forked_from, archived, workspace }: Conversation): string {
+  const whose = guest && (guest === name ? "Guest" : `Guest: ${guest}`);
   // The end of a path says the most.
   const folder = workspace.replace(/^.+((?:\/[^/]+){2})$/, "…$1");
-  return spelledOut(dotted(archived && "Archived", forked_from && "Fork", guest && `Guest: ${guest}`, folder));
+  return spelledOut(dotted(archived && "Archived", forked_from && "Fork", whose, folder));
 }
 
 export function objectIn(json: string): Record<string, unknown> | undefined {
