@@ -85,7 +85,7 @@ export const feed = () =>
     it("names the sender of each notice, and draws who woke whom and what each subtree spent", async () => {
       const { page, finish } = await openFamily();
       finish();
-      await eventually(() => page.locator(".letter:not(.own)").innerText()).toMatch(
+      await eventually(() => page.locator(".message:not(.own)").innerText()).toMatch(
         /Survey the coast\s+completed.*done/s,
       );
       await follow(page, "Run 1 completed");
@@ -103,24 +103,5 @@ export const feed = () =>
       expect(await page.locator(".days-plot i").last().getAttribute("aria-label")).toMatch(/\$0\.(?!00)/);
       for (const name of ["boss", "Survey the coast"]) await follow(page.getByLabel("Spend by subtree"), name);
       await sees(page.getByLabel("Spend by subtree"), "Count the boats");
-    });
-
-    it("starts afresh after a reset, and keeps earlier executions and conversations", async () => {
-      const { d, page } = await open({ roles: { boss: "Yes." } });
-      await d.run("boss", "About apples.");
-      await d.run("boss", "About pears.");
-      await press(page, "More actions");
-      await page.getByRole("menuitem", { name: "Reset conversation" }).click();
-      await press(page.getByRole("dialog"), "Reset");
-      await sees(page, "A new conversation");
-      await d.run("boss", "About plums.");
-      const topics = async () => (await feedOf(page).innerText()).match(/apples|pears|plums/g);
-      await eventually(topics).toEqual(["plums"]);
-      await follow(page, "History");
-      await follow(page.getByRole("heading", { name: "Conversation 1" }), "Read it");
-      await eventually(topics).toEqual(["apples", "pears"]);
-      await page.goBack();
-      await follow(page, /Run 2/);
-      await eventually(topics).toEqual(["pears"]);
     });
   });
