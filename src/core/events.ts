@@ -60,6 +60,8 @@ export interface StoredEventData {
   "tool.completed": { call_id: string; name: string; is_error: boolean; entry_id: number; preview: string };
   "conversation.compacted": { entries: number };
   "conversation.reset": { archived: string; conversation: string };
+  "conversation.forked": { conversation: string; source: string };
+  "conversation.removed": { conversation: string };
   "message.posted": Pick<Message, "source" | "source_execution" | "kind"> & {
     message_id: number;
     message_type: MessageType;

@@ -89,7 +89,7 @@ export interface Marks {
   is_output?: boolean | undefined;
   /** How many of its characters the owner typed, where the rest were piped in. */
   typed?: number | undefined;
-  /** What a program gave for the run that this message starts. */
+  /** It begins a run that the owner or a program waits for, with what a program gave for that. */
   run?: { schema?: Record<string, unknown> | undefined; context?: unknown } | undefined;
 }
 

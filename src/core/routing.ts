@@ -54,7 +54,7 @@ export function canJoin(open: Execution, needs: Marks["run"]): boolean {
   return isSame(needs.context, open.context) && isSame(needs.schema, open.definition.output_schema);
 }
 
-/** Whether this is a conversation's id, and not a name. Format 1 gave fresh conversations their executions' ids. */
-export function isConversationId(text: string): boolean {
-  return /^[\w.-]+[#@]\d+$/.test(text);
+/** Whether this has the form of an id of the agent's conversations. Format 1 gave fresh ones their executions' ids. */
+export function isConversationId(agentId: string, text: string): boolean {
+  return text.startsWith(agentId) && /^[#@]\d+$/.test(text.slice(agentId.length));
 }

@@ -1,4 +1,5 @@
 /** The operations that list, archive, fork and delete conversations. */
+
 import { resolve as resolvePath } from "node:path";
 import { z } from "zod";
 import { resolve } from "../core/definition.ts";
@@ -11,7 +12,9 @@ import { iso } from "../core/text.ts";
 import * as agents from "../store/agents.ts";
 import * as conversations from "../store/conversations.ts";
 import * as entries from "../store/entries.ts";
+import { emit } from "../store/events.ts";
 import * as executions from "../store/executions.ts";
+import * as messages from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
 import { begin, findAt, findNamed, noSuchConversation, reset } from "../supervisor/conversations.ts";
 import { sweepConversations } from "../supervisor/remove.ts";
@@ -28,9 +31,18 @@ export interface Choice {
 
 /** One that must exist. */
 export async function existing(tx: Tx, agent: Agent, wanted: string): Promise<Conversation> {
-  const found = await findNamed(tx, agent, wanted);
-  if (!found) throw noSuchConversation(agent.id, wanted);
-  return found;
+  const own = await findNamed(tx, agent, wanted);
+  return (
+    own ?? theOnly(await conversations.allNamed(tx, wanted, agent.id), wanted, noSuchConversation(agent.id, wanted))
+  );
+}
+
+/** A guest's name, or one of another agent, will do if only one conversation has it. */
+function theOnly([found, ...others]: Conversation[], name: string, missing: AtnError): Conversation {
+  if (!found) throw missing;
+  if (!others.length) return found;
+  const ids = [found, ...others].map(({ id }) => id).join(", ");
+  throw new AtnError("invalid", `Several conversations are named "${name}". Give an id: ${ids}.`);
 }
 
 /** The conversation that a message names. A new name begins one, and an archived one is taken up again. */
@@ -56,15 +68,11 @@ export async function continued(tx: Tx, id: string | null): Promise<string | nul
   return hasHistory ? ((await conversations.find(tx, id))?.title ?? "") : null;
 }
 
-/** For a command that takes no agent, where a name will do if only one conversation has it. */
+/** For a command that takes no agent. */
 async function anywhere(tx: Tx, wanted: string, agentId: string | undefined): Promise<Conversation> {
   if (agentId) return existing(tx, await agents.get(tx, agentId), wanted);
-  const byId = await conversations.find(tx, wanted);
-  const [found, ...others] = byId ? [byId] : await conversations.allNamed(tx, wanted);
-  if (!found) throw new AtnError("missing", `There is no conversation "${wanted}". \`atn conversations\` lists them.`);
-  if (!others.length) return found;
-  const ids = [found, ...others].map(({ id }) => id).join(", ");
-  throw new AtnError("invalid", `Several conversations are named "${wanted}". Give an id: ${ids}.`);
+  const missing = new AtnError("missing", `There is no conversation "${wanted}". \`atn conversations\` lists them.`);
+  return (await conversations.find(tx, wanted)) ?? theOnly(await conversations.allNamed(tx, wanted), wanted, missing);
 }
 
 export async function conversationView(tx: Tx, conversation: Conversation) {
@@ -104,14 +112,18 @@ export const listConversations = defineOperation({
 
 export const resetConversation = defineOperation({
   description: "Archive the conversation of an agent beneath you. Its next execution starts with an empty one.",
-  input: OfAgent.extend({ conversation: Named, cwd: Cwd }),
+  input: OfAgent.extend({
+    conversation: Named,
+    cwd: Cwd,
+    only_here: z.boolean().default(false).describe("Leave alone a conversation in another folder"),
+  }),
   shown: OfAgent.extend({ conversation: Named }),
   route: "POST /agents/:agent_id/reset",
   access: "write",
   allowed: above,
-  async run(tx, caller, { agent_id, conversation, cwd = caller.execution?.provenance.cwd }) {
+  async run(tx, caller, { agent_id, conversation, only_here, cwd = caller.execution?.provenance.cwd }) {
     const agent = await agents.get(tx, agent_id);
-    const old = await (conversation ? existing(tx, agent, conversation) : usual(tx, agent, cwd, false));
+    const old = await (conversation ? existing(tx, agent, conversation) : usual(tx, agent, cwd, only_here));
     if (old?.state === "archived") throw new AtnError("refused", `${old.id} is archived already.`);
     return { agent_id, archived: old?.id ?? null, conversation: old ? (await reset(tx, old)).id : null };
   },
@@ -125,8 +137,10 @@ const OfConversation = z.strictObject({
 export const forkConversation = defineOperation({
   description: "Begin a new conversation with the history of another, which stays as it is.",
   input: OfConversation.extend({
-    before: ExecutionId.optional().describe("Leave out this execution, and all after it"),
-    name: Label.refine((name) => !isConversationId(name), "that has the form of an id").optional(),
+    before: ExecutionId.or(z.string().regex(/^[0-9]+$/))
+      .optional()
+      .describe("Leave out this execution, and all after it"),
+    name: Label.optional(),
   }),
   route: "POST /conversations/:conversation/fork",
   access: "write",
@@ -134,10 +148,15 @@ export const forkConversation = defineOperation({
   async run(tx, _, { conversation, agent_id, before, name = null }) {
     const source = await anywhere(tx, conversation, agent_id);
     const { id, guest, title, cwd, is_fresh } = source;
+    if (name !== null && isConversationId(source.agent_id, name))
+      throw new AtnError("invalid", `"${name}" has the form of an id.`);
     if (name !== null && (await conversations.byName(tx, source.agent_id, name, guest)))
       throw new AtnError("refused", `${source.agent_id} has a conversation named "${name}" already.`);
-    const fork_at = await (before ? startOf(tx, source, before) : endOf(tx, source));
+    const fork_at = await (before
+      ? startOf(tx, source, before.replace(/^\d+$/, `${source.agent_id}@$&`))
+      : endOf(tx, source));
     const fork = await begin(tx, source.agent_id, { name, guest, title, cwd, is_fresh, forked_from: id, fork_at });
+    await emit(tx, "conversation.forked", source.agent_id, { conversation: fork.id, source: id });
     return { conversation: fork.id };
   },
 });
@@ -167,6 +186,8 @@ export const removeConversation = defineOperation({
     if (await executions.firstOpenIn(tx, id))
       throw new AtnError("refused", `${id} is at work. \`atn interrupt ${agent} --conversation ${id}\` stops it.`);
     await conversations.update(tx, id, { state: "removed", name: null, title: "" });
+    await messages.eraseNoticesOf(tx, { id, agent_id: agent });
+    await emit(tx, "conversation.removed", agent, { conversation: id });
     return { removed: id };
   },
   rest: sweepConversations,

@@ -23,5 +23,5 @@ export const prune = defineOperation({
       events: await events.expire(tx, time, 10 * expiry.SHARE),
     };
   },
-  rest: async (tx) => (await expiry.dropEmptyConversations(tx)) > 0 || sweepConversations(tx),
+  rest: sweepConversations,
 });

@@ -44,10 +44,11 @@ export const startRun = defineOperation({
     checkOptions(schema, context);
     const named = await takeUp(tx, agent, input);
     const old = input.fresh && (named ?? (await usual(tx, agent, cwd, true)));
-    const chosen = old ? await reset(tx, old) : named;
+    const isEmpty = old && old.last_message === null && !old.forked_from;
+    const chosen = old && !isEmpty ? await reset(tx, old) : named;
 
     const { content, marks } = withPiped(input.message, input.piped);
-    if (schema || context !== undefined) marks.run = { schema, context };
+    marks.run = { schema, context };
     const { message_id, execution_id, conversation } = await send(
       tx,
       { ...caller, cwd, marks, guest: from },

@@ -15,9 +15,9 @@ export function byName(sql: Sql, agentId: string, name: string, guest: string | 
   return rows.first(sql, "where name = ? and agent_id = ? and coalesce(guest, '') = ?", name, agentId, guest ?? "");
 }
 
-/** Those of any agent and any guest. */
-export function allNamed(sql: Sql, name: string): Promise<Conversation[]> {
-  return rows.select(sql, "where name = ? order by seq limit 10", name);
+/** A few with this name, of any guest, and of any agent unless one is given. */
+export function allNamed(sql: Sql, name: string, agentId = ""): Promise<Conversation[]> {
+  return rows.select(sql, "where name = ? and ? in ('', agent_id) order by seq limit 10", name, agentId);
 }
 
 const IN_USE = "name is null and guest is null and is_fresh = 0 and state = 'current' and last_message is not null";

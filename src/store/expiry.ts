@@ -60,7 +60,6 @@ export async function eraseConversation(sql: Sql, { id, agent_id }: Link): Promi
   sql.known?.clear();
   if (erased || shared) return erased;
   await conversations.erase(sql, id);
-  await texts.dropUnused(sql, agent_id);
   return 1;
 }
 
@@ -95,12 +94,12 @@ export async function expireExecutions(sql: Sql, time: number): Promise<number> 
 const PUT_AWAY =
   "(state = 'archived' or (state = 'current' and is_fresh = 1 and name is null and last_message is not null))";
 
-export function dropEmptyConversations(sql: Sql): Promise<number> {
-  const empty = `select id from conversations as one where ${PUT_AWAY} and forked_from is null
+function dropEmptyConversations(sql: Sql, time: number): Promise<number> {
+  const empty = `select id from conversations as one where ${PUT_AWAY} and active_at < ?
     and not exists (select 1 from executions where conversation = one.id)
     and not exists (select 1 from messages where agent_id = one.agent_id and is_read = 0 and conversation = one.id)
     and not exists (select 1 from conversations where forked_from = one.id) limit ${SHARE}`;
-  return sql.run(`delete from conversations where id in (${empty})`);
+  return sql.run(`delete from conversations where id in (${empty})`, time);
 }
 
 /** Idempotency keys, messages that were read outside any execution, and conversations whose history has gone. */
@@ -108,7 +107,7 @@ export async function expireLeftovers(sql: Sql, time: number): Promise<number> {
   const receipts = `select name from receipts where created_at < ? limit ${SHARE}`;
   const read = `select id from messages where is_read = 1 and execution_id is null and created_at < ? limit ${SHARE}`;
   return (
-    (await dropEmptyConversations(sql)) +
+    (await dropEmptyConversations(sql, time)) +
     (await sql.run(`delete from receipts where name in (${receipts})`, time)) +
     (await sql.run(`delete from messages where id in (${read})`, time))
   );
@@ -124,6 +123,8 @@ export async function pruneExecutions(sql: Sql, time: number): Promise<number> {
     select keeps_from from entries where conversation = executions.conversation and kind = 'summary' order by id desc limit 1)`;
   const text = `select id from executions where ended_at < ? and ${NOT_THE_OUTPUT} and ${NOT_FORKED}
     and (conversation not in (${inUse}) or ${isSummarised}) and id not in (${followed}) limit ${SHARE}`;
+  // A fork that goes lets go of its source.
+  while (await dropEmptyConversations(sql, time));
   const ids = await column<string>(sql, text, time, time);
   await erase(sql, ids);
   for (const agentId of new Set(ids.map(agentIdOf))) await texts.dropUnused(sql, agentId);

@@ -142,6 +142,14 @@ export async function clearRoutineNotices(sql: Sql, source: string): Promise<voi
   await sql.run(`update messages set is_read = 1 where ${which}`, source);
 }
 
+/** Deletes the notices of a conversation's results, and of its children's, that no execution holds. */
+export async function eraseNoticesOf(sql: Sql, { id, agent_id }: Link): Promise<void> {
+  const own = "select id from executions where conversation = ?";
+  const which = `agent_id in ('user', ?) and kind = 'notice' and execution_id is null
+    and source_execution in (${own} union select id from executions where started_by in (${own}))`;
+  await sql.run(`delete from messages where ${which}`, agent_id, id, id);
+}
+
 export async function dropUnreadHeartbeat(sql: Sql, source: string): Promise<void> {
   await sql.run("delete from messages where source = ? and kind = 'heartbeat' and is_read = 0", source);
 }

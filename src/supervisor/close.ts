@@ -58,7 +58,7 @@ export async function close(tx: Tx, targets: Execution[], ending: Ending): Promi
   for (const each of [...doomed.values()].reverse()) closed.push(await end(tx, each.execution, each.ending));
   for (const each of closed) {
     await announce(tx, each, each.ending !== ending || Boolean(ending.among?.has(each.agent.parent_id)));
-    await reroute(tx, each.execution, (id) => doomed.has(id));
+    await reroute(tx, each, (id) => doomed.has(id));
     await wakeNext(tx, each.execution);
   }
 }
@@ -138,22 +138,24 @@ async function announce(tx: Tx, { execution, agent, ending, followers }: Closed,
 }
 
 /** Hands back what an execution did not read. Only what is news to the agent may start it again. */
-async function reroute(tx: Tx, execution: Execution, isClosing: (executionId: string) => boolean): Promise<void> {
+async function reroute(tx: Tx, { execution, ending }: Closed, isClosing: (id: string) => boolean): Promise<void> {
   for (const message of await messages.unread(tx, execution.id)) {
     const agent = await agents.get(tx, execution.agent_id);
-    const { origin } = message.provenance;
+    const { origin, run } = message.provenance;
+    const hadItsChance = message.id <= execution.opened_by && !isOff(agent);
+    const isCancelled = run && hadItsChance && ending.by?.id === OWNER;
     const isPrivate = origin === "webhook" ? !isOff(agent) : keepsToItself(execution) && execution.origin !== "webhook";
-    if (origin === "timer" || isPrivate) {
+    if (origin === "timer" || isCancelled || isPrivate) {
       await messages.update(tx, message.id, { is_read: true });
       // A delivery, or what is a guest's, belongs in no other conversation, so the record of this one keeps it.
       if (!isPrivate) continue;
-      const delivery = inboxMessageOf(await messages.whole(tx, message));
-      await entries.append(tx, execution, execution.conversation, { kind: "message", message: delivery });
+      const kept = inboxMessageOf(await messages.whole(tx, message));
+      await entries.append(tx, execution, execution.conversation, { kind: "message", message: kept });
       continue;
     }
-    const hadItsChance = message.id <= execution.opened_by && !isOff(agent);
     const quiet = message.quiet || hadItsChance || isClosing(message.source_execution ?? "");
-    const conversation = message.conversation ?? (execution.pooled ? null : execution.conversation);
+    const stays = !execution.pooled || (run && hadItsChance && !execution.definition.steps);
+    const conversation = message.conversation ?? (stays ? execution.conversation : null);
     await messages.update(tx, message.id, { execution_id: null, quiet, conversation });
     if (!quiet) await route(tx, agent, { ...message, execution_id: null, conversation });
   }

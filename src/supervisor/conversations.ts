@@ -53,7 +53,7 @@ export async function findAt(tx: Tx, agentId: string, { look, folder }: Destinat
 export async function findNamed(tx: Tx, agent: Agent, wanted: string, guest: string | null = null) {
   if (resolve(agent.id, agent.spec, {}).mode === "pipeline")
     throw new AtnError("invalid", `${agent.id} is a pipeline, and has no conversations.`);
-  if (!isConversationId(wanted) || wanted === guest) return conversations.byName(tx, agent.id, wanted, guest);
+  if (!isConversationId(agent.id, wanted) || wanted === guest) return conversations.byName(tx, agent.id, wanted, guest);
   const found = await conversations.find(tx, wanted);
   if (found?.agent_id === agent.id && (guest === null || found.guest === guest)) return found;
   throw noSuchConversation(agent.id, wanted);

@@ -68,6 +68,33 @@ describe("a message", () => {
     expect([w.words(), (await w.list())[0].workspace]).toEqual([["OTHER2"], join(w.home, "workspaces/boss")]);
   });
 
+  it("from another tree that starts nothing is read by the next run, in any folder", async () => {
+    const other = { steps: [{ type: "message", config: { target: "boss", msg_type: "work", data: "OTHER2" } }] };
+    const w = await talker({}, {}, { agents: { other } });
+    await w.run("other");
+    await w.ask("MINE1");
+    expect([w.words().sort(), (await w.list()).length]).toEqual([["MINE1", "OTHER2"], 1]);
+  });
+
+  it("to an agent with a workspace hands its children the folder that it was typed in", async () => {
+    const job = { expose_as_tool: true, steps: [script('echo "$ATN_WORKSPACE"')] };
+    const boss = ({ messages, results }) =>
+      messages.at(-1).role === "tool" ? results.at(-1) : use(tool("pipeline_job"));
+    const w = await talker({ boss }, { workspace: ".", tools: ["pipeline_job"] }, { agents: { job } });
+    for (const cwd of [w.folder("a"), w.folder("b")]) expect((await w.ask("Go.", { cwd })).output.text).toBe(cwd);
+  });
+
+  it("of a run that is interrupted in the queue is read by no other", async () => {
+    const held = gate();
+    const w = await talker({ boss: () => held.then(() => "ok") }, { conversation: "fresh" });
+    await w.start("boss", "FIRST1");
+    const { execution_id } = await w.start("boss", "CANCELLED2");
+    await w.call("interrupt_agent", { agent_id: "boss", execution_id });
+    held.open();
+    await w.ask("NEXT3", { cwd: w.folder("other") });
+    expect(w.words()).toEqual(["NEXT3"]);
+  });
+
   it("from a child that was created in a conversation goes there, also after a reset", async () => {
     const boss = ({ heard, turn }) => (heard.includes("MAKE1") && !turn ? use(child("job", { schedule: "1m" })) : "ok");
     let runs = 0;
@@ -242,6 +269,16 @@ describe("a fork", () => {
     expect([await said(), await w.rows("conversations")]).toEqual([["OTHER3"], 1]);
   });
 
+  it("that is archived is pruned, and then so is its source", async () => {
+    const clock = manualClock();
+    const w = await talker({}, {}, { clock });
+    await fork(w, (await w.ask("OLD1", { conversation: "issue#12" })).conversation, { name: "b" });
+    for (const conversation of ["issue#12", "b"]) await w.ask("NEW2", { conversation, fresh: true });
+    clock.skip(2000);
+    for (const _ of range(2)) await w.call("prune", { older_than: "1s" });
+    expect((await w.list()).map(({ archived }) => archived)).toEqual([false, false]);
+  });
+
   it("for a child has all that its creator has seen, with a system text of its own", async () => {
     const boss = inOrder(use(tool("get_snapshot")), use(child("leaf", { context: "fork", prompt: "PART2" })), "ok");
     const w = await talker({ boss, leaf: "done" });
@@ -266,6 +303,7 @@ describe("removing a conversation", () => {
     expect([Object.keys(await w.statuses()), (await w.history("boss")).length]).toEqual([["boss", "boss.1"], 1]);
     await expect(w.call("get_output", { agent_id: "boss" })).rejects.toThrow(/no output/);
     expect((await w.call("get_usage")).total).toEqual(total);
+    expect(await w.call("get_inbox", { cleared: true })).toHaveLength(1);
   });
 
   it("that is at work is refused", async () => {

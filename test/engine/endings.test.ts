@@ -1,6 +1,6 @@
 import { execSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { describe, expect, it } from "vitest";
+import { describe, expect, inject, it } from "vitest";
 import { whoIsTold } from "../../src/core/endings.ts";
 import { manualClock } from "../support/clock.ts";
 import {
@@ -280,17 +280,21 @@ describe("a clock that jumps", () => {
   });
 });
 
-it("time in which the machine slept does not count against an execution's timeout", async () => {
-  const clock = manualClock();
-  const w = await world({ clock, agents: { slow: thinker("slow", { timeout: "5m" }) }, roles: { slow: never } });
-  await w.start("slow");
-  await w.advance(2 * MINUTE);
-  clock.jump(60 * MINUTE);
-  await w.advance(2 * MINUTE);
-  expect(await w.statuses()).toEqual({ slow: "running" });
-  await w.advance(3 * MINUTE);
-  expect(await w.statuses()).toEqual({ slow: "error" });
-});
+// In a cluster, the other nodes are at work meanwhile.
+it.skipIf(inject("postgres"))(
+  "time in which the machine slept does not count against an execution's timeout",
+  async () => {
+    const clock = manualClock();
+    const w = await world({ clock, agents: { slow: thinker("slow", { timeout: "5m" }) }, roles: { slow: never } });
+    await w.start("slow");
+    await w.advance(2 * MINUTE);
+    clock.jump(60 * MINUTE);
+    await w.advance(2 * MINUTE);
+    expect(await w.statuses()).toEqual({ slow: "running" });
+    await w.advance(3 * MINUTE);
+    expect(await w.statuses()).toEqual({ slow: "error" });
+  },
+);
 
 it("two pipelines that collect from each other fail at once", async () => {
   const asking = (target) => ({

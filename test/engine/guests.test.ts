@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { defineTool } from "../../src/tools/tool.ts";
-import { child, gate, inOrder, script, thinker, tool, use, world } from "../support/world.ts";
+import { child, gate, inOrder, never, script, thinker, tool, use, world } from "../support/world.ts";
 
 const who = defineTool({
   name: "who",
@@ -111,6 +111,16 @@ describe("a run's context", () => {
     expect(w.model.requests).toHaveLength(1);
     held.open();
     expect((await w.result(started[4])).output.value).toBe(1);
+  });
+
+  it("is not taken on by a run that passes to a later execution", async () => {
+    const w = await shop(({ heard }) => (heard.includes("SECOND") ? "ok" : never()));
+    const { execution_id } = await w.start("support", "FIRST");
+    await w.until(() => w.model.last("boss"));
+    const joined = await w.start("support", "SECOND");
+    const other = await w.start("support", "SECOND too", { context: { admin: true } });
+    await w.call("interrupt_agent", { agent_id: "support", execution_id });
+    expect((await w.result(joined)).execution_id).not.toBe(other.execution_id);
   });
 
   it("is refused at once if it is too large, and so is a schema that makes no sense", async () => {

@@ -76,9 +76,9 @@ describe("a store", () => {
 
   it("gives any text back as it was", async () => {
     const store = await open();
-    const chore = { type: "write_file", agent_id: "\0 \ud800 '; drop table chores; -- ? $1 \\ 日本語 😀" } as const;
-    await store.transact((tx) => fileTasks.add(tx, chore));
-    expect(await store.read(fileTasks.pending)).toEqual([{ id: 1, chore }]);
+    const task = { type: "write_file", agent_id: "\0 \ud800 '; drop table chores; -- ? $1 \\ 日本語 😀" } as const;
+    await store.transact((tx) => fileTasks.add(tx, task));
+    expect(await store.read(fileTasks.pending)).toEqual([{ id: 1, task }]);
   });
 
   it("numbers events in order, and never uses a number again", async () => {

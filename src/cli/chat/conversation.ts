@@ -14,14 +14,14 @@ export interface Conversation {
   agent: string;
   /** For the messages from now on. */
   model: string | undefined;
-  /** The stored conversation that the next message is for. With none, that is the one in this folder. */
-  chosen: string | undefined;
   readonly isBusy: boolean;
   readonly hasFailed: boolean;
   /** The end of the reply that is being written, which is not yet a whole line. */
   readonly partial: string;
   /** Resolves once the message is stored. If the agent is at work, it reads it before its next step. */
   send(message: string): Promise<void>;
+  /** Archives the conversation. Work that has begun goes on there. */
+  reset(): Promise<void>;
   interrupt(): Promise<void>;
   /** Resolves when every message has had its answer. */
   settled(): Promise<void>;
@@ -33,7 +33,9 @@ export function converse(cli: Cli, watching: Watch, agent: string, options: RunO
   const { client, tree } = watching;
   const open = new Map<Started, Promise<void>>();
   const answered = new Set<string>();
-  let { fresh } = options;
+  let { fresh, conversation: chosen } = options;
+  /** A message to an agent at work steers it, even where each task begins a fresh conversation. */
+  let steered: Started | undefined;
   let hasFailed = false;
   let isSending = false;
   let partial = "";
@@ -93,7 +95,6 @@ export function converse(cli: Cli, watching: Watch, agent: string, options: RunO
   return {
     agent,
     model: options.model,
-    chosen: options.conversation,
     get isBusy() {
       return open.size > 0;
     },
@@ -112,16 +113,25 @@ export function converse(cli: Cli, watching: Watch, agent: string, options: RunO
         ...(process.stdin.isTTY ? { message } : { piped: message }),
         model,
         fresh,
-        // A message to an agent at work steers it, even where each task begins a fresh conversation.
-        conversation: [...open.keys()].at(-1)?.conversation ?? this.chosen,
+        conversation: (steered && open.has(steered) && steered.conversation) || chosen,
         cwd: process.cwd(),
       });
       const started = await starting.finally(() => {
         isSending = false;
       });
       fresh = false;
-      this.chosen &&= started.conversation ?? undefined;
+      chosen &&= started.conversation ?? undefined;
+      steered = started;
       open.set(started, follow(started).catch(cli.fail));
+    },
+    async reset() {
+      const where = { agent_id: agent, conversation: chosen, cwd: process.cwd(), only_here: true };
+      // A name that has had no message yet has nothing to archive.
+      const next = await client.call("reset_conversation", where).catch((error) => {
+        if (error.code !== "missing") throw error;
+      });
+      chosen &&= next?.conversation ?? chosen;
+      steered = undefined;
     },
     async interrupt() {
       for (const started of [...open.keys()].reverse()) await interrupt(client, started);

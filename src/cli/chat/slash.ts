@@ -36,10 +36,8 @@ const COMMANDS: Record<string, { about: string; run(chat: Chat, argument: string
   },
   "/reset": {
     about: "archive the conversation, and start a new one",
-    async run({ client, conversation }) {
-      const { agent: agent_id, chosen } = conversation;
-      const next = await client.call("reset_conversation", { agent_id, conversation: chosen, cwd: process.cwd() });
-      conversation.chosen &&= next.conversation ?? undefined;
+    async run({ conversation }) {
+      await conversation.reset();
       return ["The next task starts a new conversation."];
     },
   },

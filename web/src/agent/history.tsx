@@ -52,7 +52,7 @@ function Heading({ run, conversation }: { run: Run; conversation: Conversation |
 export function History({ id, after, page = 1 }: { id: string; after?: Run; page?: number }) {
   const [wantsMore, setWantsMore] = useState<Run>();
   const matters = ({ agent_id, type }: AtnEvent) =>
-    !after && !wantsMore && agent_id === id && /^(execution|agent|conversation\.reset)/.test(type);
+    !after && !wantsMore && agent_id === id && /^(execution|agent|conversation)/.test(type);
   const { data, error } = useCall("get_history", { agent_id: id, before: after?.id, limit: PAGE }, matters);
   // Twice as many as there are runs, since some conversations have none.
   const limit = Math.min(2 * PAGE * page, MOST_CONVERSATIONS);

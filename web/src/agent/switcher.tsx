@@ -15,7 +15,7 @@ export function Switcher({ id, view: { thread, shown, isPooled, asking } }: { id
   const { data: listed = [] } = useCall(
     "list_conversations",
     { agent_id: id, limit: MOST_LISTED },
-    ({ agent_id, type }) => agent_id === id && /^(execution|message\.posted|conversation\.reset)/.test(type),
+    ({ agent_id, type }) => agent_id === id && /^(execution|message\.posted|conversation)/.test(type),
   );
   const current = thread.scope.conversation;
   if (!isPooled && listed.every((each) => each.id === current)) return null;
