@@ -11,6 +11,7 @@ export const format2: Migration = async (sql, serial) => {
   await sql.run("insert into counters values ('mask_salt', ?)", randomInt(2 ** 48 - 1));
   await sql.run("update messages set bytes = octet_length(content) + octet_length(data)");
   await nameActivities(sql);
+  await markOutputs(sql);
   await moveLargeMessages(sql);
   await moveLargeEntries(sql);
   for (const { id, body } of await sql.all<{ id: number; body: string }>(
@@ -35,6 +36,26 @@ async function nameActivities(sql: Sql): Promise<void> {
       (wait && { is: "following", ...wait }) ||
       (restart && { is: "restarting", ...restart });
     await sql.run("update executions set progress = ? where id = ?", JSON.stringify({ ...rest, activity }), id);
+  }
+}
+
+/** Format 1 knew a step's output by its keys. Now a message has a mark, as does its entry, which an open pipeline reads. */
+async function markOutputs(sql: Sql): Promise<void> {
+  const hasKey = ["usage", "exit_code", "execution_id"].map((key) => `data like '%"${key}":%'`).join(" or ");
+  await sql.run(`update messages set provenance = '{"is_output":true,' || substr(provenance, 2)
+    where kind = 'post' and source not in ('user', '(webhook)') and content = '""' and (${hasKey})`);
+  const read = `select id, body from entries
+    where kind = 'message' and execution_id in (select id from executions where ended_at is null)`;
+  for (const { id, body } of await sql.all<{ id: number; body: string }>(read)) {
+    const entry = JSON.parse(body);
+    const [provenance = "{}"] = await column<string>(
+      sql,
+      "select provenance from messages where id = ?",
+      entry.message.id,
+    );
+    if (!JSON.parse(provenance).is_output) continue;
+    entry.message.is_output = true;
+    await sql.run("update entries set body = ? where id = ?", JSON.stringify(entry), id);
   }
 }
 
