@@ -1,4 +1,5 @@
 /** The real runtime on a database in memory and a manual clock. It can be killed before any commit, and starts again. */
+import { AsyncLocalStorage } from "node:async_hooks";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate as nextTick } from "node:timers/promises";
@@ -7,6 +8,9 @@ import { openRuntime } from "../../src/runtime/runtime.ts";
 import { localDispatcher } from "../../src/store/dispatcher.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import { cuttable } from "../support/backend.ts";
+
+/** Holds the id of the execution whose worker is running, so that a model or a shell can tell whom it serves. */
+export const working = new AsyncLocalStorage<string>();
 
 export async function machine({
   clock,
@@ -37,14 +41,17 @@ export async function machine({
     async restart() {
       await m.atn?.close();
       isDead = false;
-      const counted = (method) => (work) => method(work).finally(() => activity++);
+      // Transactions share commits, and each must go on as its own worker.
+      const counted = (method) => (work) => method(AsyncLocalStorage.bind(work)).finally(() => activity++);
       const kept = {
         ...database,
         transact: counted(database.transact),
         read: counted(database.read),
         close: async () => {},
       };
-      const backend = cuttable({ database: kept, dispatcher: localDispatcher() });
+      const local = localDispatcher();
+      const serve = (work) => local.serve((id) => working.run(id, work, id));
+      const backend = cuttable({ database: kept, dispatcher: { ...local, serve } });
       m.atn = await openRuntime({ home, env: { PATH: process.env.PATH }, settings, clock, backend, ...given });
       const engine = await m.atn.host({
         daemon: true,

@@ -1,9 +1,11 @@
 /** The world outside ATN: dice, time, tools and a stand-in for the shell. It notes all that is done to it. */
+import { relative } from "node:path";
 import { z } from "zod";
 import type { Sandbox } from "../../src/sandbox/workspace.ts";
 import { sleep } from "../../src/system/clock.ts";
 import { defineTool } from "../../src/tools/tool.ts";
 import { manualClock, seeded } from "../support/clock.ts";
+import { working } from "./machine.ts";
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
@@ -18,11 +20,14 @@ function dice(seed) {
 export function outside(seed) {
   const clock = manualClock("2030-01-07T00:00:00Z", seed);
   let origin = clock.now();
+  let ticks = 0;
   const world = {
     roll: dice(seed),
     clock,
     /** Goes up whenever ATN has come to rest. Things that happen in one moment have no order that can be relied on. */
     moment: 0,
+    /** Puts all that the world sees in one order. */
+    tick: () => ++ticks,
     /** The time that has really passed, whatever the clock says. */
     elapsed: () => clock.now() - origin,
     jump(ms) {
@@ -43,7 +48,8 @@ export function outside(seed) {
     malformed: [],
     /** The deliveries in each request to a model. */
     shown: [],
-    calls: 0,
+    /** Every request to a model, with the words in it. */
+    requests: [],
   };
   return world;
 }
@@ -51,18 +57,24 @@ export function outside(seed) {
 /** Notes a use, and takes some time over it. The side effect has happened even if it is then cut off. */
 async function perform(world, use, signal) {
   signal.throwIfAborted();
-  world.uses.push({ ...use, moment: world.moment });
+  world.uses.push({ ...use, moment: world.moment, at: world.tick() });
   if (use.tool !== "look" && world.roll.chance(use.token === "deploy" ? 0.3 : 0.1)) world.isCrashDue = true;
   await sleep(world.clock, world.roll.below(500), signal);
 }
 
-export function toolsIn(world) {
+export function toolsIn(world, home) {
+  const given = ({ agentId, executionId, workspace, context }: any) => ({
+    agentId,
+    executionId,
+    root: relative(home, workspace.root),
+    context,
+  });
   const pay = defineTool({
     name: "pay",
     description: "Not safe to repeat.",
     input: z.object({ token: z.string() }),
-    async run({ token }, { agentId, executionId, signal }) {
-      await perform(world, { tool: "pay", token, agentId, executionId }, signal);
+    async run({ token }, call) {
+      await perform(world, { tool: "pay", token, ...given(call) }, call.signal);
       return `paid ${token}`;
     },
   });
@@ -71,10 +83,10 @@ export function toolsIn(world) {
     description: "Only reads.",
     input: z.object({ size: z.number() }),
     readOnly: true,
-    async run({ size }, { agentId, executionId, signal, maxChars }) {
-      await perform(world, { tool: "look", agentId, executionId }, signal);
+    async run({ size }, call) {
+      await perform(world, { tool: "look", ...given(call) }, call.signal);
       // A longer result would be written to a file with a random name.
-      return "text ".repeat(size).slice(0, maxChars);
+      return "text ".repeat(size).slice(0, call.maxChars);
     },
   });
   return [pay, look];
@@ -82,23 +94,25 @@ export function toolsIn(world) {
 
 /** Starts no process. `version` prints the world's version, `quiet …` prints nothing, and any other command itself. */
 export function sandboxIn(world, home): Sandbox {
-  async function run({ command, stdin = "", env = {} as any, signal }, agentId = env.AGENT_ID) {
+  async function run({ command, stdin = "", env = {} as any, signal }, root?) {
+    const executionId = working.getStore();
+    const agentId = executionId.replace(/@\d+$/, "");
     const fails = world.roll.chance(0.2);
     const stdout = command === "version" ? `v${world.version}` : command.startsWith("quiet") ? "" : command;
-    const use = { tool: "bash", token: command, agentId, executionId: env.EXECUTION_ID, step: env.STEP_INDEX };
+    const use = { tool: "bash", token: command, agentId, executionId, root, step: env.STEP_INDEX };
     await perform(world, { ...use, stdin: stdin.trim(), fails }, signal);
     return { stdout, stderr: "", exitCode: fails ? 1 : 0, timedOut: false, cut: false, blockedHosts: [] };
   }
   const refuse = () => Promise.reject(new Error("The simulation has no files and no network."));
   return {
     confinement: async () => "on",
-    open: ({ root, agentId }) => ({
+    open: ({ root }) => ({
       root,
       scratch: async () => home,
       readable: refuse,
       writable: refuse,
       fetch: refuse,
-      run: (command) => run(command, agentId),
+      run: (command) => run(command, relative(home, root)),
     }),
     runUnconfined: (command) => run(command),
     recover: async () => [],

@@ -1,18 +1,19 @@
 /** The owner, who follows the events, answers requests, waits for runs and meddles, and notes what they did and saw. */
 import { RICH_TOOLS } from "./fleet.ts";
 import { DAY, HOUR } from "./outside.ts";
+import { talkOf } from "./talk.ts";
 
 const OPEN = ["queued", "running", "waiting"];
 
-export function ownerOf(m, world, fleet) {
+export function ownerOf(m, world, fleet, home, keepRecord) {
   const { roll, clock } = world;
+  const { send, talk, notes: talkNotes } = talkOf(m, world, home, () => settle().then(keepRecord));
   const notes = {
+    ...talkNotes,
     /** Each has the `moment` in which it happened, and the time that had `elapsed`. */
     events: [],
-    acknowledged: [],
     deliveries: [],
     answers: [],
-    runs: [],
     updates: [],
     unscheduledAt: 0,
   };
@@ -77,12 +78,6 @@ export function ownerOf(m, world, fleet) {
   const anyThinker = async () => roll.pick((await m.call("list_agents", {})).filter(({ id }) => id !== "deploy")).id;
   const toAnyAgent = (name) => async () => m.call(name, { agent_id: await anyAgent() });
 
-  async function send(agent_id, priority) {
-    const content = `(OWNER-${notes.acknowledged.length})`;
-    await m.call("send_message", { agent_id, content, priority }, content);
-    notes.acknowledged.push(content);
-  }
-
   async function change(agent_id, fields) {
     await m.call("update_agent", { agent_id, ...fields });
     // The program supplies its agents again at each start.
@@ -127,5 +122,5 @@ export function ownerOf(m, world, fleet) {
   const likelier = ["send", "send", "run", "deliver", "deliver", "update", "jump"];
   const choices = [...Object.keys(acts), ...likelier];
 
-  return { notes, settle, send, unschedule, meddle: () => acts[roll.pick(choices)]() };
+  return { notes, settle, send, talk, unschedule, meddle: () => acts[roll.pick(choices)]() };
 }

@@ -1,16 +1,17 @@
 /** The promises of docs/guarantees.md. Each holds ATN's account of a life against what the owner and the world saw. */
+import { CONVERSATION_PROMISES } from "./conversation-promises.ts";
 import { MINUTE } from "./outside.ts";
+import { groups } from "./record.ts";
 
 export function brokenPromises(life) {
-  return Object.entries(PROMISES).flatMap(([promise, check]) =>
-    [...check(life)].map((detail) => `${promise}: ${detail}`),
+  return Object.entries({ ...PROMISES, ...CONVERSATION_PROMISES }).flatMap(([promise, check]) =>
+    [...new Set(check(life))].map((detail) => `${promise}: ${detail}`),
   );
 }
 
 const EXPECTED_ERRORS =
-  /budget|Timed out|No\.|attempts|crashed|Killed|Interrupted|Cancelled|max_turns|context window|cut off|exited with 1|outcome is unknown|waits for you|It was denied|may not use/;
+  /budget|Timed out|No\.|attempts|crashed|Killed|Interrupted|Cancelled|max_turns|context window|cut off|exited with 1|outcome is unknown|waits for you|It was denied|may not use|Removed|within an hour/;
 
-const groups = (list, keyOf): any[][] => [...Map.groupBy(list, keyOf).values()];
 const isScript = ({ step }) => step !== undefined;
 export const deploysIn = (uses) => uses.filter(({ token }) => token === "deploy");
 
@@ -19,8 +20,8 @@ const PROMISES = {
     for (const error of faults) yield error.stack;
   },
 
-  *"a message is read exactly once"({ acknowledged, messages, readings, agents }) {
-    for (const content of acknowledged) {
+  *"a message is read exactly once"({ said, messages, readings, agents }) {
+    for (const { word: content } of said) {
       const stored = messages.filter((message) => message.content === content).length;
       if (stored !== 1) yield `${content} is stored ${stored} times`;
     }
@@ -29,7 +30,8 @@ const PROMISES = {
       if (times !== message.is_read) yield `message ${message.id} is in ${times} transcripts`;
       const { status, one_shot } = agents.find(({ id }) => id === message.agent_id);
       const wakes = one_shot || ["high", "urgent"].includes(message.priority);
-      if (!message.is_read && !message.quiet && wakes && status !== "stopped") yield `${message.content} woke nobody`;
+      if (!message.is_read && !message.quiet && !message.isRemoved && wakes && status !== "stopped")
+        yield `${message.content} woke nobody`;
     }
   },
 
@@ -64,15 +66,19 @@ const PROMISES = {
       const notices = messages.filter(
         ({ kind, source_execution }) => kind === "notice" && source_execution === child.id,
       );
-      for (const [{ agent_id }, second] of groups(notices, ({ agent_id }) => agent_id)) {
-        if (second || ![parentId, starter?.agent].includes(agent_id)) yield `${child.id} sent a wrong notice`;
+      // Each other conversation that waits for it, or has given it work, is told too.
+      const askers = toolCalls.filter(({ input }) => (input.agent_id ?? input.target) === child.agent);
+      const others = new Set(askers.map(({ executionId }) => executionId).filter((id) => id !== starter?.id));
+      for (const copies of groups(notices, ({ agent_id }) => agent_id)) {
+        if (copies.length > 1 + others.size || ![parentId, starter?.agent].includes(copies[0].agent_id))
+          yield `${child.id} sent a wrong notice`;
       }
 
       const isTool = starter && child.agent === "deploy";
       const listener = isTool ? starter.agent : parentId;
       const told = notices.filter(({ agent_id }) => agent_id === listener).flatMap(({ id }) => readings(id));
       const trigger = entries.find(({ execution_id, message }) => execution_id === child.id && message?.data?.token);
-      const awaited = toolCalls.find(({ tool, input, agentId, result }) => {
+      const awaits = toolCalls.filter(({ tool, input, agentId, result }) => {
         if (agentId !== listener || !result) return false;
         if (tool === "await_agent") return result.text.includes(`"${child.id}","status":"${child.status}"`);
         const outcome = child.error ?? child.output?.stdout ?? "[No output]";
@@ -80,12 +86,16 @@ const PROMISES = {
         const isItsCall = !trigger || input.token === trigger.message.data.token;
         return isTool && tool === "pipeline_deploy" && isItsCall && result.text === outcome;
       });
-      if (told.length > 1 || (awaited && told[0]?.id > awaited.resultId)) yield `${child.id} was heard of twice`;
+      for (const [first, second] of groups(told, ({ conversation }) => conversation)) {
+        const awaited = awaits.find(({ executionId }) => execution(executionId).conversation === first.conversation);
+        if (second || first.id > awaited?.resultId) yield `${child.id} was heard of twice`;
+      }
 
       if (starter && child.ends[0]?.moment > starter.ends[0]?.moment) yield `${child.id} outlived ${starter.id}`;
       const isOwed =
         starter?.status === "completed" && starter.agent === listener && child.error !== `Killed by ${listener}.`;
-      if (isOwed && !awaited && told[0]?.execution_id !== starter.id) yield `${starter.id} never heard of ${child.id}`;
+      const hearers = [...told.map((entry) => entry.execution_id), ...awaits.map((call) => call.executionId)];
+      if (isOwed && !hearers.includes(starter.id)) yield `${starter.id} never heard of ${child.id}`;
     }
   },
 

@@ -15,6 +15,16 @@ export function situationsIn(life): Record<string, number> {
       (asked) =>
         asked.execution_id === executionId && life.crashes.some((crash) => asked.moment < crash && crash <= moment),
     );
+  const { family, requests } = life;
+  const conversationOf = ({ executionId }) => family.conversationOf(executionId);
+  const changes = (kind) => life.changes.filter((change) => change.kind === kind);
+  const isHeard = (conversation, since = 0) =>
+    requests.some(
+      (request) => conversationOf(request) === conversation && request.at > since && request.replies.length,
+    );
+  const forks = changes("fork").filter(({ made }) => isHeard(made));
+  const overlap = (a, b) => a.id !== b.id && a.began?.id < b.first.id && b.first.id < a.ends[0]?.id;
+  const asked = runs.filter((run) => run.asked);
 
   return {
     "a crash": life.crashes.length,
@@ -50,5 +60,31 @@ export function situationsIn(life): Record<string, number> {
         call.result && oracle.listed(call.agentId, call.tool, call.moment) && /no longer/.test(call.result.text),
     ),
     "a script whose author has lost bash": errors(/may not use/),
+    "two conversations of an agent at work": count(executions, (one) =>
+      executions.some(
+        (other) =>
+          one.agent === "rich" && other.agent === "rich" && overlap(other, one) && one.began?.id < other.ends[0].id,
+      ),
+    ),
+    "a run that waits its turn": count(asked, ({ receipt }) =>
+      executions.some(
+        (other) => other.conversation === receipt.conversation && overlap(other, execution(receipt.execution_id)),
+      ),
+    ),
+    "a fork": forks.length,
+    "a fork before an execution": count(forks, ({ before }) => before),
+    "a fork of a conversation at work": count(forks, ({ wasAtWork }) => wasAtWork),
+    "a fork that outlives its source": count(changes("removal"), ({ to, at }) =>
+      forks.some((fork) => fork.to === to && isHeard(fork.made, at)),
+    ),
+    "a child that is a fork": count(requests, (request) => family.forkOf(conversationOf(request))?.request),
+    "a reset of a conversation at work": count(changes("reset"), ({ wasAtWork }) => wasAtWork),
+    "a removed one-shot": count(life.agents, ({ isRemoved }) => isRemoved),
+    "a result that no execution waits for": count(requests, ({ reports }) =>
+      reports.some((word) => !execution(family.sourceOf(word).executionId).started_by),
+    ),
+    "a context in a child's tool": count(uses, ({ context, agentId }) => context && agentId.includes(".")),
+    "a guest's work that tries to reach outside": results(/You work for a guest/),
+    "a tool in a guest's workspace": count(uses, ({ root }) => root?.startsWith("guests")),
   };
 }

@@ -1,6 +1,7 @@
 /** One seeded life of a fleet, from its first message until its last execution has ended. */
 import { range } from "../support/script.ts";
 import { withInstantDisk } from "./disk.ts";
+import { familyOf } from "./family.ts";
 import { fleetIn } from "./fleet.ts";
 import { machine } from "./machine.ts";
 import { oracleFor } from "./oracle.ts";
@@ -8,7 +9,7 @@ import { HOUR, MINUTE, outside, sandboxIn, toolsIn } from "./outside.ts";
 import { ownerOf } from "./owner.ts";
 import { brokenPromises } from "./promises.ts";
 import { situationsIn } from "./reached.ts";
-import { recordOf } from "./record.ts";
+import { recorder } from "./record.ts";
 
 /** Resolves to the promises that were broken, the situations that were reached, and an account of what happened. */
 export const simulate = (seed) => withInstantDisk((home) => live(seed, home));
@@ -29,27 +30,29 @@ async function live(seed, home) {
   }
 
   const { config, models, agents, limits } = fleet;
-  const tools = toolsIn(world);
+  const tools = toolsIn(world, home);
   const m = await machine({ home, clock, config, models, agents, tools, sandbox: sandboxIn(world, home), crashesAt });
-  const owner = ownerOf(m, world, fleet);
+  const { keep, recordOf } = recorder(m);
+  const owner = ownerOf(m, world, fleet, home, keep);
   try {
     await owner.send("rich", "high");
     await owner.send("poor", "high");
     for (const _ of range(roll.below(16))) {
       await clock.advance(roll.below(10_000), owner.settle);
       await owner.meddle();
+      await clock.advance(roll.below(3000), owner.settle);
+      await owner.talk();
     }
     // Long enough for kept deliveries to be read, and for a schedule that has stalled to show.
     await m.call("activate_agent", { agent_id: "clerk" });
     await clock.advance((world.jumps.length ? 4 : 2) * MINUTE, owner.settle);
     await finish(m, clock, owner);
 
-    const record = await recordOf(m, owner.notes.events);
-    // The shell is not told which execution a call of `bash` belongs to.
-    for (const use of world.uses)
-      use.executionId ??= record.toolCalls.find(({ input }) => input.command === use.token).executionId;
+    const record = await recordOf(owner.notes.events);
     const oracle = oracleFor(supplied, owner.notes.updates, record.toolCalls);
-    const life = { ...world, ...owner.notes, ...record, oracle, supplied, limits, crashes, faults: m.faults };
+    const seen = { ...world, ...owner.notes, ...record, supplied, limits, crashes, home, faults: m.faults };
+    const isPooled = supplied.find(({ id }) => id === "clerk").concurrency > 1;
+    const life = { ...seen, oracle, isPooled, family: familyOf(seen) };
     return {
       broken: brokenPromises(life),
       reached: situationsIn(life),
