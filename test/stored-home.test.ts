@@ -240,10 +240,15 @@ function upgradeTests(backendOf) {
     expect(await oneShots()).toEqual(["triage.2"]);
   });
 
-  it("still knows a step's output in the inbox from other data", async () => {
-    const { call } = await upgraded(backendOf);
+  it("still knows a step's output from other data, in the inbox and in a pipeline that has read it", async () => {
+    const { call, host, result } = await upgraded(backendOf);
     const messages = await call("get_inbox");
     expect(messages.filter(({ is_output }) => is_output).map(({ data }) => data.stdout)).toEqual(["news"]);
+    await host();
+    const [approval] = await call("list_approvals");
+    await call("approve", { approval_id: approval.id });
+    expect((await result("relay@1")).status).toBe("completed");
+    expect((await call("get_transcript", { agent_id: "relay" }))[0].message.is_output).toBe(true);
   });
 }
 
