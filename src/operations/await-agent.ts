@@ -10,8 +10,8 @@ import type { Tx } from "../store/store.ts";
 import { worktreeReport } from "../supervisor/notice.ts";
 import { AgentId, above, defineOperation } from "./operation.ts";
 
-/** Gives `reader` an execution's outcome, so that no notice of it need be read. */
-export async function takeOutcome(tx: Tx, reader: string, execution: Execution) {
+/** Gives `reader`, or else the owner, an execution's outcome, so that no notice of it need be read. */
+export async function takeOutcome(tx: Tx, reader: Execution | undefined, execution: Execution) {
   const { id, agent_id, status, output, error } = execution;
   const about = { agent_id, execution_id: id, status };
   if (isOpen(status)) return about;
@@ -33,7 +33,7 @@ export const awaitAgent = defineOperation({
   allowed: above,
   waits: true,
   async run(tx, caller, { agent_id }) {
-    return takeOutcome(tx, caller.id, await awaited(tx, caller.execution, agent_id));
+    return takeOutcome(tx, caller.execution, await awaited(tx, caller.execution, agent_id));
   },
 });
 

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { OWNER } from "../core/definition.ts";
 import { Duration } from "../core/duration.ts";
 import { isOpen } from "../core/lifecycle.ts";
 import * as executions from "../store/executions.ts";
@@ -23,7 +22,7 @@ export const getResult = defineOperation({
     const message = message_id === undefined ? undefined : await messages.find(tx, message_id);
     const execution = await executions.get(tx, message?.execution_id ?? execution_id);
     const { id, agent_id, status, output, error } = execution;
-    if (!isOpen(status)) await messages.consume(tx, OWNER, "notice", execution);
+    if (!isOpen(status)) await messages.consume(tx, undefined, "notice", execution);
     const conversation = execution.definition.steps ? null : execution.conversation;
     return { agent: agent_id, execution_id: id, conversation, status, output, error, usage: await spend.usage(tx, id) };
   },

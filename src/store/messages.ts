@@ -1,3 +1,4 @@
+import { OWNER } from "../core/definition.ts";
 import type { Execution, Link, Message } from "../core/records.ts";
 import * as attachments from "./attachments.ts";
 import * as large from "./large.ts";
@@ -118,21 +119,19 @@ export function markAllRead(sql: Sql, agentId: string, upTo: number): Promise<nu
   return sql.run("update messages set is_read = 1 where agent_id = ? and is_read = 0 and id <= ?", agentId, upTo);
 }
 
-/** Marks as read what an execution sent of some kind to a reader who has learnt it another way. */
+/** Marks as read what an execution sent of some kind to a reader who has learnt it another way: an execution, or the owner. */
 export async function consume(
   sql: Sql,
-  reader: string,
+  reader: Execution | undefined,
   kind: Message["kind"],
-  from: { id: string; agent_id: string },
+  from: Link,
 ): Promise<void> {
-  const which = "source = ? and kind = ? and is_read = 0 and source_execution = ? and agent_id = ?";
-  await sql.run(
-    `update messages set is_read = 1, execution_id = null where ${which}`,
-    from.agent_id,
-    kind,
-    from.id,
-    reader,
-  );
+  const { id = "", agent_id = OWNER, conversation = "" } = reader ?? {};
+  // Another conversation of the same agent has yet to learn it.
+  const isOwn = "(execution_id = ? or (execution_id is null and coalesce(conversation, ?) = ?))";
+  const which = `source = ? and kind = ? and is_read = 0 and source_execution = ? and agent_id = ? and ${isOwn}`;
+  const values = [from.agent_id, kind, from.id, agent_id, id, conversation, conversation];
+  await sql.run(`update messages set is_read = 1, execution_id = null where ${which}`, ...values);
 }
 
 /** Marks as read the owner's notices of an agent's good runs, but for those that the owner started. */

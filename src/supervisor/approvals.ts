@@ -67,7 +67,7 @@ export async function answer(
 ): Promise<void> {
   const execution = { id: execution_id, agent_id };
   await approvals.update(tx, id, verdict);
-  await messages.consume(tx, OWNER, "approval", execution);
+  await messages.consume(tx, undefined, "approval", execution);
   await emit(tx, "approval.answered", execution, { approval_id: id, ...verdict });
   tx.signal({ type: "approvals" });
   await wake(tx, execution);

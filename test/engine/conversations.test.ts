@@ -269,6 +269,24 @@ describe("a fork", () => {
     expect([await said(), await w.rows("conversations")]).toEqual([["OTHER3"], 1]);
   });
 
+  it("that awaits its source's child does not take that one's notice", async () => {
+    const [finish, busy] = [gate(), gate()];
+    const boss = ({ turn, heard, results }) => {
+      if (!turn) return use(child("leaf"));
+      if (turn === 1) return heard.includes("FORK1") ? use(tool("await_agent", { agent_id: "boss.1" })) : busy;
+      return String((heard + results).includes("RESULT"));
+    };
+    const w = await talker({ boss, leaf: () => finish });
+    const source = await w.start("boss");
+    await w.until(() => w.model.of("boss").length === 2);
+    const forked = await w.start("boss", "FORK1", await fork(w, source.conversation));
+    await w.until(async () => (await w.history("boss"))[0].status === "waiting");
+    finish.open("RESULT");
+    const first = await w.result(forked);
+    busy.open("Waiting.");
+    expect([first.output.text, (await w.result(source)).output.text]).toEqual(["true", "true"]);
+  });
+
   it("that is archived is pruned, and then so is its source", async () => {
     const clock = manualClock();
     const w = await talker({}, {}, { clock });

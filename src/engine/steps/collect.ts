@@ -28,7 +28,7 @@ export const collectStep: StepType<"collect"> = async (worker, { from_step, time
     await keepWaiting(worker, reader?.id, toMs(timeout));
     throw refusal(`it timed out after ${toMs(timeout) / 1000} s${reader ? "" : ", and the message was never read"}.`);
   }
-  await takeOutcome(tx, execution.agent_id, reader);
+  await takeOutcome(tx, execution, reader);
   if (reader.error !== null)
     throw refusal(`${reader.id} ${reader.status === "failed" ? "failed" : "was killed"}. ${reader.error}`);
   return { source, data: reader.output, execution_id: reader.id };

@@ -78,6 +78,6 @@ export async function callPipeline(
     await close(tx, [started], { status: "killed", error, by: { id: caller.id, execution: execution.id } });
     return refused(error);
   }
-  await takeOutcome(tx, caller.id, started);
+  await takeOutcome(tx, execution, started);
   return started.error === null ? { text: outputText(started.output) || "[No output]" } : refused(started.error);
 }
