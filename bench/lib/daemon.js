@@ -16,9 +16,9 @@ export async function serve(place, { flags = [], caps } = {}) {
     return response.json();
   }
 
-  /** Runs `boss`, and resolves to its answer. */
-  async function run() {
-    const { execution_id } = await api("/agents/boss/runs", { message: "Begin.", cwd: place.workspace });
+  /** Runs an agent, and resolves to its answer. */
+  async function run(id = "boss") {
+    const { execution_id } = await api(`/agents/${id}/runs`, { message: "Begin.", cwd: place.workspace });
     for (;;) {
       const { status, output, error } = await api(`/executions/${execution_id}/result`, {});
       if (status === "completed") return output.text;

@@ -37,13 +37,14 @@ export async function openLab(profiles) {
   }
 
   /** Makes a place ATN's home, with an agent, `boss`, that plays the role. JSON is YAML. */
-  function furnish({ store }, role, { max_concurrent = 64, database } = {}) {
+  function furnish({ store }, role, { max_concurrent = 64, database, ids = ["boss"] } = {}) {
     const wire = { type: "openai_compat", base_url: model.url, api_key: "not-a-real-key", default_model: "scripted" };
     const config = {
       defaults: { provider: "bench" },
       providers: { bench: { ...wire, max_concurrent, context_window: 10_000_000, prices: { input: 1, output: 2 } } },
       limits: { agents_per_run: 200_000 },
-      budgets: { usd: 0 },
+      // A cluster checks the owner's budget across its trees, so there it has one.
+      budgets: { usd: database ? { limit: 1e6, period: "daily" } : 0 },
       sandbox: false,
       database,
     };
@@ -55,7 +56,7 @@ export async function openLab(profiles) {
     };
     mkdirSync(join(store, "agents"), { recursive: true });
     writeFileSync(join(store, "config.yaml"), JSON.stringify(config));
-    writeFileSync(join(store, "agents", "boss.yaml"), JSON.stringify(boss));
+    for (const id of ids) writeFileSync(join(store, "agents", `${id}.yaml`), JSON.stringify(boss));
   }
 
   /** Node's flags for leaving a profile of that name, if profiles are wanted. */

@@ -40,14 +40,14 @@ function streamOf({ text = null, calls }, id, inputBytes) {
   return `${chunks.map((chunk) => `data: ${JSON.stringify({ ...head, ...chunk })}\n\n`).join("")}data: [DONE]\n\n`;
 }
 
-function checkWhole(role, calls, answer) {
+function checkWhole(role, calls, answer, trees) {
   const { agents, calls: turns } = sizeOf(role);
   const count = (test) => calls.filter(test).length;
   const checks = [
     ["the answer", answer, FINISHED],
-    ["the count of agents that began", count(({ turn }) => turn === 0), agents],
-    ["the count of agents that finished", count(({ text }) => text === FINISHED), agents],
-    ["the count of calls", count(({ text }) => text !== WAITING), turns],
+    ["the count of agents that began", count(({ turn }) => turn === 0), trees * agents],
+    ["the count of agents that finished", count(({ text }) => text === FINISHED), trees * agents],
+    ["the count of calls", count(({ text }) => text !== WAITING), trees * turns],
   ];
   for (const [what, found, wanted] of checks) {
     if (found !== wanted) throw new Error(`${what} is ${JSON.stringify(found)}, not ${wanted}`);
@@ -91,11 +91,11 @@ export async function startModel() {
      * Plays a role while `work` runs, and throws unless all of it was done. `work` resolves to the top agent's answer.
      * `latency` gives the nth call's delay. `ms` is from the first request to the last reply.
      */
-    async play(role, work, latency) {
+    async play(role, work, latency, trees = 1) {
       const { promise: failed, reject: fail } = Promise.withResolvers();
       const calls = [];
       run = { calls, latency, fail, delayed: 0 };
-      checkWhole(role, calls, await Promise.race([work(), failed]));
+      checkWhole(role, calls, await Promise.race([work(), failed]), trees);
       const said = calls.reduce((sum, call) => sum + (call.text === FINISHED ? call.said : 0), 0);
       return { calls, said, tools: run.tools, ms: calls.at(-1).answeredAt - calls[0].at };
     },

@@ -1,4 +1,7 @@
 /** A PostgreSQL server that syncs, and meters on the work that it does. */
+
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { newDatabase, prepareTemplate, startPostgres } from "../../test/support/postgres.ts";
@@ -10,7 +13,7 @@ const SAMPLER = `create function lock_held() returns float8 language plpgsql as 
     for sample in 1..20 loop
       perform pg_sleep(0.005);
       held := held + (select count(*) from pg_locks
-        where locktype = 'advisory' and granted and objid = hashtext('atn')::oid)::int;
+        where locktype = 'advisory' and granted and classid = 3 and objsubid = 2)::int;
     end loop;
     return held / 20.0;
   end $$`;
@@ -21,6 +24,25 @@ const WORK = `select
   (xact_commit + xact_rollback)::float8 as transactions,
   numbackends as connections
   from pg_stat_database where datname = $1`;
+
+/** The same database behind a proxy that holds back each packet for a millisecond or so, each way. */
+async function faraway(url) {
+  const far = new URL(url);
+  const { hostname: host, port } = far;
+  const proxy = createServer({ noDelay: true }, (client) => {
+    const server = connect({ host, port, noDelay: true });
+    for (const [from, to] of [
+      [client, server],
+      [server, client],
+    ]) {
+      from.on("data", (data) => setTimeout(() => to.write(data), 1)).on("error", () => {});
+      from.on("close", () => setTimeout(() => to.destroy(), 5));
+    }
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  far.port = proxy.address().port;
+  return { url: far.href, [Symbol.dispose]: () => proxy.close() };
+}
 
 export async function openPostgres() {
   await using stack = new AsyncDisposableStack();
@@ -47,7 +69,7 @@ export async function openPostgres() {
     return { url, work, finalWork, [Symbol.asyncDispose]: drop };
   }
 
-  /** For how long somebody holds ATN's write lock until `running` settles, and what share of the time that is. */
+  /** For how long somebody holds ATN's lock of commits until `running` settles, and what share of the time that is. */
   async function lockTime(running) {
     const began = performance.now();
     let isOver = false;
@@ -62,5 +84,5 @@ export async function openPostgres() {
 
   const { server_version: version } = await one("show server_version");
   const kept = stack.move();
-  return { version, database, lockTime, [Symbol.asyncDispose]: () => kept.disposeAsync() };
+  return { version, database, faraway, lockTime, [Symbol.asyncDispose]: () => kept.disposeAsync() };
 }

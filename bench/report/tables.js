@@ -77,30 +77,28 @@ function start(result) {
 const machineOf = ({ hardware: { cores, cpu, memory_gib, system }, versions }) =>
   `${cores} cores of ${cpu}, ${memory_gib} GiB, ${system}, Node ${versions.node}`;
 
-function onNodes({ children, turns, max_concurrent, latency_ms: [least, most], nodes }) {
-  const pace = most ? `takes ${least / 1000} to ${most / 1000} s a call` : "answers at once";
+function onNodes({ trees, children, turns, max_concurrent, latency_ms: [least, most], isFar, nodes }) {
+  const title = `${trees === 1 ? "One tree" : `${trees} trees`}, with the database ${isFar ? "a hop away" : "beside the nodes"}`;
   const rows = [
     ["Wall time", "ms", time],
     ["Turns a second", "turns_a_second", plain],
     ["Statements a turn", "statements", plain],
     ["Transactions a turn", "transactions", plain],
     ["WAL a turn", "wal_bytes", size],
-    ["Under the write lock, a turn", "lock_ms", time],
-    ["Under the write lock, of the whole run", "lock_share", share],
+    ["Under the lock of commits, of the whole run", "lock_share", share],
     ["CPU of the nodes, a turn", "cpu_ms", time],
   ].map(([title, key, unit]) => [title, ...Object.values(nodes).map((figures) => spread(figures[key], unit))]);
   return paragraphs(
-    `**A model that ${pace}.** A parent starts ${children} children of ${turns} turns each. ` +
-      `Each node has \`max_concurrent: ${max_concurrent}\`.`,
+    `**${title}.** A parent starts ${children} children of ${turns} turns each. ` +
+      `A model call takes about ${time((least + most) / 2)}, and each node has \`max_concurrent: ${max_concurrent}\`.`,
     table(["", ...Object.keys(nodes).map((n) => (n === "1" ? "1 node" : `${n} nodes`))], rows),
   );
 }
 
 function cluster(result) {
   return paragraphs(
-    onNodes(result.realistic),
-    onNodes(result.instant),
-    `${ofRounds(result)} A turn is one model call. The nodes, the model and PostgreSQL ${result.postgres.split(" ")[0]}, ` +
+    ...result.workloads.map(onNodes),
+    `${ofRounds(result)} A turn is one model call. A hop is a proxy that adds a millisecond or so each way. The nodes, the model and PostgreSQL ${result.postgres.split(" ")[0]}, ` +
       `with \`fsync\` on, all share one machine: ${machineOf(result)}. \`npm run bench -- cluster\` measures it.`,
   );
 }

@@ -5,7 +5,6 @@ import type { WorktreeState } from "../core/records.ts";
 import { snapshot } from "../operations/fleet.ts";
 import type { Setup } from "../store/setups.ts";
 import * as spend from "../store/spend.ts";
-import { close } from "../supervisor/close.ts";
 import { prompt } from "../system/package.ts";
 import type { WorkerContext } from "./context.ts";
 import { runLoop } from "./loop.ts";
@@ -32,7 +31,7 @@ export async function runCognitive(worker: WorkerContext): Promise<void> {
     beforeFinish: place.base ? look : undefined,
   });
   const output = { ...answer, usage: await spend.usage(worker.tx, id), ...(worktree && { worktree }) };
-  await close(worker.tx, [worker.execution], { status: "completed", output });
+  await worker.end({ status: "completed", output });
 }
 
 function systemText({ agent_type, system_prompt, output_schema }: Definition, toolbox: Toolbox): Setup["system"] {

@@ -1,4 +1,5 @@
 /** What the code of an execution has to work with. */
+
 import type { Connectors } from "../connectors/connectors.ts";
 import { AtnError } from "../core/errors.ts";
 import type { Execution, Progress } from "../core/records.ts";
@@ -6,6 +7,7 @@ import type { Providers } from "../providers/model.ts";
 import type { Sandbox } from "../sandbox/workspace.ts";
 import * as executions from "../store/executions.ts";
 import type { Store, Tx } from "../store/store.ts";
+import type { Ending } from "../supervisor/close.ts";
 import type { Tool } from "../tools/tool.ts";
 import type { Traffic } from "./models/traffic.ts";
 
@@ -38,6 +40,18 @@ export interface WorkerContext extends World {
    * meanwhile. `always` runs first in that transaction, and runs even then.
    */
   outside<Result>(slow: () => Promise<Result>, always?: (tx: Tx, result: Result) => Promise<void>): Promise<Result>;
+  /**
+   * For something that is safe to repeat and usually quick. If it is done within a few milliseconds, the transaction
+   * goes on, which saves a commit. If not, `beforeCommit` runs, and the rest is as with `outside`.
+   */
+  briefly<Result>(work: () => Promise<Result>, beforeCommit: () => Promise<void>): Promise<Result>;
+  /**
+   * Does work that may reach other trees. In a cluster, if it does, that work is undone, what came before it is
+   * committed, and it is done again in a transaction that runs alone.
+   */
+  anywhere<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** Ends the execution. */
+  end(ending: Ending): Promise<void>;
   /** A place where it is safe to stop. It does not return if the execution has ended, or the host is stopping. */
   checkpoint(): Promise<void>;
   /** Commits, and lets go of the execution. When that is woken, a new worker starts from the top. */

@@ -53,8 +53,9 @@ export async function startEngine(world: World, { daemon, canAsk, onFault }: Eng
     workers.set(id, controller);
     lease?.lost.addEventListener("abort", () => controller.abort(LET_GO), { signal });
     try {
-      const execution = await store.transact(async (tx) =>
-        !lease || (await lease.isHeld(tx)) ? claim(tx, id) : undefined,
+      const execution = await store.transact(
+        async (tx) => (!lease || (await lease.isHeld(tx)) ? claim(tx, id) : undefined),
+        agentIdOf(id),
       );
       if (execution) await drive({ ...world, signal, traffic, canAsk, onFault }, execution);
     } finally {

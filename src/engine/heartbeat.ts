@@ -36,7 +36,7 @@ export async function beat(tx: Tx, timer: Timer, daemon: boolean): Promise<void>
     ...info,
     provenance: { origin: "agent", hops: 0 },
   });
-  await emit(tx, "heartbeat.sent", id, { status });
+  emit(tx, "heartbeat.sent", id, { status });
 
   if (wake === "always" && daemon && !open.length) await checkIn(tx, agent);
   if (wake !== "always") return;

@@ -11,7 +11,6 @@ import * as attachments from "../store/attachments.ts";
 import * as entries from "../store/entries.ts";
 import { emit } from "../store/events.ts";
 import * as follows from "../store/follows.ts";
-import { close } from "../supervisor/close.ts";
 import { Final, saveProgress, type WorkerContext } from "./context.ts";
 import { cognitiveStep } from "./steps/cognitive.ts";
 import { collectStep } from "./steps/collect.ts";
@@ -58,21 +57,21 @@ export async function runPipeline(worker: WorkerContext): Promise<void> {
   const worktree = output && place.base ? await worker.outside(() => lookAtWorktree(worker)) : undefined;
   await rememberTexts(worker, steps, outputs);
   const whole = output && worktree ? { ...output, worktree } : output;
-  await close(worker.tx, [worker.execution], { status: "completed", output: whole, silent: isStopped });
+  await worker.end({ status: "completed", output: whole, silent: isStopped });
 }
 
 async function runStep(worker: WorkerContext, step: Step, context: StepContext): Promise<Output> {
   const about = { index: context.index, type: step.type, name: step.name };
   if (worker.execution.progress.step !== context.index) {
     await saveProgress(worker.tx, worker.execution, { step: context.index });
-    await emit(worker.tx, "step.started", worker.execution, about);
+    emit(worker.tx, "step.started", worker.execution, about);
   }
   const given = await (STEP_TYPES[step.type] as StepType<Step["type"]>)(worker, step.config, context);
 
   const { tx, execution } = worker;
   const output = tx.settings.secrets.mask(given);
   await entries.append(tx, execution, execution.conversation, { kind: "step", ...about, output });
-  await emit(tx, "step.completed", execution, { ...about, preview: glimpse(outputText(output)) });
+  emit(tx, "step.completed", execution, { ...about, preview: glimpse(outputText(output)) });
   await clearCall(tx, execution);
   await saveProgress(tx, execution, { step: undefined, turns: undefined });
   return output;

@@ -2,7 +2,7 @@
 
 import { HOUR } from "../core/budget.ts";
 import type { AtnError } from "../core/errors.ts";
-import { isOff } from "../core/lifecycle.ts";
+import { agentIdOf, isOff } from "../core/lifecycle.ts";
 import { SOURCES, type Timer } from "../core/records.ts";
 import { nextFire } from "../core/schedule.ts";
 import * as agents from "../store/agents.ts";
@@ -55,28 +55,36 @@ export function startTimers(store: Store, { daemon, onFired, onFault }: Options)
     else cancel = clock.after(expected - lastSeen, () => setFor(due));
   }
 
-  /** Returns when the next is due. */
-  async function fireDue(tx: Tx): Promise<number | undefined> {
-    if (wasPutBack()) await rewindTimers(tx);
+  async function followClock(): Promise<void> {
+    const now = clock.now();
+    if (wasPutBack()) await store.transact(rewindTimers);
     // In a cluster, the other nodes were at work meanwhile.
-    else if (hasSlept() && !tx.node) await extendLimits(tx, lastSeen);
-    tx.afterCommit(() => {
-      lastSeen = tx.now;
-      expected = Number.POSITIVE_INFINITY;
-    });
-    for (let fired = 0; ; fired++) {
-      const timer = await timers.earliest(tx, daemon);
-      if (!timer || timer.due > tx.now || fired === AT_ONCE) return timer?.due;
-      await timers.clear(tx, timer.subject, timer.kind);
-      await FIRE[timer.kind](tx, timer, daemon);
-      tx.afterCommit(onFired);
-    }
+    else if (hasSlept() && !store.cluster) await store.transact((tx) => extendLimits(tx, lastSeen));
+    lastSeen = now;
+    expected = Number.POSITIVE_INFINITY;
+  }
+
+  async function fire(tx: Tx, { subject, kind }: Timer): Promise<void> {
+    const timer = await timers.find(tx, subject, kind);
+    if (!timer || timer.due > tx.now) return;
+    await timers.clear(tx, subject, kind);
+    await FIRE[kind](tx, timer, daemon);
+    tx.afterCommit(onFired);
+  }
+
+  /** Returns when to look again. */
+  async function fireDue(): Promise<number | undefined> {
+    await followClock();
+    const { due, next } = await store.read((tx) => timers.dueNow(tx, daemon, AT_ONCE));
+    const agentOf = ({ kind, subject }: Timer) => (kind === "expiry" ? undefined : agentIdOf(subject));
+    await Promise.all(due.map((timer) => store.transact((tx) => fire(tx, timer), agentOf(timer))));
+    return due[0]?.due ?? next;
   }
 
   const check = serially(async () => {
     if (isStopped) return;
     try {
-      setFor(await store.transact(fireDue));
+      setFor(await fireDue());
     } catch (error) {
       onFault(error as AtnError);
       cancel();
@@ -109,7 +117,7 @@ const FIRE: Record<Timer["kind"], (tx: Tx, timer: Timer, daemon: boolean) => Pro
     const next = [nextFire(schedule, due), nextFire(schedule, tx.now)].find((time) => time && time > tx.now);
     if (next) await timers.set(tx, { kind: "schedule", subject, due: next });
     const open = await executions.openFromTimer(tx, subject);
-    await events.emit(tx, "schedule.triggered", subject, { skipped: Boolean(open) });
+    events.emit(tx, "schedule.triggered", subject, { skipped: Boolean(open) });
     if (open) return remindOfApproval(tx, open);
     const trigger = { kind: "tick", type: "trigger", priority: "normal" } as const;
     await post(tx, { agent_id: subject, source: SOURCES.timer, ...trigger, provenance: { origin: "timer", hops: 0 } });

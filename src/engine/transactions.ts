@@ -1,9 +1,12 @@
 /** Runs an execution's code as a series of transactions, with a commit at each `outside`. */
+import { OWNER } from "../core/definition.ts";
 import { StoreError } from "../core/errors.ts";
 import { backOff } from "../core/lifecycle.ts";
 import type { Execution } from "../core/records.ts";
 import * as executions from "../store/executions.ts";
 import type { Tx } from "../store/store.ts";
+import { hold, OutsideTree } from "../store/trees.ts";
+import { close } from "../supervisor/close.ts";
 import { wait } from "../supervisor/status.ts";
 import { sleep } from "../system/clock.ts";
 import { saveProgress, type WorkerContext, type World } from "./context.ts";
@@ -18,6 +21,22 @@ interface Break {
   slow(): Promise<unknown>;
   always: ((tx: Tx, result: never) => Promise<void>) | undefined;
   answer: PromiseWithResolvers<unknown>;
+  /** The next transaction is to run alone. */
+  alone?: boolean;
+}
+
+const BRIEF_MS = 5;
+
+function isDoneWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, ms, false);
+    work
+      .then(
+        () => resolve(true),
+        () => resolve(false),
+      )
+      .finally(() => clearTimeout(timer));
+  });
 }
 
 export async function inTransactions(
@@ -57,6 +76,27 @@ export async function inTransactions(
         parts.signal.aborted ? suspend() : Promise.reject(error),
       ) as Promise<Result>;
     },
+    async briefly(work, beforeCommit) {
+      const working = work();
+      // Nothing is saved where others share the commit, and they would have to wait.
+      if (worker.tx.isAlone && (await isDoneWithin(working, BRIEF_MS))) return working;
+      working.catch(() => {});
+      await beforeCommit();
+      return worker.outside(() => working);
+    },
+    async anywhere(work) {
+      if (worker.tx.tree === undefined) return work();
+      try {
+        return await worker.tx.savepoint(work);
+      } catch (error) {
+        if (!(error instanceof OutsideTree)) throw error;
+      }
+      const answer = Promise.withResolvers<unknown>();
+      reached.resolve({ slow: async () => {}, always: undefined, answer, alone: true });
+      await answer.promise;
+      return work();
+    },
+    end: (ending) => worker.anywhere(() => close(worker.tx, [execution], ending)),
     async checkpoint() {
       // A tool can end its own caller, by killing the agent that it works for.
       if (!(await executions.findOpen(worker.tx, claimed.id))) return stop();
@@ -74,25 +114,33 @@ export async function inTransactions(
       () => reached.resolve(undefined),
       (error) => reached.reject(error),
     );
+  let next: Break | undefined;
+
+  /** All of this can be done again, up to where the code goes on. */
+  async function begin(tx: Tx): Promise<Execution | undefined> {
+    const payers = claimed.payers.filter((id) => id !== OWNER);
+    const [found] = await Promise.all([executions.findOpen(tx, claimed.id), hold(tx, ...payers)]);
+    await first?.(tx);
+    // It has ended, or another worker has taken it on.
+    return found?.epoch === claimed.epoch ? found : undefined;
+  }
+
   for (;;) {
-    const next = await transact(parts, async (tx) => {
-      await first?.(tx);
-      const found = await executions.findOpen(tx, claimed.id);
-      // It has ended, or another worker has taken it on.
-      if (found?.epoch !== claimed.epoch) return undefined;
+    next = await transact(parts, next?.alone ? undefined : claimed.agent_id, begin, (tx, found) => {
       [open, execution, reached] = [tx, found, Promise.withResolvers()];
       resume();
       return reached.promise;
     });
     open = undefined;
     if (!next) return;
+    const { slow, always, answer } = next;
     try {
-      const result = await next.slow();
-      first = (tx) => next.always?.(tx, result as never);
-      resume = () => next.answer.resolve(result);
+      const result = await slow();
+      first = (tx) => always?.(tx, result as never);
+      resume = () => answer.resolve(result);
     } catch (error) {
       first = undefined;
-      resume = () => next.answer.reject(error);
+      resume = () => answer.reject(error);
     }
   }
 }
@@ -100,16 +148,20 @@ export async function inTransactions(
 /** While the database is only locked or out of reach, a result in hand can still be stored. */
 async function transact<Result>(
   { store, signal, onFault }: WorkerParts,
-  work: (tx: Tx) => Promise<Result>,
-): Promise<Result> {
+  agentId: string | undefined,
+  begin: (tx: Tx) => Promise<Execution | undefined>,
+  work: (tx: Tx, execution: Execution) => Promise<Result>,
+): Promise<Result | undefined> {
   const { clock } = store.settings;
   for (let attempt = 0; ; attempt++) {
     let hasBegun = false;
     try {
-      return await store.transact((tx) => {
+      return await store.transact(async (tx) => {
+        if (hasBegun) throw new Error("An execution wrote to another tree outside `anywhere`.");
+        const execution = await begin(tx);
         hasBegun = true;
-        return work(tx);
-      });
+        return execution && work(tx, execution);
+      }, agentId);
     } catch (error) {
       if (!(error instanceof StoreError) || hasBegun || signal.aborted) throw error;
       onFault(error);

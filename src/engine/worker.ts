@@ -20,21 +20,21 @@ const MOST_CRASHES = 3;
 
 /** Makes this worker the only one that may commit. Returns nothing if the execution has nothing to do now. */
 export async function claim(tx: Tx, id: string): Promise<Execution | undefined> {
+  const found = await executions.findOpen(tx, id);
   // The provider may have billed a call that we never saw end.
-  const reservation = await spend.reservationOf(tx, id);
+  const reservation = found?.status === "queued" ? undefined : await spend.reservationOf(tx, id);
   if (reservation) await spend.settle(tx, reservation, unseenCharge(reservation));
 
-  const found = await executions.findOpen(tx, id);
   const execution = found?.status === "queued" ? await admit(tx, found) : found;
   if (execution?.status !== "running") return undefined;
 
   const { suspended, woken_at, crashes: before = 0 } = execution.progress;
   const restartAt = activityOf(execution, "restarting")?.at ?? 0;
   if (restartAt > tx.now) return void (await wait(tx, execution, "restart"));
-  if (woken_at) await emit(tx, "execution.woken", execution, { delay_ms: tx.now - woken_at });
+  if (woken_at) emit(tx, "execution.woken", execution, { delay_ms: tx.now - woken_at });
   const isCrash = !suspended && Boolean(reservation || activityOf(execution, "in_flight"));
   const crashes = before + Number(isCrash);
-  if (isCrash || suspended) await emit(tx, "execution.recovered", execution, { after: isCrash ? "crash" : "stop" });
+  if (isCrash || suspended) emit(tx, "execution.recovered", execution, { after: isCrash ? "crash" : "stop" });
   if (crashes >= MOST_CRASHES) {
     const error = new Final(`ATN crashed ${crashes} times in a row during the same call, whose outcome is unknown.`);
     return void (await fail(tx, execution, error));
@@ -48,10 +48,8 @@ export async function claim(tx: Tx, id: string): Promise<Execution | undefined> 
 /** Throws only a fault of the store. */
 export async function drive(parts: WorkerParts, claimed: Execution): Promise<void> {
   const run = claimed.definition.mode === "pipeline" ? runPipeline : runCognitive;
-  const failWith =
-    (error: unknown) =>
-    ({ tx, execution }: WorkerContext) =>
-      fail(tx, execution, error);
+  const failWith = (error: unknown) => (worker: WorkerContext) =>
+    worker.anywhere(() => fail(worker.tx, worker.execution, error));
   try {
     // A refusal fails the execution, and keeps what was written before it.
     await inTransactions(parts, claimed, (worker) =>
@@ -71,14 +69,14 @@ async function fail(tx: Tx, execution: Execution, cause: unknown): Promise<void>
   const step = definition.steps?.[index];
   const where = step ? `Step ${step.name ?? index} (${step.type}): ` : "";
   const error = secrets.mask(where + messageOf(cause));
-  if (step) await emit(tx, "step.failed", execution, { index, type: step.type, name: step.name, error });
+  if (step) emit(tx, "step.failed", execution, { index, type: step.type, name: step.name, error });
 
   const policy = cause instanceof Final ? undefined : definition.restart;
   const again = restartAfter(policy, progress.failures ?? [], tx.now, clock.random());
   if (!again) return close(tx, [execution], { status: "failed", error });
   const at = tx.now + again.delay;
   await timers.set(tx, { kind: "wake", subject: execution.id, due: at });
-  await emit(tx, "execution.restarted", execution, { error, delay_ms: again.delay });
+  emit(tx, "execution.restarted", execution, { error, delay_ms: again.delay });
   const kept = { failures: again.failures, changed: progress.changed };
   await wait(tx, { ...execution, progress: kept }, "restart", { activity: { is: "restarting", at, error } });
 }

@@ -156,7 +156,7 @@ export const forkConversation = defineOperation({
       ? startOf(tx, source, before.replace(/^\d+$/, `${source.agent_id}@$&`))
       : endOf(tx, source));
     const fork = await begin(tx, source.agent_id, { name, guest, title, cwd, is_fresh, forked_from: id, fork_at });
-    await emit(tx, "conversation.forked", source.agent_id, { conversation: fork.id, source: id });
+    emit(tx, "conversation.forked", source.agent_id, { conversation: fork.id, source: id });
     return { conversation: fork.id };
   },
 });
@@ -187,7 +187,7 @@ export const removeConversation = defineOperation({
       throw new AtnError("refused", `${id} is at work. \`atn interrupt ${agent} --conversation ${id}\` stops it.`);
     await conversations.update(tx, id, { state: "removed", name: null, title: "" });
     await messages.eraseNoticesOf(tx, { id, agent_id: agent });
-    await emit(tx, "conversation.removed", agent, { conversation: id });
+    emit(tx, "conversation.removed", agent, { conversation: id });
     return { removed: id };
   },
   rest: sweepConversations,

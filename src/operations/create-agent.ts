@@ -7,14 +7,14 @@ import { hasAgentFile } from "../definitions/write.ts";
 import * as agents from "../store/agents.ts";
 import * as counters from "../store/counters.ts";
 import type { Tx } from "../store/store.ts";
-import { runOf } from "../supervisor/approvals.ts";
+import { holdAll } from "../store/trees.ts";
 import { grantOf } from "../supervisor/authority.ts";
 import { begin } from "../supervisor/conversations.ts";
 import { define } from "../supervisor/define.ts";
 import { post } from "../supervisor/post.ts";
 import { checkProviders, checkWithin, inherit, refuseOwnersFields, ShownFields } from "./authoring.ts";
 import { checkPromptFiles, saveNew, writeFileLater } from "./files/edit-file.ts";
-import { anyone, type Caller, defineOperation, Runaway } from "./operation.ts";
+import { anyone, type Caller, countInRun, defineOperation, Runaway } from "./operation.ts";
 import { senderOf } from "./post-message.ts";
 
 export const createAgent = defineOperation({
@@ -45,7 +45,7 @@ export const createAgent = defineOperation({
       spec = inherit(tx, written, caller, grant);
       await checkWithin(tx, id, spec, execution, grant);
       const { agents_per_run: most } = tx.settings.config.limits;
-      if ((await counters.next(tx, `spawned:${runOf(execution)}`)) > most) {
+      if ((await countInRun(tx, execution, "spawned")) > most) {
         throw new Runaway(`This run has created its ${most} agents (limits.agents_per_run), and can create no more.`);
       }
     }
@@ -101,6 +101,7 @@ async function nextId(tx: Tx, caller: Caller, parentId: string): Promise<string>
 
 async function checkFree(tx: Tx, caller: Caller, id: string): Promise<void> {
   const { home, config } = tx.settings;
+  holdAll(tx);
   // The owner's words go to the agents with these ids, whoever made them.
   const isReserved = caller.execution && [config.defaults.agent, config.owner.forward_to].includes(id);
   if (isReserved || (await agents.find(tx, id)) || hasAgentFile(home, id)) {

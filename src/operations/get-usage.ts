@@ -20,7 +20,7 @@ export async function budgetsOf(tx: Tx, id: string) {
         ...unused.map((limit) => ({ ...limit, scope: "" })),
         ...(await periodLimits(tx, agent ? [id, ...agent.ancestors, OWNER] : [OWNER])),
       ];
-  const statuses = await Promise.all(limits.map((limit) => spend.statusOf(tx, limit)));
+  const statuses = await Promise.all(limits.map((limit) => spend.statusOf(tx, limit, tx.now)));
   return statuses.map(({ limit, spent }) => {
     const { holder, key, amount, period = "execution" } = limit;
     return { name: nameOf(limit), holder, key, period, limit: amount, spent, left: Math.max(0, amount - spent) };

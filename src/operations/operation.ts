@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { ToolSpec } from "../core/conversation.ts";
 import { type Definition, type ModelFields, OWNER, type Spec } from "../core/definition.ts";
 import { AtnError, isRefusal } from "../core/errors.ts";
+import { agentIdOf } from "../core/lifecycle.ts";
 import { parse } from "../core/parse.ts";
 import type { Attachment, Execution, Marks } from "../core/records.ts";
 import type { Entry } from "../core/transcript.ts";
@@ -11,6 +12,7 @@ import type { Providers } from "../providers/model.ts";
 import * as agents from "../store/agents.ts";
 import * as counters from "../store/counters.ts";
 import type { Store, Tx } from "../store/store.ts";
+import { hold } from "../store/trees.ts";
 import { runOf } from "../supervisor/approvals.ts";
 import { keepToGuest } from "../supervisor/guests.ts";
 import { alertOwner } from "../supervisor/post.ts";
@@ -144,11 +146,17 @@ export async function attempt<T>(tx: Tx, execution: Execution, work: () => Promi
     return await tx.savepoint(work);
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    if (error instanceof Runaway && (await counters.next(tx, `alarms:${runOf(execution)}`)) === 1) {
+    if (error instanceof Runaway && (await countInRun(tx, execution, "alarms")) === 1) {
       await alertOwner(tx, `${execution.agent_id} was stopped short. ${error.message}`, execution);
     }
     return error;
   }
+}
+
+/** Counts one more for an execution's whole run, which may have begun in another tree. */
+export async function countInRun(tx: Tx, execution: Execution, what: "spawned" | "alarms"): Promise<number> {
+  await hold(tx, agentIdOf(runOf(execution)));
+  return counters.next(tx, `${what}:${runOf(execution)}`);
 }
 
 export function anyone(): void {}

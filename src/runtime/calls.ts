@@ -1,16 +1,17 @@
 /** The owner's calls on the table of operations. */
 import { OWNER } from "../core/definition.ts";
 import { toMs } from "../core/duration.ts";
-import { isOpen } from "../core/lifecycle.ts";
+import { agentIdOf, isOpen } from "../core/lifecycle.ts";
 import { parse } from "../core/parse.ts";
 import type { ExecutionStatus } from "../core/records.ts";
-import { type Operation, perform } from "../operations/operation.ts";
+import { AgentId, ExecutionId, type Operation, perform } from "../operations/operation.ts";
 import { once } from "../store/receipts.ts";
 import type { Store, Tx } from "../store/store.ts";
 import type { CallOptions } from "./client.ts";
 
 /** Short enough for a proxy or an MCP client to sit through. */
 const WAIT_MS = 50_000;
+const AnyId = AgentId.or(ExecutionId);
 
 export async function callAsOwner(
   store: Store,
@@ -23,24 +24,27 @@ export async function callAsOwner(
   const attachments = (await operation.attachments?.(parse(operation.input, input))) ?? [];
   const work = (tx: Tx) => perform(tx, operation, { id: OWNER, attachments }, input);
   const { idempotencyKey, signal } = options;
+  const agentId = agentIn(input);
   if (operation.access === "read") return store.read(work);
   if (operation.waits) {
     const { timeout } = parse(operation.input, input) as { timeout?: string | number };
-    return untilClosed(store, work, timeout === undefined ? WAIT_MS : toMs(timeout), signal);
+    return untilClosed(store, work, agentId, timeout === undefined ? WAIT_MS : toMs(timeout), signal);
   }
   const key = [operation.route, (input as { agent_id?: unknown } | undefined)?.agent_id, idempotencyKey];
 
   // A call waits for the work on files that it has caused, and for nobody else's.
   let hasFileTasks = false;
   function transact<Result>(write: (tx: Tx) => Promise<Result>): Promise<Result> {
-    return store.transact((tx) =>
-      write({
-        ...tx,
-        signal(given) {
-          hasFileTasks ||= given.type === "file_tasks";
-          tx.signal(given);
-        },
-      }),
+    return store.transact(
+      (tx) =>
+        write({
+          ...tx,
+          signal(given) {
+            hasFileTasks ||= given.type === "file_tasks";
+            tx.signal(given);
+          },
+        }),
+      agentId,
     );
   }
   const result = await transact((tx) => (idempotencyKey ? once(tx, key, () => work(tx)) : work(tx)));
@@ -50,10 +54,18 @@ export async function callAsOwner(
   return result;
 }
 
+/** The agent that a call is about, if it is about one. */
+function agentIn(input: unknown): string | undefined {
+  const { agent_id, execution_id, target } = Object(input);
+  const id = AnyId.safeParse(agent_id ?? execution_id ?? target).data;
+  return id && agentIdOf(id);
+}
+
 /** Asks again each time that the execution in the answer closes, until the answer is final or the time is up. */
 async function untilClosed(
   store: Store,
   ask: (tx: Tx) => Promise<unknown>,
+  agentId: string | undefined,
   ms: number,
   signal?: AbortSignal,
 ): Promise<unknown> {
@@ -75,7 +87,7 @@ async function untilClosed(
         followed = state.execution_id;
         change = Promise.withResolvers();
         return state;
-      });
+      }, agentId);
       if (isLate || !isOpen(answer.status)) return answer;
       await change.promise;
     }

@@ -7,14 +7,12 @@ import type { Sql, Store } from "../store/store.ts";
 const PAGE = 500;
 const MOST_LIVE = 10_000;
 
-/** With no cursor, it begins where the store stands when it is called, however much later it is first read. */
-export function streamEvents(store: Store, after: number | undefined, signal: AbortSignal): AsyncIterable<AtnEvent> {
-  const start = after === undefined ? store.read(events.newest) : Promise.resolve(after);
-  start.catch(() => {});
-  return stream(store, start, signal);
-}
-
-async function* stream(store: Store, start: Promise<number>, signal: AbortSignal): AsyncGenerator<AtnEvent> {
+/** `start` is the id of the last event that it leaves out. */
+export async function* streamEvents(
+  store: Store,
+  start: Promise<number>,
+  signal: AbortSignal,
+): AsyncGenerator<AtnEvent> {
   const live: { event: LiveEvent; after: number }[] = [];
   let isBehind = true;
   let change = Promise.withResolvers<void>();

@@ -15,7 +15,9 @@ import type { LanguageModel } from "../providers/providers.ts";
 import { createSandbox } from "../sandbox/sandbox.ts";
 import type { Sandbox } from "../sandbox/workspace.ts";
 import * as counters from "../store/counters.ts";
+import * as events from "../store/events.ts";
 import { type Backend, createStore } from "../store/store.ts";
+import { NO_TREE } from "../store/trees.ts";
 import { type Clock, systemClock } from "../system/clock.ts";
 import { createTelemetry } from "../telemetry/telemetry.ts";
 import { builtinTools } from "../tools/builtin.ts";
@@ -115,6 +117,8 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   const closing = new AbortController();
   const within = (signal?: AbortSignal) => AbortSignal.any(signal ? [signal, closing.signal] : [closing.signal]);
   let engine: Promise<Engine> | undefined;
+  /** A stream of events begins before any call that is made after it. */
+  let subscribing: Promise<void> | undefined;
   let closed: Promise<void> | undefined;
 
   // A file task that fails stays in the store, and the next reload reports it.
@@ -140,6 +144,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   }
 
   async function call(name: string, input: unknown, given: CallOptions = {}): Promise<unknown> {
+    await subscribing;
     closing.signal.throwIfAborted();
     const operation = everyOperation.get(name as OperationName);
     if (!operation) throw new AtnError("missing", `There is no operation "${name}".`);
@@ -177,10 +182,14 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   return {
     ...{ home, config, secrets, problems, webhooks: createWebhooks(store, fleet) },
     call: call as Client["call"],
-    events: ({ after, signal } = {}) => streamEvents(store, after, within(signal)),
+    events({ after, signal } = {}) {
+      const start = after === undefined ? store.read(events.newest) : Promise.resolve(after);
+      subscribing = Promise.allSettled([subscribing, start]).then(() => {});
+      return streamEvents(store, start, within(signal));
+    },
     async checkHealth() {
       store.checkStorage?.();
-      await store.transact((tx) => counters.next(tx, "health_checks"));
+      await store.transact((tx) => counters.next(tx, "health_checks"), NO_TREE);
     },
     checkUnfinished: () => checkUnfinished(world),
     async host(options) {

@@ -1,10 +1,12 @@
 /** Nodes must share their workspaces. This keeps an agent out of a folder that only has the same path as its own. */
+
 import { mkdir, stat } from "node:fs/promises";
 import { AtnError } from "../core/errors.ts";
 import { storedPath } from "../core/places.ts";
 import type { Sandbox, Workspace } from "../sandbox/workspace.ts";
 import * as folders from "../store/folders.ts";
-import type { Store } from "../store/store.ts";
+import type { Store, Tx } from "../store/store.ts";
+import { NO_TREE } from "../store/trees.ts";
 
 export function onSharedFolders(sandbox: Sandbox, store: Store, node: string): Sandbox {
   const { home } = store.settings;
@@ -17,18 +19,17 @@ export function onSharedFolders(sandbox: Sandbox, store: Store, node: string): S
       ({ ino }) => String(ino),
       () => undefined,
     );
-    await (writes ? store.transact : store.read)(async (tx) => {
+    async function isKnown(tx: Tx): Promise<boolean> {
       const known = await folders.find(tx, path);
-      if (known?.inode === inode) return;
-      if (known && known.node !== node) {
-        const advice = `Nodes must share it. If it was replaced on purpose, run \`atn cluster forget ${path}\`.`;
-        throw new AtnError(
-          "refused",
-          `On ${node}, the workspace ${path} is not the folder that ${known.node} has worked in. ${advice}`,
-        );
-      }
-      if (writes && inode) await folders.set(tx, { path, inode, node });
-    });
+      if (!known || known.inode === inode || known.node === node) return known?.inode === inode;
+      const advice = `Nodes must share it. If it was replaced on purpose, run \`atn cluster forget ${path}\`.`;
+      throw new AtnError(
+        "refused",
+        `On ${node}, the workspace ${path} is not the folder that ${known.node} has worked in. ${advice}`,
+      );
+    }
+    if ((await store.read(isKnown)) || !writes || !inode) return;
+    await store.transact(async (tx) => (await isKnown(tx)) || folders.set(tx, { path, inode, node }), NO_TREE);
   }
 
   function checked(workspace: Workspace): Workspace {

@@ -41,7 +41,10 @@ export function createWebhooks(store: Store, fleet: Fleet): Webhooks {
           provenance,
         });
       }
-      return store.transact((tx) => (id ? once(tx, ["delivery", agent_id, id], () => trigger(tx)) : trigger(tx)));
+      return store.transact(
+        (tx) => (id ? once(tx, ["delivery", agent_id, id], () => trigger(tx)) : trigger(tx)),
+        agent_id,
+      );
     },
   };
 }

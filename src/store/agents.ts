@@ -1,15 +1,24 @@
 import { AtnError } from "../core/errors.ts";
 import type { Agent, Link } from "../core/records.ts";
+import { agentRows as rows } from "./agent-rows.ts";
+import { emit } from "./events.ts";
 import { forget as forgetSpend } from "./spend.ts";
 import type { Sql, Tx } from "./store.ts";
-import { column, table } from "./table.ts";
+import { column } from "./table.ts";
+import { hold, holdAll, treeOf } from "./trees.ts";
 
-const rows = table<Agent>("agents", {
-  json: ["ancestors", "spec", "files", "authors", "seen"],
-  flags: ["one_shot", "exposed", "has_file"],
-});
+export const { find } = rows;
 
-export const { find, insert, update } = rows;
+export async function insert(tx: Tx, agent: Agent): Promise<void> {
+  if (treeOf(agent) !== tx.tree) holdAll(tx);
+  await rows.insert(tx, agent);
+}
+
+export async function update(tx: Tx, id: string, changes: Partial<Agent>): Promise<void> {
+  if (changes.ancestors) holdAll(tx);
+  await hold(tx, id);
+  await rows.update(tx, id, changes);
+}
 
 export async function get(sql: Sql, id: string): Promise<Agent> {
   const agent = await find(sql, id);
@@ -42,23 +51,14 @@ export async function protectedBeneath(sql: Sql, id: string): Promise<Agent | un
   return found.find(({ spec }) => spec.protected);
 }
 
-/** Stops an agent and all beneath it that have no open execution, in two statements however many they are. */
+/** Stops an agent and all beneath it that have no open execution, in one statement however many they are. */
 export async function stopIdle(tx: Tx, id: string, butOneShots: boolean): Promise<void> {
-  const which = `id in (${BENEATH}) and status = idle and idle <> 'stopped' and (id = ? or one_shot <= ?)`;
-  const values = [id, id, Number(!butOneShots)];
-  await tx.run(
-    `insert into events (type, at, agent_id, data)
-    select 'agent.status', cast(? as bigint), id, '{"status":"stopped"}' from agents where ${which} order by seq`,
-    tx.now,
-    ...values,
-  );
-  await tx.run(
-    `update agents set idle = 'stopped', status = 'stopped', active_at = ? where ${which}`,
-    tx.now,
-    ...values,
-  );
+  await hold(tx, id);
+  const text = `update agents set idle = 'stopped', status = 'stopped', active_at = ?
+    where id in (${BENEATH}) and status = idle and idle <> 'stopped' and (id = ? or one_shot <= ?) returning id, seq`;
+  const stopped = await tx.all<{ id: string; seq: number }>(text, tx.now, id, id, Number(!butOneShots));
   tx.known?.clear();
-  tx.signal({ type: "events" });
+  for (const { id } of stopped.sort((a, b) => a.seq - b.seq)) emit(tx, "agent.status", id, { status: "stopped" });
 }
 
 export interface Page {
@@ -99,7 +99,7 @@ export function oneShotsOf(sql: Sql, { id, agent_id }: Link, limit: number): Pro
 
 /** Has the children that report to one conversation report to another. */
 export async function moveChildren(sql: Sql, { id, agent_id }: Link, to: string): Promise<void> {
-  await sql.run("update agents set created_in = ? where parent_id = ? and created_in = ?", to, agent_id, id);
+  await sql.write("update agents set created_in = ? where parent_id = ? and created_in = ?", to, agent_id, id);
   sql.known?.clear();
 }
 
@@ -118,10 +118,11 @@ export async function countByStatus(sql: Sql): Promise<Record<string, number>> {
 /** Deletes an agent whose executions are gone. What it spent stays counted against those above it. */
 export async function erase(sql: Sql, id: string): Promise<void> {
   await forgetSpend(sql, id);
-  await sql.run("delete from timers where subject = ?", id);
-  await sql.run("delete from messages where source = ? and kind = 'heartbeat' and is_read = 0", id);
-  await sql.run("delete from messages where agent_id = ?", id);
-  await sql.run("delete from conversations where agent_id = ?", id);
-  await sql.run("delete from texts where agent_id = ?", id);
+  await sql.write("delete from timers where subject = ?", id);
+  await sql.write("delete from messages where source = ? and kind = 'heartbeat' and is_read = 0", id);
+  await sql.write("delete from messages where agent_id = ?", id);
+  await sql.write("delete from conversations where agent_id = ?", id);
+  sql.known?.clear();
+  await sql.write("delete from texts where agent_id = ?", id);
   await rows.delete(sql, id);
 }

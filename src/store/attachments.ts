@@ -1,14 +1,19 @@
 /** An attachment's content is stored once, by its hash, for as long as a message has it. */
 import type { Attachment } from "../core/records.ts";
 import { attachmentsOf, type EntryBody, withAttachments } from "../core/transcript.ts";
-import type { Sql } from "./store.ts";
+import type { Sql, Transaction } from "./store.ts";
 import { column } from "./table.ts";
 
 export const withoutContent = ({ base64: _, text: __, ...attachment }: Attachment): Attachment => attachment;
 
-export async function attach(sql: Sql, messageId: number, { hash, base64, text }: Attachment): Promise<void> {
-  await sql.run("insert into attachments values (?, ?) on conflict do nothing", hash, JSON.stringify({ base64, text }));
-  await sql.run("insert into attached values (?, ?) on conflict do nothing", messageId, hash);
+export async function attach(tx: Transaction, messageId: number, { hash, base64, text }: Attachment): Promise<void> {
+  await tx.lockShared();
+  await tx.write(
+    "insert into attachments values (?, ?) on conflict do nothing",
+    hash,
+    JSON.stringify({ base64, text }),
+  );
+  await tx.write("insert into attached values (?, ?) on conflict do nothing", messageId, hash);
 }
 
 export async function withContent(sql: Sql, attachment: Attachment): Promise<Attachment> {

@@ -6,7 +6,7 @@ export async function get(sql: Sql, name: string): Promise<number> {
 }
 
 export async function set(sql: Sql, name: string, value: number): Promise<void> {
-  await sql.run(
+  await sql.write(
     "insert into counters values (?, ?) on conflict (name) do update set value = excluded.value",
     name,
     value,

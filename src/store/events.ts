@@ -11,16 +11,14 @@ const rows = table<Row>("events", { json: ["data"] });
 const dated = (row: Row): StoredEvent => ({ ...row, at: iso(row.at) }) as StoredEvent;
 
 /** Records an event of an execution, or of the agent with that id. */
-export async function emit<Type extends keyof StoredEventData>(
+export function emit<Type extends keyof StoredEventData>(
   tx: Tx,
   type: Type,
   of: Link | string,
   data: StoredEventData[Type],
-): Promise<void> {
+): void {
   const [agentId, executionId] = typeof of === "string" ? [of, null] : [of.agent_id, of.id];
-  const text = "insert into events (type, at, agent_id, execution_id, data) values (?, ?, ?, ?, ?)";
-  await tx.run(text, type, tx.now, agentId, executionId, JSON.stringify(data));
-  tx.signal({ type: "events" });
+  tx.addEvent(type, tx.now, agentId, executionId, JSON.stringify(data));
 }
 
 export interface Page {

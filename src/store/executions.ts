@@ -1,13 +1,16 @@
 import { AtnError } from "../core/errors.ts";
+import { agentIdOf } from "../core/lifecycle.ts";
 import type { Execution, ExecutionStatus } from "../core/records.ts";
-import type { Sql, Value } from "./store.ts";
-import { column, exists, type Table, table } from "./table.ts";
+import type { Sql, Tx, Value } from "./store.ts";
+import { type Columns, column, exists, type Table, table } from "./table.ts";
 import * as texts from "./texts.ts";
+import { hold } from "./trees.ts";
 
 /** A row has only the hash of its definition. */
 type Row<Whole extends Execution> = Omit<Whole, "definition"> & { definition: string };
 
-const COLUMNS: Parameters<typeof table<Row<Execution>>>[1] = {
+const COLUMNS: Columns<Row<Execution>> = {
+  keeps: ({ output }) => output === null,
   json: ["authors", "place", "lineage", "payers", "limits", "provenance", "progress", "context", "output", "error"],
   flags: ["attended", "used_model", "pooled"],
 };
@@ -54,13 +57,15 @@ export async function find(sql: Sql, id: string): Promise<Execution | undefined>
   return row && rows.whole(sql, row);
 }
 
-export async function insert(sql: Sql, execution: Execution): Promise<void> {
-  const definition = await texts.put(sql, execution.agent_id, JSON.stringify(execution.definition));
-  await stored.insert(sql, { ...execution, definition });
+export async function insert(tx: Tx, execution: Execution): Promise<void> {
+  await hold(tx, execution.agent_id);
+  const definition = await texts.put(tx, execution.agent_id, JSON.stringify(execution.definition));
+  await stored.insert(tx, { ...execution, definition });
 }
 
-export function update(sql: Sql, id: string, changes: Partial<Omit<Execution, "definition">>): Promise<void> {
-  return stored.update(sql, id, changes);
+export async function update(tx: Tx, id: string, changes: Partial<Omit<Execution, "definition">>): Promise<void> {
+  await hold(tx, agentIdOf(id));
+  await stored.update(tx, id, changes);
 }
 
 export async function get(sql: Sql, id: string): Promise<Execution> {

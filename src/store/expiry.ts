@@ -56,7 +56,7 @@ export async function eraseConversation(sql: Sql, { id, agent_id }: Link): Promi
     (await erase(sql, await column(sql, empty, id))) ||
     (await sql.run("delete from messages where agent_id = ? and is_read = 0 and conversation = ?", agent_id, id));
   const isGone = "not exists (select 1 from executions where executions.id = output_execution)";
-  await sql.run(`update agents set output_execution = null where id = ? and ${isGone}`, agent_id);
+  await sql.write(`update agents set output_execution = null where id = ? and ${isGone}`, agent_id);
   sql.known?.clear();
   if (erased || shared) return erased;
   await conversations.erase(sql, id);
@@ -66,11 +66,11 @@ export async function eraseConversation(sql: Sql, { id, agent_id }: Link): Promi
 async function erase(sql: Sql, ids: string[]): Promise<number> {
   for (const id of ids) {
     for (const name of ["entries", "messages", "approvals", "setups"]) {
-      await sql.run(`delete from ${name} where execution_id = ?`, id);
+      await sql.write(`delete from ${name} where execution_id = ?`, id);
     }
-    await sql.run("delete from spend where scope = ?", id);
-    await sql.run("delete from counters where name in (?, ?)", `spawned:${id}`, `alarms:${id}`);
-    await sql.run("delete from links where run_id = ?", id);
+    await sql.write("delete from spend where scope = ?", id);
+    await sql.write("delete from counters where name in (?, ?)", `spawned:${id}`, `alarms:${id}`);
+    await sql.write("delete from links where run_id = ?", id);
     await executions.erase(sql, id);
   }
   return ids.length;
@@ -99,6 +99,7 @@ function dropEmptyConversations(sql: Sql, time: number): Promise<number> {
     and not exists (select 1 from executions where conversation = one.id)
     and not exists (select 1 from messages where agent_id = one.agent_id and is_read = 0 and conversation = one.id)
     and not exists (select 1 from conversations where forked_from = one.id) limit ${SHARE}`;
+  sql.known?.clear();
   return sql.run(`delete from conversations where id in (${empty})`, time);
 }
 

@@ -19,5 +19,5 @@ export async function all(tx: Tx): Promise<FileError[]> {
 
 export async function replace(tx: Tx, errors: FileError[]): Promise<void> {
   await seenFiles.set(tx, keyOf(tx), OWNER, JSON.stringify(errors));
-  await emit(tx, "files.checked", OWNER, { errors: errors.length });
+  emit(tx, "files.checked", OWNER, { errors: errors.length });
 }

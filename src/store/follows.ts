@@ -1,11 +1,14 @@
 /** Which open executions are woken when another ends. A follow that `holds` also keeps its follower from ending. */
-import type { Sql } from "./store.ts";
+import { agentIdOf } from "../core/lifecycle.ts";
+import type { Sql, Tx } from "./store.ts";
 import { column, exists } from "./table.ts";
+import { hold } from "./trees.ts";
 
-export async function add(sql: Sql, follower: string, executionId: string, holds: boolean): Promise<void> {
+export async function add(tx: Tx, follower: string, executionId: string, holds: boolean): Promise<void> {
+  await hold(tx, agentIdOf(follower), agentIdOf(executionId));
   const onRepeat = holds ? "update set holds = 1" : "nothing";
   const text = `insert into follows values (?, ?, ?) on conflict (execution_id, follower) do ${onRepeat}`;
-  await sql.run(text, executionId, follower, Number(holds));
+  await tx.write(text, executionId, follower, Number(holds));
 }
 
 export function isHeld(sql: Sql, follower: string): Promise<boolean> {
@@ -26,9 +29,10 @@ export interface Follower {
 }
 
 /** Forgets an execution that has ended, and returns those that followed it. */
-export async function release(sql: Sql, executionId: string): Promise<Follower[]> {
-  await sql.run("delete from follows where follower = ?", executionId);
-  const text = "delete from follows where execution_id = ? returning follower, holds";
-  const rows = await sql.all<{ follower: string; holds: number }>(text, executionId);
-  return rows.map(({ follower, holds }) => ({ id: follower, holds: holds === 1 }));
+export async function release(tx: Tx, id: string): Promise<Follower[]> {
+  const either = "from follows where execution_id = ? or follower = ?";
+  const rows = await tx.all<{ execution_id: string; follower: string; holds: number }>(`select * ${either}`, id, id);
+  await hold(tx, ...rows.flatMap(({ execution_id, follower }) => [execution_id, follower].map(agentIdOf)));
+  if (rows.length) await tx.write(`delete ${either}`, id, id);
+  return rows.flatMap(({ follower, holds }) => (follower === id ? [] : [{ id: follower, holds: holds === 1 }]));
 }

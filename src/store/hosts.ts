@@ -11,7 +11,7 @@ export interface AllowedHost {
 }
 
 export async function allow(tx: Tx, workspace: string, host: string): Promise<void> {
-  await tx.run("insert into hosts values (?, ?, ?) on conflict do nothing", workspace, host, tx.now);
+  await tx.write("insert into hosts values (?, ?, ?) on conflict do nothing", workspace, host, tx.now);
 }
 
 export function allowedIn(sql: Sql, workspace: string): Promise<string[]> {
@@ -23,14 +23,14 @@ export function all(sql: Sql): Promise<AllowedHost[]> {
 }
 
 export async function revoke(sql: Sql, { workspace, host }: AllowedHost): Promise<void> {
-  await sql.run("delete from hosts where workspace = ? and host = ?", workspace, host);
+  await sql.write("delete from hosts where workspace = ? and host = ?", workspace, host);
 }
 
 const hashOf = (link: string) => fingerprint(link).slice(0, 16);
 
 /** One row holds a whole page's links. */
 export async function addLinks(sql: Sql, runId: string, links: string[]): Promise<void> {
-  await sql.run("insert into links values (?, ?)", runId, links.map(hashOf).join());
+  await sql.write("insert into links values (?, ?)", runId, links.map(hashOf).join());
 }
 
 export async function hasLink(sql: Sql, runId: string, link: string): Promise<boolean> {

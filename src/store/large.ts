@@ -15,7 +15,7 @@ const SHOWN_CHARS = 20_000;
 type Shelf = "large_messages" | "large_entries";
 
 export async function put(sql: Sql, shelf: Shelf, id: number, json: string): Promise<void> {
-  await sql.run(`insert into ${shelf} values (?, ?)`, id, json);
+  await sql.write(`insert into ${shelf} values (?, ?)`, id, json);
 }
 
 export async function get<Whole>(sql: Sql, shelf: Shelf, id: number): Promise<Whole | undefined> {

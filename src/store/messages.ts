@@ -2,7 +2,7 @@ import { OWNER } from "../core/definition.ts";
 import type { Execution, Link, Message } from "../core/records.ts";
 import * as attachments from "./attachments.ts";
 import * as large from "./large.ts";
-import type { Sql, Value } from "./store.ts";
+import type { Sql, Tx, Value } from "./store.ts";
 import { column, exists, table } from "./table.ts";
 
 const rows = table<Message>("messages", {
@@ -13,17 +13,24 @@ const rows = table<Message>("messages", {
 /** As its index has it. */
 const IN_ORDER = "order by case priority when 'urgent' then 0 when 'high' then 1 when 'normal' then 2 else 3 end, id";
 
-export const { update } = rows;
+/** The key under which `known` has that an execution has nothing to read. Each write that gives it something drops that. */
+const hasNone = (executionId: string | null | undefined) => `no messages for ${executionId}`;
+
+export function update(sql: Sql, id: number, changes: Partial<Message>): Promise<void> {
+  sql.known?.delete(hasNone(changes.execution_id));
+  return rows.update(sql, id, changes);
+}
 
 /** Like every query here, it gives a large message abridged. */
-export async function append(sql: Sql, message: Omit<Message, "id" | "bytes">): Promise<Message> {
-  const stored = await insert(sql, { ...message, attachments: message.attachments.map(attachments.withoutContent) });
-  for (const attachment of message.attachments) await attachments.attach(sql, stored.id, attachment);
+export async function append(tx: Tx, message: Omit<Message, "id" | "bytes">): Promise<Message> {
+  const stored = await insert(tx, { ...message, attachments: message.attachments.map(attachments.withoutContent) });
+  for (const attachment of message.attachments) await attachments.attach(tx, stored.id, attachment);
   return stored;
 }
 
 async function insert(sql: Sql, message: Omit<Message, "id" | "bytes">): Promise<Message> {
-  const { content, data } = message;
+  const { content, data, execution_id } = message;
+  sql.known?.delete(hasNone(execution_id));
   const json = JSON.stringify({ content, data });
   const bytes = Buffer.byteLength(json);
   if (bytes <= large.LARGE_BYTES) return rows.append(sql, { ...message, bytes });
@@ -42,12 +49,21 @@ export function find(sql: Sql, id: number): Promise<Message | undefined> {
 }
 
 /** What an execution has yet to read, by priority and then by age. */
-export function unread(sql: Sql, executionId: string, limit = Number.MAX_SAFE_INTEGER): Promise<Message[]> {
-  return rows.select(sql, `where execution_id = ? and is_read = 0 ${IN_ORDER} limit ?`, executionId, limit);
+export async function unread(sql: Sql, executionId: string, limit = Number.MAX_SAFE_INTEGER): Promise<Message[]> {
+  if (sql.known?.has(hasNone(executionId))) return [];
+  const found = await rows.select(
+    sql,
+    `where execution_id = ? and is_read = 0 ${IN_ORDER} limit ?`,
+    executionId,
+    limit,
+  );
+  if (!found.length) sql.known?.set(hasNone(executionId), {});
+  return found;
 }
 
 /** Whether an execution has something to read that it may not end without. */
-export function demandAttention(sql: Sql, executionId: string): Promise<boolean> {
+export async function demandAttention(sql: Sql, executionId: string): Promise<boolean> {
+  if (sql.known?.has(hasNone(executionId))) return false;
   return exists(sql, "messages where execution_id = ? and is_read = 0 and type <> 'info'", executionId);
 }
 
@@ -74,7 +90,7 @@ export function claimable(sql: Sql, execution: Execution): Promise<Message[]> {
 /** Hands a conversation's unread messages to another. An execution keeps those that it has claimed, while it lasts. */
 export async function moveUnread(sql: Sql, { id, agent_id }: Link, to: string): Promise<void> {
   const text = "update messages set conversation = ? where agent_id = ? and is_read = 0 and conversation = ?";
-  await sql.run(text, to, agent_id, id);
+  await sql.write(text, to, agent_id, id);
 }
 
 /** All who have ever written to an agent. */
@@ -102,11 +118,13 @@ export async function backlog(sql: Sql, agentId: string): Promise<{ count: numbe
 /** Gives an execution the messages that it may take, up to an id. */
 export async function claim(sql: Sql, execution: Execution, upTo: number): Promise<void> {
   const [which, ...values] = waitingFor(execution);
-  await sql.run(`update messages set execution_id = ? where ${which} and id <= ?`, execution.id, ...values, upTo);
+  sql.known?.delete(hasNone(execution.id));
+  await sql.write(`update messages set execution_id = ? where ${which} and id <= ?`, execution.id, ...values, upTo);
 }
 
 export async function markRead(sql: Sql, executionId: string): Promise<void> {
-  await sql.run("update messages set is_read = 1 where execution_id = ? and is_read = 0", executionId);
+  await sql.write("update messages set is_read = 1 where execution_id = ? and is_read = 0", executionId);
+  sql.known?.set(hasNone(executionId), {});
 }
 
 /** Newest first. */
@@ -131,14 +149,14 @@ export async function consume(
   const isOwn = "(execution_id = ? or (execution_id is null and coalesce(conversation, ?) = ?))";
   const which = `source = ? and kind = ? and is_read = 0 and source_execution = ? and agent_id = ? and ${isOwn}`;
   const values = [from.agent_id, kind, from.id, agent_id, id, conversation, conversation];
-  await sql.run(`update messages set is_read = 1, execution_id = null where ${which}`, ...values);
+  await sql.write(`update messages set is_read = 1, execution_id = null where ${which}`, ...values);
 }
 
 /** Marks as read the owner's notices of an agent's good runs, but for those that the owner started. */
 export async function clearRoutineNotices(sql: Sql, source: string): Promise<void> {
   const isRoutine = "coalesce((select origin from executions where id = source_execution), '') <> 'owner'";
   const which = `source = ? and kind = 'notice' and is_read = 0 and agent_id = 'user' and type = 'work' and ${isRoutine}`;
-  await sql.run(`update messages set is_read = 1 where ${which}`, source);
+  await sql.write(`update messages set is_read = 1 where ${which}`, source);
 }
 
 /** Deletes the notices of a conversation's results, and of its children's, that no execution holds. */
@@ -150,5 +168,5 @@ export async function eraseNoticesOf(sql: Sql, { id, agent_id }: Link): Promise<
 }
 
 export async function dropUnreadHeartbeat(sql: Sql, source: string): Promise<void> {
-  await sql.run("delete from messages where source = ? and kind = 'heartbeat' and is_read = 0", source);
+  await sql.write("delete from messages where source = ? and kind = 'heartbeat' and is_read = 0", source);
 }

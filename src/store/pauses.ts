@@ -1,9 +1,11 @@
 /** Until when each provider has asked to be left alone. It holds for every process, and across restarts. */
 import type { Tx } from "./store.ts";
 
-export async function set(tx: Tx, provider: string, until: number): Promise<void> {
+export function set(tx: Tx, provider: string, until: number): void {
   const onRepeat = "update set until = excluded.until where pauses.until < excluded.until";
-  await tx.run(`insert into pauses values (?, ?) on conflict (provider) do ${onRepeat}`, provider, until);
+  tx.atCommit((sql) =>
+    sql.run(`insert into pauses values (?, ?) on conflict (provider) do ${onRepeat}`, provider, until),
+  );
   tx.signal({ type: "pause", provider, until });
 }
 

@@ -8,6 +8,6 @@ export async function once<T>(tx: Tx, key: unknown[], work: () => Promise<T>): P
   const [earlier] = await column<string>(tx, "select result from receipts where name = ?", name);
   if (earlier !== undefined) return JSON.parse(earlier);
   const result = await work();
-  await tx.run("insert into receipts values (?, ?, ?)", name, JSON.stringify(result), tx.now);
+  await tx.write("insert into receipts values (?, ?, ?)", name, JSON.stringify(result), tx.now);
   return result;
 }

@@ -1,7 +1,7 @@
 /** The system text and tools that an execution's model was given. */
 import type { ToolSpec } from "../core/conversation.ts";
 import type { Link } from "../core/records.ts";
-import type { Sql, Tx } from "./store.ts";
+import type { Settings, Sql, Tx } from "./store.ts";
 import * as texts from "./texts.ts";
 
 export interface Setup {
@@ -16,9 +16,15 @@ export async function record(tx: Tx, { id, agent_id }: Link, conversation: strin
   const [shared, own] = [JSON.stringify([system.builtIn, tools]), JSON.stringify(system.own)];
   const text = "insert into setups values (?, ?, ?, ?, ?) on conflict do nothing";
   if (!(await tx.run(text, id, conversation, texts.hashOf(shared), texts.hashOf(own), tx.now))) return;
-  await texts.put(tx, texts.SHARED, shared);
   await texts.put(tx, agent_id, own);
+  const known = stored.get(tx.settings) ?? new Set();
+  if (known.has(shared)) return;
+  tx.atCommit((sql) => texts.put(sql, texts.SHARED, shared));
+  tx.afterCommit(() => stored.set(tx.settings, known.add(shared)));
 }
+
+/** The shared texts that this process has stored. They are few, and are never deleted. */
+const stored = new WeakMap<Settings, Set<string>>();
 
 /** One for each cognitive step, and another if its tools changed while it waited. Oldest first. */
 export async function of(sql: Sql, { id, agent_id }: Link): Promise<(Setup & { conversation: string })[]> {

@@ -2,9 +2,11 @@
 
 import { type BudgetStatus, HOUR, type Limit, periodStart } from "../core/budget.ts";
 import type { Tokens } from "../core/conversation.ts";
+import { OWNER } from "../core/definition.ts";
 import type { Usage } from "../core/records.ts";
-import type { Sql, Tx } from "./store.ts";
+import type { Sql, Tx, Value } from "./store.ts";
 import { column, table } from "./table.ts";
+import { hold } from "./trees.ts";
 
 /** The worst case of a call in flight. */
 export interface Reservation {
@@ -81,38 +83,60 @@ export async function settle(tx: Tx, reservation: Reservation, charge?: Charge):
     unconfirmed.usd,
   ];
   const own = [tokens.input + tokens.output, usd ?? 0];
+  const payers: string[] = JSON.parse(agents);
   const rows = (scopes: string[], hour: number) =>
     scopes.flatMap((scope, index) => (scope ? [[scope, hour, Number(!index)]] : []));
-  const scopes = [...rows(JSON.parse(agents), created_at - (created_at % HOUR)), ...rows(executions, 0)];
-  additions[scopes.length] ??= addition(scopes.length);
-  await tx.run(additions[scopes.length] as string, provider, model, ...shared, ...own, ...scopes.flat());
+  const scopes = [...rows(payers, created_at - (created_at % HOUR)), ...rows(executions, 0)];
+
+  function add(sql: Sql, to: Value[][]): Promise<unknown> {
+    additions[to.length] ??= addition(to.length);
+    return sql.write(additions[to.length] as string, provider, model, ...shared, ...own, ...to.flat());
+  }
+  if (tx.tree === undefined) return void (await add(tx, scopes));
+  // Every tree adds to the owner's row, so it is locked only for the commit.
+  await hold(tx, ...payers.filter((id) => id && id !== OWNER));
+  await add(
+    tx,
+    scopes.filter(([scope]) => scope !== OWNER),
+  );
+  tx.atCommit((sql) =>
+    add(
+      sql,
+      scopes.filter(([scope]) => scope === OWNER),
+    ),
+  );
 }
 
 /** Deletes an agent's spend. Its share of calls in flight goes to nobody, and not to a new agent with its id. */
 export async function forget(sql: Sql, agentId: string): Promise<void> {
-  await sql.run("delete from spend where scope = ?", agentId);
+  await sql.write("delete from spend where scope = ?", agentId);
   const quoted = JSON.stringify(agentId);
   const unnamed = `replace(agents, ?, '""')`;
-  await sql.run(`update reservations set agents = ${unnamed} where agents <> ${unnamed}`, quoted, quoted);
+  await sql.write(`update reservations set agents = ${unnamed} where agents <> ${unnamed}`, quoted, quoted);
 }
 
-export async function statusOf(tx: Tx, limit: Limit): Promise<BudgetStatus> {
+/** In one statement, so that a call which is settled meanwhile is counted once. */
+export async function statusOf(sql: Sql, limit: Limit, now: number): Promise<BudgetStatus> {
   const { scope, key, period } = limit;
-  const since = period ? periodStart(period, tx.now) : 0;
+  const since = period ? periodStart(period, now) : 0;
   const provider = key === "usd" || key === "tokens" ? [] : [key];
-  const ofProvider = provider.length ? "and provider = ?" : "";
-  const [spends, holds] =
-    key === "usd" ? ["usd + unconfirmed_usd", "usd"] : ["input + output + unconfirmed_tokens", "input + cap"];
-  const settled = `select sum(${spends}) from spend where scope = ? and hour >= ? and hour <= ? ${ofProvider}`;
   // What was spent while the clock ran far ahead must not use up every period until then.
-  const until = tx.now + 24 * HOUR;
-  // Only calls in flight are here, so a search of their lists of scopes is short.
-  const pays = "replace(agents || executions, ?, '') <> agents || executions";
-  const inFlight = `select sum(${holds}) from reservations where ${pays} and created_at >= ? ${ofProvider}`;
-  const [spent] = await column<number | null>(tx, settled, scope, since, until, ...provider);
-  const [held] = await column<number | null>(tx, inFlight, JSON.stringify(scope), since, ...provider);
-  return { limit, spent: spent ?? 0, held: held ?? 0 };
+  const values = [scope, since, now + 24 * HOUR, ...provider, JSON.stringify(scope), since, ...provider];
+  const text = STATUS[key === "usd" || key === "tokens" ? key : "provider"];
+  const [sums] = await sql.all<{ spent: number | null; held: number | null }>(text, ...values);
+  return { limit, spent: sums?.spent ?? 0, held: sums?.held ?? 0 };
 }
+
+// Only calls in flight have reservations, so a search of their lists of scopes is short.
+const status = (spends: string, holds: string, only = "") => `select
+  (select sum(${spends}) from spend where scope = ? and hour >= ? and hour <= ? ${only}) as spent,
+  (select sum(${holds}) from reservations
+    where replace(agents || executions, ?, '') <> agents || executions and created_at >= ? ${only}) as held`;
+const STATUS = {
+  usd: status("usd + unconfirmed_usd", "usd"),
+  tokens: status("input + output + unconfirmed_tokens", "input + cap"),
+  provider: status("input + output + unconfirmed_tokens", "input + cap", "and provider = ?"),
+};
 
 export interface Breakdown extends Usage {
   calls: number;

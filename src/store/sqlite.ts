@@ -1,7 +1,7 @@
 import { DatabaseSync, type StatementSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
 import { StoreError } from "../core/errors.ts";
-import { batched } from "./batch.ts";
+import { batched, type Connection } from "./batch.ts";
 import { migrate, storedVersion } from "./migrations.ts";
 import { saveBeforeMigration } from "./sqlite-copy.ts";
 import { asFault, damaged } from "./sqlite-faults.ts";
@@ -13,6 +13,8 @@ const PRAGMAS = `pragma journal_mode = wal; pragma journal_size_limit = 16777216
   pragma synchronous = full; pragma temp_store = memory`;
 /** Makes the file give back the room of what is deleted. An older file must be written anew for that, once. */
 const SHRINKING = "pragma temp_store = file; pragma auto_vacuum = full; vacuum; pragma temp_store = memory";
+
+const MOST_KNOWN = 10_000;
 
 interface Prepared {
   statement: StatementSync;
@@ -69,22 +71,37 @@ async function connect(path: string, { busyMs = 5000, onNotice }: SqliteOptions,
     });
   }
 
-  const sql: Sql = {
+  const run: Sql["run"] = async (text, ...values) =>
+    guarded(() => Number(prepared(text).statement.run(...values).changes));
+  const nothing = async () => {};
+  const sql: Connection = {
     all: async <Row>(text: string, ...values: Value[]) => guarded(() => select(text, values) as Row[]),
     insert: async (text, ...values) => guarded(() => Number(prepared(text).statement.run(...values).lastInsertRowid)),
-    run: async (text, ...values) => guarded(() => Number(prepared(text).statement.run(...values).changes)),
+    run,
+    write: run,
+    known: new Map(),
+    written: nothing,
+    lockShared: nothing,
   };
 
   function signal(signal: Signal): void {
     for (const listener of listeners) listener(signal);
   }
 
-  const { transact, read, drained } = batched(async (writes, body) => {
+  /** Rows are remembered from one transaction to the next, if it committed. */
+  let knownAt: number | undefined;
+  const { transact, read, lastEventId, drained } = batched(async ({ writes }, body) => {
     if (!db.isOpen) throw new StoreError("ATN has been closed.");
     await sql.run(writes ? "begin immediate" : "begin");
     try {
-      const signals = await body(sql);
+      // It changes when another process has written.
+      const [version] = await column<number>(sql, "pragma data_version");
+      if (version !== knownAt || sql.known.size > MOST_KNOWN) sql.known.clear();
+      knownAt = undefined;
+      const { signals, finish } = await body(sql);
+      await finish?.();
       await sql.run("commit");
+      knownAt = version;
       for (const each of signals) signal(each);
     } finally {
       if (db.isTransaction) await sql.run("rollback");
@@ -138,6 +155,7 @@ async function connect(path: string, { busyMs = 5000, onNotice }: SqliteOptions,
 
   return {
     transact,
+    lastEventId,
     read,
     signal,
     watch(listener) {

@@ -4,6 +4,7 @@ import type { Config } from "../core/config.ts";
 import type { LiveEvent } from "../core/events.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Clock } from "../system/clock.ts";
+import { inTrees } from "./trees.ts";
 
 export type Value = string | number | null;
 
@@ -12,9 +13,11 @@ export interface Sql {
   all<Row>(text: string, ...values: Value[]): Promise<Row[]>;
   /** Returns how many rows it changed. */
   run(text: string, ...values: Value[]): Promise<number>;
-  /** Inserts one row, and returns the id that it was given. */
+  /** The same, but it may return before it is done. If it fails, a later statement throws its error. */
+  write(text: string, ...values: Value[]): Promise<unknown>;
+  /** Inserts rows, and returns the id that the last was given. */
   insert(text: string, ...values: Value[]): Promise<number>;
-  /** The rows that this transaction has already read or written, for `table.ts` alone. */
+  /** What has been read or written already, and is still true. It is for the store's own modules. */
   known?: Map<string, object>;
 }
 
@@ -29,6 +32,18 @@ export type Signal =
   | { type: "live"; event: LiveEvent; after: number };
 
 export interface Transaction extends Sql {
+  /** The one tree that it may write to, while others write to theirs. With none, it runs alone. See `trees.ts`. */
+  tree: string | undefined;
+  /** No other shares its commit. */
+  isAlone: boolean;
+  /** Waits for its turn at the rows that belong to no tree, such as the owner's inbox, and keeps that to its end. */
+  lockShared(): Promise<unknown>;
+  /** Events are stored at the commit, so that they are numbered in the order of commits. */
+  addEvent(type: string, at: number, agentId: string, executionId: string | null, data: string): void;
+  /** Has one statement sent at the commit, when it is this transaction's turn among all that commit. */
+  atCommit(statement: (sql: Sql) => Promise<unknown>): void;
+  /** The same for a query, which sees all that this and every earlier commit wrote. */
+  checkAtCommit(query: (sql: Sql) => Promise<unknown>): void;
   /** Undoes what `work` did, hooks and signals too, if it throws. */
   savepoint<T>(work: () => Promise<T>): Promise<T>;
   afterCommit(hook: () => void): void;
@@ -41,9 +56,11 @@ export interface Database {
    * Runs `work` as if no other transaction ran beside it, and resolves once it is on disk. `work` awaits only the
    * database, and changes memory only in `afterCommit`. A fault of the machine is a `StoreError`.
    */
-  transact<T>(work: (tx: Transaction) => Promise<T>): Promise<T>;
+  transact<T>(work: (tx: Transaction) => Promise<T>, tree?: string): Promise<T>;
   /** The same, for work that writes nothing. */
   read<T>(work: (tx: Transaction) => Promise<T>): Promise<T>;
+  /** Of the last event that this process stored. */
+  lastEventId(): number;
   signal(signal: Signal): void;
   /** Throws if what is committed now may not last, for a cause that a small write would not show. */
   checkStorage?(): void;
@@ -81,6 +98,8 @@ export interface Backend {
   database: Database;
   dispatcher: Dispatcher;
   cluster?: Cluster | undefined;
+  /** Whether transactions of different trees can run side by side. */
+  locksTrees?: boolean;
 }
 
 export interface Settings {
@@ -99,15 +118,16 @@ export interface Tx extends Transaction {
   wake(executionId: string): Promise<void>;
 }
 
-export interface Store extends Pick<Database, "signal" | "watch" | "close" | "checkStorage"> {
+export interface Store extends Pick<Database, "signal" | "watch" | "close" | "checkStorage" | "lastEventId"> {
   settings: Settings;
   dispatcher: Dispatcher;
   cluster: Cluster | undefined;
-  transact<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
+  /** Given an agent, it tries first with only that agent's tree, so `work` may be run twice, and is kept once. */
+  transact<T>(work: (tx: Tx) => Promise<T>, agentId?: string): Promise<T>;
   read<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
 }
 
-export function createStore({ database, dispatcher, cluster }: Backend, settings: Settings): Store {
+export function createStore({ database, dispatcher, cluster, locksTrees }: Backend, settings: Settings): Store {
   const extend = (tx: Transaction): Tx => ({
     ...tx,
     settings,
@@ -115,12 +135,15 @@ export function createStore({ database, dispatcher, cluster }: Backend, settings
     now: settings.clock.now(),
     wake: (executionId) => dispatcher.wake(tx, executionId),
   });
+  const transact = locksTrees
+    ? inTrees(database)
+    : (work: Parameters<Database["transact"]>[0]) => database.transact(work);
   return {
     ...database,
     settings,
     dispatcher,
     cluster,
-    transact: (work) => database.transact((tx) => work(extend(tx))),
+    transact: (work, agentId) => transact((tx) => work(extend(tx)), agentId) as ReturnType<typeof work>,
     read: (work) => database.read((tx) => work(extend(tx))),
   };
 }

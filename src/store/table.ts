@@ -6,7 +6,7 @@ export interface Table<Row> {
   /** `clause` is all that follows the table's name. */
   select(sql: Sql, clause: string, ...values: Value[]): Promise<Row[]>;
   first(sql: Sql, clause: string, ...values: Value[]): Promise<Row | undefined>;
-  /** Asks the database once in a transaction. So a table that is read this way is written only through its `Table`. */
+  /** Remembers the row. So whatever writes to such a table without its `Table` must clear `known`. */
   find(sql: Sql, id: string): Promise<Row | undefined>;
   insert(sql: Sql, row: Row): Promise<void>;
   delete(sql: Sql, id: string): Promise<void>;
@@ -15,10 +15,17 @@ export interface Table<Row> {
   update(sql: Sql, id: string | number, changes: Partial<Row>): Promise<void>;
 }
 
+export interface Columns<Row> {
+  json?: (keyof Row & string)[];
+  flags?: (keyof Row & string)[];
+  /** Whether a row is small enough to be remembered. */
+  keeps?(row: Row): boolean;
+}
+
 /** Rows as records. Free text goes in `json` columns too, since PostgreSQL takes no NUL in plain text. */
 export function table<Row extends object>(
   name: string,
-  { json = [], flags = [] }: { json?: (keyof Row & string)[]; flags?: (keyof Row & string)[] } = {},
+  { json = [], flags = [], keeps = () => true }: Columns<Row> = {},
 ): Table<Row> {
   const isJson = new Set<string>(json);
 
@@ -50,22 +57,23 @@ export function table<Row extends object>(
     first: async (sql, clause, ...values) => (await select(sql, `${clause} limit 1`, ...values))[0],
     async find(sql, id) {
       const row = sql.known?.get(keyOf(id)) ?? (await select(sql, "where id = ?", id))[0];
-      if (row) sql.known?.set(keyOf(id), row);
+      if (row && keeps(row as Row)) sql.known?.set(keyOf(id), row);
       return row && ({ ...row } as Row);
     },
     async insert(sql, row) {
-      await sql.run(insertion(row), ...encode(row));
-      if ("id" in row) sql.known?.set(keyOf(row.id), { ...row });
+      await sql.write(insertion(row), ...encode(row));
+      if ("id" in row && keeps(row)) sql.known?.set(keyOf(row.id), { ...row });
     },
     async append(sql, row) {
       return { id: await sql.insert(insertion(row), ...encode(row)), ...row } as Row;
     },
     async update(sql, id, changes) {
-      await sql.run(change(changes), ...encode(changes), id);
-      Object.assign(sql.known?.get(keyOf(id)) ?? {}, changes);
+      await sql.write(change(changes), ...encode(changes), id);
+      const known = sql.known?.get(keyOf(id));
+      if (known && !keeps(Object.assign(known, changes) as Row)) sql.known?.delete(keyOf(id));
     },
     async delete(sql, id) {
-      await sql.run(`delete from ${name} where id = ?`, id);
+      await sql.write(`delete from ${name} where id = ?`, id);
       sql.known?.delete(keyOf(id));
     },
   };

@@ -18,19 +18,24 @@ export const hashOf = (json: string) => sha("sha256", json, "base64url").slice(0
 
 export async function put(sql: Sql, agentId: string, json: string): Promise<string> {
   const hash = hashOf(json);
-  await sql.run("insert into texts values (?, ?, ?) on conflict do nothing", agentId, hash, json);
+  await sql.write("insert into texts values (?, ?, ?) on conflict do nothing", agentId, hash, json);
+  if (!cache.has(hash)) remember(hash, json);
   return hash;
+}
+
+function remember(hash: string, json: string): void {
+  if (cachedChars > MOST_CACHED_CHARS) {
+    cache.clear();
+    cachedChars = 0;
+  }
+  cachedChars += json.length;
+  cache.set(hash, JSON.parse(json));
 }
 
 export async function get<Value>(sql: Sql, agentId: string, hash: string): Promise<Value> {
   if (!cache.has(hash)) {
     const [json] = await column<string>(sql, "select json from texts where agent_id = ? and hash = ?", agentId, hash);
-    if (cachedChars > MOST_CACHED_CHARS) {
-      cache.clear();
-      cachedChars = 0;
-    }
-    cachedChars += (json as string).length;
-    cache.set(hash, JSON.parse(json as string));
+    remember(hash, json as string);
   }
   return cache.get(hash) as Value;
 }
@@ -39,5 +44,5 @@ export async function get<Value>(sql: Sql, agentId: string, hash: string): Promi
 export async function dropUnused(sql: Sql, agentId: string): Promise<void> {
   const used = `select definition from executions where agent_id = ?
     union select own from setups join executions on executions.id = execution_id where agent_id = ?`;
-  await sql.run(`delete from texts where agent_id = ? and hash not in (${used})`, agentId, agentId, agentId);
+  await sql.write(`delete from texts where agent_id = ? and hash not in (${used})`, agentId, agentId, agentId);
 }

@@ -19,16 +19,26 @@ export function ensure(tx: Tx, timer: Timer): Promise<void> {
 }
 
 export async function clear(sql: Sql, subject: string, kind?: Timer["kind"]): Promise<void> {
-  if (kind) await sql.run("delete from timers where subject = ? and kind = ?", subject, kind);
-  else await sql.run("delete from timers where subject = ?", subject);
+  if (kind) await sql.write("delete from timers where subject = ? and kind = ?", subject, kind);
+  else await sql.write("delete from timers where subject = ?", subject);
 }
 
 export function find(sql: Sql, subject: string, kind: Timer["kind"]): Promise<Timer | undefined> {
   return rows.first(sql, "where subject = ? and kind = ?", subject, kind);
 }
 
-export function earliest(sql: Sql, withSchedules: boolean): Promise<Timer | undefined> {
-  return rows.first(sql, `${withSchedules ? "" : "where kind <> 'schedule'"} order by due, subject, kind`);
+/** The first few that are due, or else when the next will be. */
+export async function dueNow(
+  tx: Tx,
+  withSchedules: boolean,
+  limit: number,
+): Promise<{ due: Timer[]; next?: number | undefined }> {
+  const which = withSchedules ? "true" : "kind <> 'schedule'";
+  const first = await rows.first(tx, `where ${which} order by due, subject, kind`);
+  if (!first || first.due > tx.now) return { due: [], next: first?.due };
+  return {
+    due: await rows.select(tx, `where ${which} and due <= ? order by due, subject, kind limit ?`, tx.now, limit),
+  };
 }
 
 /** Those that were set at a time that has not yet come, so by a clock that has since been put back. */

@@ -34,7 +34,7 @@ export async function admit(tx: Tx, queued: Execution): Promise<Execution | unde
     provenance: definition.mode === "pipeline" ? await readInbox(tx, queued) : queued.provenance,
   } as const;
   await executions.update(tx, id, changes);
-  await emit(tx, "execution.started", queued, {
+  emit(tx, "execution.started", queued, {
     origin: queued.origin,
     started_by: queued.started_by,
     conversation: definition.steps ? null : queued.conversation,
@@ -65,7 +65,7 @@ async function claimInbox(tx: Tx, execution: Execution): Promise<Message[]> {
   const senders = new Map(
     claimed.map(({ kind, source, source_execution }) => [kind === "post" && source_execution, source]),
   );
-  for (const [id, agent_id] of senders) if (id) await wake(tx, { id, agent_id });
+  for (const [id, agent_id] of senders) if (id && (await executions.findOpen(tx, id))) await wake(tx, { id, agent_id });
 
   const leftOver = own.slice(batch.length);
   for (const message of leftOver) await messages.update(tx, message.id, { execution_id: null });

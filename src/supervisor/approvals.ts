@@ -41,9 +41,9 @@ export async function ask(
     reason: canAnswer ? null : "Nobody can be asked: there is no terminal, and `atn serve` is not running.",
   });
   const { id, tool, input, hosts, why, status, reason } = approval;
-  await emit(tx, "approval.requested", execution, { approval_id: id, tool, input, hosts, why });
+  emit(tx, "approval.requested", execution, { approval_id: id, tool, input, hosts, why });
   if (!canAnswer) {
-    await emit(tx, "approval.answered", execution, { approval_id: id, status, reason });
+    emit(tx, "approval.answered", execution, { approval_id: id, status, reason });
     return approval;
   }
   const content = `${agent_id} asks to ${hosts ? `reach ${hosts.join(", ")} with` : "use"} ${tool}. ${why} Answer with \`atn approve ${id}\` or \`atn deny ${id}\`.`;
@@ -68,7 +68,7 @@ export async function answer(
   const execution = { id: execution_id, agent_id };
   await approvals.update(tx, id, verdict);
   await messages.consume(tx, undefined, "approval", execution);
-  await emit(tx, "approval.answered", execution, { approval_id: id, ...verdict });
+  emit(tx, "approval.answered", execution, { approval_id: id, ...verdict });
   tx.signal({ type: "approvals" });
   await wake(tx, execution);
 }

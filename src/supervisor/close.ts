@@ -77,9 +77,9 @@ async function end(tx: Tx, open: Execution, ending: Ending): Promise<Closed> {
   await executions.update(tx, id, { status, output, error, ended_at: tx.now, progress: {} });
   if (!definition.steps) await conversations.update(tx, open.conversation, { active_at: tx.now });
   await timers.clear(tx, id);
+  // One that completes has no call in flight. Otherwise its worker settles that, and if it is dead, another must.
+  if (status !== "completed" && (await spend.reservationOf(tx, id))) await tx.wake(id);
   await cancelApprovals(tx, execution);
-  // Its worker settles a call in flight. If that worker is dead, another must.
-  if (await spend.reservationOf(tx, id)) await tx.wake(id);
   tx.signal({ type: "closed", execution_id: id });
   // Events outlive the row, which goes when its agent is removed.
   const about = {
@@ -88,9 +88,8 @@ async function end(tx: Tx, open: Execution, ending: Ending): Promise<Closed> {
     started_by: open.started_by,
     mode: definition.mode,
   };
-  if (status === "completed")
-    await emit(tx, "execution.completed", open, { preview: glimpse(outputText(output)), ...about });
-  else await emit(tx, `execution.${status}`, open, { error: error ?? "", ...about });
+  if (status === "completed") emit(tx, "execution.completed", open, { preview: glimpse(outputText(output)), ...about });
+  else emit(tx, `execution.${status}`, open, { error: error ?? "", ...about });
 
   const agent = await agents.get(tx, agent_id);
   const { activity, changed } = open.progress;

@@ -73,6 +73,6 @@ export async function reset(tx: Tx, old: Conversation): Promise<Conversation> {
   const next = await begin(tx, agent_id, { name, guest, cwd, last_message, is_fresh: old.is_fresh });
   await messages.moveUnread(tx, old, next.id);
   await agents.moveChildren(tx, old, next.id);
-  await emit(tx, "conversation.reset", agent_id, { archived: id, conversation: next.id });
+  emit(tx, "conversation.reset", agent_id, { archived: id, conversation: next.id });
   return next;
 }

@@ -60,7 +60,7 @@ export async function define(tx: Tx, id: string, parentId: string, spec: Spec, s
     ...source,
   };
   await agents.insert(tx, agent);
-  await emit(tx, "agent.created", id, { parent_id: parentId, title: titleOf(agent), status: idle });
+  emit(tx, "agent.created", id, { parent_id: parentId, title: titleOf(agent), status: idle });
   await arm(tx, agent);
   return agent;
 }
@@ -75,7 +75,7 @@ export async function redefine(tx: Tx, before: Agent, parentId: string, spec: Sp
   const seen = differs("steps") ? {} : before.seen;
   await agents.update(tx, id, { ...source, spec, seen, defined_at: tx.now, exposed: spec.expose_as_tool ?? false });
   const agent = await agents.get(tx, id);
-  await emit(tx, "agent.updated", id, { parent_id: parentId, title: titleOf(agent) });
+  emit(tx, "agent.updated", id, { parent_id: parentId, title: titleOf(agent) });
 
   const isOn = spec.active !== false;
   if (isOn !== (before.spec.active !== false)) return isOn ? switchOn(tx, agent) : switchOff(tx, agent, "registered");

@@ -12,6 +12,7 @@ import * as counters from "../store/counters.ts";
 import { emit } from "../store/events.ts";
 import * as messages from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
+import { hold } from "../store/trees.ts";
 import { type Receipt, type Routing, route } from "./route.ts";
 
 const INBOX = { count: 10_000, bytes: 256 * 1024 * 1024 };
@@ -56,6 +57,7 @@ export async function post(tx: Tx, draft: Draft, routing: Routing = {}): Promise
   const { source_execution = null, kind = "post", content = "", data = null, quiet = false } = draft;
   const { attachments = [], conversation = null } = draft;
   const agent = agent_id === OWNER ? undefined : await agents.get(tx, agent_id);
+  await (agent ? hold(tx, agent_id) : tx.lockShared());
   if (kind === "post" && (await checkRoom(tx, draft, routing))) await warnOfFullInbox(tx, draft);
   const { mask } = tx.settings.secrets;
   const message = await messages.append(tx, {
@@ -78,7 +80,7 @@ export async function post(tx: Tx, draft: Draft, routing: Routing = {}): Promise
   if (kind === "heartbeat") return receipt;
   const reader = receipt.execution_id ? { id: receipt.execution_id, agent_id } : agent_id;
   const about = { message_id: message.id, source, source_execution, kind, message_type: type, priority };
-  await emit(tx, "message.posted", reader, {
+  emit(tx, "message.posted", reader, {
     ...about,
     delivery: receipt.delivery,
     preview: glimpse(messageText({ ...message, is_output: provenance.is_output })),

@@ -10,6 +10,7 @@ import * as expiry from "../store/expiry.ts";
 import * as fileTasks from "../store/file-tasks.ts";
 import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
+import { holdAll } from "../store/trees.ts";
 import { close } from "./close.ts";
 
 /** Agents and executions together. */
@@ -19,6 +20,7 @@ const TAKE_OVER_MS = 250;
 
 /** Deletes some of an agent and all beneath it, from the leaves up. Says whether that was the last of it. */
 export async function removeShare(tx: Tx, id: string): Promise<boolean> {
+  holdAll(tx);
   const top = await agents.find(tx, id);
   const isDone = !top || (await eraseWithin(tx, [top], SHARE)) === 1;
   if (!isDone) await timers.set(tx, { kind: "removal", subject: id, due: tx.now + TAKE_OVER_MS });
@@ -28,6 +30,7 @@ export async function removeShare(tx: Tx, id: string): Promise<boolean> {
 
 /** Deletes some of what removed conversations held, their one-shots first. Says whether there was any. */
 export async function sweepConversations(tx: Tx): Promise<boolean> {
+  holdAll(tx);
   for (const conversation of await conversations.removed(tx)) {
     const oneShots = await agents.oneShotsOf(tx, conversation, SHARE);
     await eraseWithin(tx, oneShots, SHARE);
@@ -38,6 +41,7 @@ export async function sweepConversations(tx: Tx): Promise<boolean> {
 
 /** Deletes trees until `limit` rows of agents and executions have gone. Returns how many of the trees are wholly gone. */
 export async function eraseWithin(tx: Tx, tops: Agent[], limit: number): Promise<number> {
+  holdAll(tx);
   const plain: string[] = [];
   let left = limit;
 
@@ -50,7 +54,7 @@ export async function eraseWithin(tx: Tx, tops: Agent[], limit: number): Promise
     if (left <= 0) return false;
     left--;
     await agents.erase(tx, id);
-    await emit(tx, "agent.removed", id, {});
+    emit(tx, "agent.removed", id, {});
     const worktree = spec.workspace === "worktree";
     if (file || worktree) await fileTasks.add(tx, { type: "clear_away", agent_id: id, file, worktree });
     else plain.push(id);

@@ -1,8 +1,10 @@
 /** The stored events are the queue of what is to be sent. Each signal has a cursor in it, which one host holds at a time. */
+
 import type { StoredEvent } from "../core/events.ts";
 import * as counters from "../store/counters.ts";
 import * as events from "../store/events.ts";
 import type { Store, Tx } from "../store/store.ts";
+import { NO_TREE } from "../store/trees.ts";
 import type { SignalName } from "./settings.ts";
 
 /** The id of the first event that has not been dealt with, or 0 while the signal is off. */
@@ -15,13 +17,13 @@ export function openCursor(store: Store, signal: SignalName): Promise<void> {
     await placeOf(tx, signal);
     // Outside a cluster there is one host, so whoever held it is dead.
     if (!store.cluster) await counters.set(tx, leaseOf(signal), 0);
-  });
+  }, NO_TREE);
 }
 
 /** Forgets the place, so that what runs while the signal is off is never sent. */
 export async function dropCursor(store: Store, signal: SignalName): Promise<void> {
   const isOpen = await store.read((tx) => counters.get(tx, nextOf(signal)));
-  if (isOpen) await store.transact((tx) => counters.set(tx, nextOf(signal), 0));
+  if (isOpen) await store.transact((tx) => counters.set(tx, nextOf(signal), 0), NO_TREE);
 }
 
 async function placeOf(tx: Tx, signal: SignalName): Promise<number> {
@@ -60,14 +62,14 @@ export async function consume(store: Store, { signal, pageSize, leaseMs, take }:
   const isDue = async (tx: Tx) => (await events.newest(tx)) >= (await counters.get(tx, nextOf(signal)));
 
   while (await store.read(isDue)) {
-    const held = await store.transact(claim);
+    const held = await store.transact(claim, NO_TREE);
     if (!held) return;
     let next: number | undefined;
     try {
       await take(held.page);
       next = held.next;
     } finally {
-      await store.transact((tx) => release(tx, held.lease, next));
+      await store.transact((tx) => release(tx, held.lease, next), NO_TREE);
     }
     if (held.page.length < pageSize) return;
   }

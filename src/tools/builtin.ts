@@ -10,5 +10,6 @@ import { writeFile } from "./write-file.ts";
 
 /** The set `sdk_builtin`. Its order is fixed, as it is part of the prompt that providers cache. */
 export function builtinTools(home: string): Tool[] {
-  return [bash, readFile, writeFile, editFile, listDirectory, searchFiles, webFetch, loadSkill(home)];
+  const quick = (tool: Tool) => ({ ...tool, isQuick: true });
+  return [bash, quick(readFile), writeFile, editFile, quick(listDirectory), searchFiles, webFetch, loadSkill(home)];
 }

@@ -35,6 +35,8 @@ export interface Tool extends ToolSpec {
   readOnly: boolean;
   /** Whether a call that a crash cut off may be made again. */
   repeatable: boolean;
+  /** It only reads local files, which mostly takes less time than a commit. */
+  isQuick?: boolean;
   /** It may be given masks, and passes them to `restore`. A call of any other tool that holds one is refused. */
   takesMasks?: boolean;
   run(input: unknown, context: ToolContext): Promise<ToolOutput>;

@@ -4,6 +4,9 @@ import { describe, expect, it } from "vitest";
 import { manualClock } from "../support/clock.ts";
 import { child, count, gate, inOrder, never, range, script, thinker, tool, use, world } from "../support/world.ts";
 
+/** Not a part of a temporary folder's name. */
+const WORD = /(?<=^|[\s"]|\\n)[A-Z]{3,}\d\b/g;
+
 async function talker(roles = {}, fields = {}, more: any = {}) {
   const w = await world({
     ...more,
@@ -18,7 +21,7 @@ async function talker(roles = {}, fields = {}, more: any = {}) {
     folder,
     ask: (message, options?) => w.run("boss", message, options),
     /** The words in capitals that the last request held. */
-    words: (role = "boss") => w.model.last(role).heard.match(/\b[A-Z]{2,}\d\b/g) ?? [],
+    words: (role = "boss") => w.model.last(role).heard.match(WORD) ?? [],
     list: () => w.call("list_conversations", { agent_id: "boss" }),
     rows: (table) => w.backend.database.read(async (tx) => (await tx.all(`select * from ${table}`)).length),
   });
@@ -222,7 +225,7 @@ describe("a fork", () => {
 
     const read = (more) => w.call("get_transcript", { agent_id: "boss", conversation: "first", ...more });
     const all = await read({});
-    expect(JSON.stringify(all).match(/[A-Z]{3,}\d/g)).toEqual(["ONE1", "TWO2", "THREE3"]);
+    expect(JSON.stringify(all).match(WORD)).toEqual(["ONE1", "TWO2", "THREE3"]);
     expect([await read({ limit: 3 }), await read({ limit: 4, after: all[2].id })]).toEqual([
       all.slice(-3),
       all.slice(3, 7),
@@ -263,7 +266,7 @@ describe("a fork", () => {
     await w.call("remove_conversation", { conversation });
     await w.ask("KEPT4", { conversation: "kept" });
     expect(w.words()).toEqual(["SHARED1", "KEPT4"]);
-    const said = async () => JSON.stringify(await w.call("get_transcript", { agent_id: "boss" })).match(/[A-Z]{4,}\d/g);
+    const said = async () => JSON.stringify(await w.call("get_transcript", { agent_id: "boss" })).match(WORD);
     expect(await said()).toEqual(["SHARED1", "OTHER3", "KEPT4"]);
     await w.call("remove_conversation", { conversation: "kept" });
     expect([await said(), await w.rows("conversations")]).toEqual([["OTHER3"], 1]);

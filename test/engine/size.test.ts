@@ -78,7 +78,7 @@ describe("a large tree", () => {
   it("is removed to the end by the next host, if the first is killed on the way", async () => {
     const w = await crowd({ clock: manualClock() });
     w.call("remove_agent", { agent_id: "boss" }).catch(() => {});
-    expect((await w.statuses()).boss).toBe("stopped");
+    await w.until(async () => (await w.statuses()).boss === "stopped");
     await w.crash();
     await w.advance(5000);
     expect(await w.statuses()).toEqual({ other: "active" });

@@ -18,6 +18,8 @@ export async function machine({
   crashesAt = (_) => false,
   home = join(tmpdir(), "atn-no-home"),
   canAsk = true,
+  /** Holds each transaction to one tree, as a cluster does, though none runs beside another. */
+  locksTrees = false,
   ...given
 }) {
   const database = await openSqlite(":memory:");
@@ -42,7 +44,7 @@ export async function machine({
       await m.atn?.close();
       isDead = false;
       // Transactions share commits, and each must go on as its own worker.
-      const counted = (method) => (work) => method(AsyncLocalStorage.bind(work)).finally(() => activity++);
+      const counted = (method) => (work, tree?) => method(AsyncLocalStorage.bind(work), tree).finally(() => activity++);
       const kept = {
         ...database,
         transact: counted(database.transact),
@@ -51,7 +53,7 @@ export async function machine({
       };
       const local = localDispatcher();
       const serve = (work) => local.serve((id) => working.run(id, work, id));
-      const backend = cuttable({ database: kept, dispatcher: { ...local, serve } });
+      const backend = cuttable({ database: kept, dispatcher: { ...local, serve }, locksTrees });
       m.atn = await openRuntime({ home, env: { PATH: process.env.PATH }, settings, clock, backend, ...given });
       const engine = await m.atn.host({
         daemon: true,

@@ -20,14 +20,17 @@ const PROMISES = {
     for (const error of faults) yield error.stack;
   },
 
-  *"a message is read exactly once"({ said, messages, readings, agents }) {
+  *"a message is read exactly once"({ said, messages, readings, agents, execution }) {
     for (const { word: content } of said) {
       const stored = messages.filter((message) => message.content === content).length;
       if (stored !== 1) yield `${content} is stored ${stored} times`;
     }
     for (const message of messages.filter(({ kind, agent_id }) => kind === "post" && agent_id !== "user")) {
       const times = readings(message.id).length;
-      if (times !== message.is_read) yield `message ${message.id} is in ${times} transcripts`;
+      const isCancelled =
+        JSON.parse(message.provenance).run && /^Interrupted by the owner/.test(execution(message.execution_id)?.error);
+      if (times !== message.is_read && !(isCancelled && !times))
+        yield `message ${message.id} is in ${times} transcripts`;
       const { status, one_shot } = agents.find(({ id }) => id === message.agent_id);
       const wakes = one_shot || ["high", "urgent"].includes(message.priority);
       if (!message.is_read && !message.quiet && !message.isRemoved && wakes && status !== "stopped")

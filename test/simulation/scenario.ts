@@ -31,7 +31,17 @@ async function live(seed, home) {
 
   const { config, models, agents, limits } = fleet;
   const tools = toolsIn(world, home);
-  const m = await machine({ home, clock, config, models, agents, tools, sandbox: sandboxIn(world, home), crashesAt });
+  const m = await machine({
+    home,
+    clock,
+    config,
+    models,
+    agents,
+    tools,
+    sandbox: sandboxIn(world, home),
+    crashesAt,
+    locksTrees: seed % 2 === 1,
+  });
   const { keep, recordOf } = recorder(m);
   const owner = ownerOf(m, world, fleet, home, keep);
   try {

@@ -6,9 +6,15 @@ import { localDispatcher } from "../../src/store/dispatcher.ts";
 /** Counts a backend's commits, and can cut it off as a crash would: from then on, nothing is stored. */
 export function cuttable({ database, ...rest }: any) {
   let isCut = false;
+  const counted = (promise) => {
+    backend.busy++;
+    return promise.finally(() => backend.busy--);
+  };
   const backend = {
     ...rest,
     commits: 0,
+    /** Transactions and reads that have not ended. */
+    busy: 0,
     /** Called before each transaction that writes, with its number. */
     onCommit: (_: number) => {},
     cut() {
@@ -16,11 +22,12 @@ export function cuttable({ database, ...rest }: any) {
     },
     database: {
       ...database,
-      async transact(work) {
+      async transact(work, tree?) {
         backend.onCommit(++backend.commits);
         if (isCut) throw new StoreError("The process has been killed.");
-        return database.transact(work);
+        return counted(database.transact(work, tree));
       },
+      read: (work) => counted(database.read(work)),
     },
   };
   return backend;

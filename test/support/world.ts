@@ -60,8 +60,9 @@ export async function world({ agents = {}, roles = {}, config = {}, provider = {
     /** Resolves once the store has been left alone for a few turns of the event loop. */
     async quiet() {
       for (let calm = 0, last; calm < 4; await nextTick()) {
-        const now = `${(await w.call("get_status")).last_event_id} ${model.requests.length} ${w.backend.commits}`;
-        calm = now === last && !(await w.backend.hasWakes?.()) ? calm + 1 : 0;
+        await w.backend.database.read(async () => {});
+        const now = `${model.requests.length} ${w.backend.commits}`;
+        calm = now === last && !w.backend.busy && !(await w.backend.hasWakes?.()) ? calm + 1 : 0;
         last = now;
       }
     },

@@ -2,14 +2,13 @@
 import { type Limit, nameOf } from "../../core/budget.ts";
 import { iso } from "../../core/text.ts";
 import type { Model } from "../../providers/model.ts";
-import * as events from "../../store/events.ts";
 import type { Reservation } from "../../store/spend.ts";
 import { sleep } from "../../system/clock.ts";
 import type { WorkerContext } from "../context.ts";
 import { type Announce, announcer } from "./attempt.ts";
 import type { ModelCall, NextRequest } from "./caller.ts";
 import type { Attempts } from "./fallback.ts";
-import { budgetStatusesOf, reserve } from "./reserve.ts";
+import { budgetStatusesOf, confirm, reserve } from "./reserve.ts";
 import type { Ticket } from "./traffic.ts";
 
 /** By then another model of the chain may be free. */
@@ -19,6 +18,8 @@ export interface Admitted {
   model: Model;
   call: ModelCall;
   reservation: Reservation;
+  /** Whether the reservation may be used. It is known once the transaction has committed. */
+  confirmed: { holds: boolean };
   announce: Announce;
   /** Gives up the slot. */
   release(): void;
@@ -35,13 +36,13 @@ export async function admitCall(
 ): Promise<Admitted> {
   const { traffic, signal } = worker;
   const { clock } = worker.store.settings;
+  const announce = announcer(worker);
   let slot: Ticket | undefined;
   let room: Ticket | undefined;
 
   for (let leastDelay = backOffMs; ; leastDelay = 0) {
     await worker.checkpoint();
     const { tx, execution } = worker;
-    const announce = announcer(worker, await events.newest(tx));
     const waitFor = (until: Promise<unknown>, reason: string, end?: string) =>
       worker.outside(async () => {
         announce("model.paused", { reason, until: end });
@@ -75,6 +76,7 @@ export async function admitCall(
       continue;
     }
 
+    const changes = traffic.changes();
     const statuses = await budgetStatusesOf(tx, execution, model);
     let crowded = room ? undefined : statuses.find(({ limit }) => traffic.hasLine(lineOf(limit)))?.limit;
     if (!crowded) {
@@ -85,7 +87,14 @@ export async function admitCall(
       });
       if (!("scope" in reserved)) {
         room?.leave();
-        return { model, call, reservation: reserved, announce, release: slot.leave };
+        return {
+          model,
+          call,
+          reservation: reserved,
+          confirmed: confirm(tx, reserved, statuses),
+          announce,
+          release: slot.leave,
+        };
       }
       crowded = reserved;
     }
@@ -95,6 +104,10 @@ export async function admitCall(
       room?.leave();
       room = traffic.room(lineOf(crowded), signal);
     }
-    await waitFor(room.called(), `waiting for room in ${nameOf(crowded)}`);
+    // Another tree may have made room since the budgets were read.
+    await waitFor(
+      traffic.changes() === changes ? room.called() : Promise.resolve(),
+      `waiting for room in ${nameOf(crowded)}`,
+    );
   }
 }

@@ -11,13 +11,13 @@ import { abortedCharge, replyCharge, reportedCharge } from "./charges.ts";
 
 export type Announce = <Type extends keyof LiveEventData>(type: Type, data: LiveEventData[Type]) => void;
 
-/** Tells whoever listens now. `after` is the last stored event, which they are to get first. */
-export function announcer({ store, execution }: WorkerContext, after: number): Announce {
+/** Tells whoever listens now. They get the events that have been stored so far first. */
+export function announcer({ store, execution }: WorkerContext): Announce {
   const { clock, secrets } = store.settings;
   return (type, data) => {
     const about = { agent_id: execution.agent_id, execution_id: execution.id };
     const event = { id: null, type, at: iso(clock.now()), ...about, data: secrets.mask(data) } as LiveEvent;
-    store.signal({ type: "live", event, after });
+    store.signal({ type: "live", event, after: store.lastEventId() });
   };
 }
 

@@ -10,7 +10,7 @@ import * as spend from "../../store/spend.ts";
 import type { Tx } from "../../store/store.ts";
 import type { WorkerContext } from "../context.ts";
 import { type Admitted, admitCall } from "./admission.ts";
-import { attemptCall } from "./attempt.ts";
+import { type Attempt, attemptCall } from "./attempt.ts";
 import { type Attempts, attemptsOn } from "./fallback.ts";
 
 export interface ModelCall {
@@ -40,6 +40,7 @@ export async function callModel(worker: WorkerContext, chain: Model[], nextReque
       // The call is paid for even if its execution has ended meanwhile.
       (tx, attempt) => spend.settle(tx, reservation, attempt.charge),
     );
+    if (!outcome) continue;
     if (outcome instanceof ProviderError) {
       backOffMs = await recordFailure(worker, attempts, admitted, outcome);
       continue;
@@ -63,15 +64,22 @@ export async function callModel(worker: WorkerContext, chain: Model[], nextReque
       { kind: "reply", ...about, parts: outcome.parts },
       Boolean(outcome.tokens?.input),
     );
-    return emit(tx, "model.completed", execution, {
+    emit(tx, "model.completed", execution, {
       ...about,
       entry_id: entry?.id,
       duration_ms: tx.now - reservation.created_at,
     });
+    return;
   }
 }
 
-async function send(worker: WorkerContext, { model, call, reservation, announce, release }: Admitted) {
+/** It has no outcome if another tree took the room in a budget first. */
+async function send(worker: WorkerContext, admitted: Admitted): Promise<Partial<Attempt>> {
+  const { model, call, reservation, confirmed, announce, release } = admitted;
+  if (!confirmed.holds) {
+    release();
+    return {};
+  }
   const request = { ...call.request, maxTokens: reservation.cap };
   const attempt = await attemptCall(worker, model, request, reservation, call.aside ? () => {} : announce);
   // Before the slot is handed on, and the commit tells other nodes.
@@ -100,15 +108,15 @@ async function recordFailure(
     error: tx.settings.secrets.mask(error.message),
     duration_ms: tx.now - reservation.created_at,
   };
-  if (error.retryAfterMs) await pauses.set(tx, model.provider, pauseEnd(error, tx.now));
+  if (error.retryAfterMs) pauses.set(tx, model.provider, pauseEnd(error, tx.now));
   const repair = await call.onFailure(tx, execution, error, reservation.cap);
   const next = repair ?? attempts.failed(model, error);
   if (next instanceof AtnError) {
-    await emit(tx, "model.failed", execution, about);
+    emit(tx, "model.failed", execution, about);
     throw next;
   }
   const isRepair = typeof next === "string";
-  await emit(tx, "model.retried", execution, {
+  emit(tx, "model.retried", execution, {
     ...about,
     repair: isRepair ? next : undefined,
     next_provider: attempts.model().provider,

@@ -23,7 +23,7 @@ import { Final } from "../context.ts";
 
 export async function budgetStatusesOf(tx: Tx, execution: Execution, model: Model): Promise<BudgetStatus[]> {
   const limits = (await limitsOf(tx, execution)).filter((limit) => counts(limit, model.provider));
-  return Promise.all(limits.map((limit) => spend.statusOf(tx, limit)));
+  return Promise.all(limits.map((limit) => spend.statusOf(tx, limit, tx.now)));
 }
 
 /** Returns the reservation, or else the limit whose room is taken by calls in flight. Throws if it can never fit. */
@@ -45,18 +45,18 @@ export async function reserve(
         ? `The price of ${provider}:${id} is not known, so ${nameOf(limit)} cannot be kept. Set providers.${provider}.prices.`
         : `Out of budget: ${nameOf(limit)} has ${amountOf(limit, Math.max(0, limit.amount - spent))} left, too little for another call. ${wayOn(limit, tx.now)}`;
     const { holder, key, amount, period = "execution" } = limit;
-    await emit(tx, "budget.exceeded", execution, { holder, key, period, limit: amount, spent, error });
+    emit(tx, "budget.exceeded", execution, { holder, key, period, limit: amount, spent, error });
     throw new Final(error);
   }
 
   const usd = worstCost(call, verdict.cap) ?? null;
   const isUnguarded = usd === null && statuses.some(({ limit }) => limit.built_in);
-  if ((isUnguarded || model.pricedAs) && (await counters.next(tx, `unpriced:${provider}:${id}`)) === 1) {
+  if ((isUnguarded || model.pricedAs) && (await isFirstUse(tx, `unpriced:${provider}:${id}`))) {
     const effect = model.pricedAs
       ? `it is counted at twice that of ${model.pricedAs}`
       : "the default budget does not limit it";
     const warning = `The price of ${provider}:${id} is not known, so ${effect}. Set providers.${provider}.prices.`;
-    await emit(tx, "budget.unpriced", execution, { provider, model: id, warning });
+    emit(tx, "budget.unpriced", execution, { provider, model: id, warning });
   }
   const reservation = {
     execution_id: execution.id,
@@ -74,6 +74,31 @@ export async function reserve(
   await spend.reserve(tx, reservation);
   return reservation;
 }
+
+async function isFirstUse(tx: Tx, name: string): Promise<boolean> {
+  if (await counters.get(tx, name)) return false;
+  await tx.lockShared();
+  return (await counters.next(tx, name)) === 1;
+}
+
+/**
+ * In a cluster, other trees reserve from the owner's budgets at the same time. So those are read again at the commit,
+ * which transactions make in turn. After it, the result says whether the reservation may be used.
+ */
+export function confirm(tx: Tx, reservation: spend.Reservation, statuses: BudgetStatus[]): { holds: boolean } {
+  const verdict = { holds: true };
+  for (const { limit, spent, held } of tx.tree === undefined ? [] : statuses) {
+    const own = limit.key === "usd" ? reservation.usd : reservation.input + reservation.cap;
+    if (limit.scope !== OWNER || !own) continue;
+    tx.checkAtCommit(async (sql) => {
+      const now = await spend.statusOf(sql, limit, tx.now);
+      if (now.spent + now.held > Math.max(limit.amount, spent + held + own) + ROUNDING) verdict.holds = false;
+    });
+  }
+  return verdict;
+}
+
+const ROUNDING = 1e-9;
 
 function wayOn({ holder, key, period }: Limit, now: number): string {
   const raise = `raise budgets.${key} in ${holder === OWNER ? "config.yaml" : `the definition of ${holder}`}`;

@@ -92,7 +92,12 @@ export function createTraffic(clock: Clock) {
 
   const pausedFor = (provider: string): number => left(stateOf(provider).pause);
 
-  const callFirst = (line: Set<CallableTicket>) => line.values().next().value?.call();
+  let changes = 0;
+
+  function callFirst(line: Set<CallableTicket>): void {
+    changes++;
+    line.values().next().value?.call();
+  }
 
   return {
     /** Lines up for a slot, which is held from when the ticket is called until it is given up. */
@@ -121,7 +126,12 @@ export function createTraffic(clock: Clock) {
       return ticket;
     },
     hasLine: (budget: string): boolean => budgets.has(budget),
-    released: (): void => budgets.forEach(callFirst),
+    released(): void {
+      changes++;
+      for (const line of budgets.values()) callFirst(line);
+    },
+    /** Goes up whenever there may be more room in some budget. */
+    changes: (): number => changes,
 
     pause(provider: string, until: number): void {
       const from = clock.now();

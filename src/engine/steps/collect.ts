@@ -6,16 +6,18 @@ import { takeOutcome } from "../../operations/await-agent.ts";
 import * as agents from "../../store/agents.ts";
 import * as executions from "../../store/executions.ts";
 import * as messages from "../../store/messages.ts";
+import { hold } from "../../store/trees.ts";
 import { keepWaiting, waitsFor } from "../waits.ts";
 import { permit, type StepType } from "./step.ts";
 
 export const collectStep: StepType<"collect"> = async (worker, { from_step, timeout = 120 }, context) => {
-  const { tx, execution } = worker;
-  const sent = context.outputs[stepIndex(execution.definition.steps ?? [], from_step)];
+  const sent = context.outputs[stepIndex(worker.execution.definition.steps ?? [], from_step)];
   const { target: source, message_id } = sent as { target: string; message_id: number };
   const refusal = (why: string) => new AtnError("refused", `Cannot collect from ${source}: ${why}`);
   await permit(worker, context, { type: "collect", input: { agent_id: source } });
 
+  await worker.anywhere(() => hold(worker.tx, source));
+  const { tx, execution } = worker;
   const agent = await agents.find(tx, source);
   const message = await messages.find(tx, message_id);
   if (!agent || !message) throw refusal("it has been removed.");

@@ -19,16 +19,12 @@ export const messageStep: StepType<"message"> = async (worker, config, context) 
   };
   await checkCollectable(tx, execution, context.index, target);
   await permit(worker, context, { type: "message", input });
-  const sent = await attempt(tx, execution, () =>
-    perform(
-      tx,
-      postMessage,
-      { id: execution.agent_id, execution, marks: { is_output: config.data === undefined } },
-      input,
-    ),
+  const caller = { id: execution.agent_id, execution, marks: { is_output: config.data === undefined } };
+  const sent = await worker.anywhere(() =>
+    attempt(worker.tx, execution, () => perform(worker.tx, postMessage, caller, input)),
   );
   if (sent instanceof AtnError) throw sent;
-  return { target, message_id: sent.message_id, posted_at: iso(tx.now) };
+  return { target, message_id: sent.message_id, posted_at: iso(worker.tx.now) };
 };
 
 /** Before the message is sent, or a pipeline that collects from itself would start itself again each time it failed. */

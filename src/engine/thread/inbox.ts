@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { OWNER } from "../../core/definition.ts";
 import { absorb } from "../../core/lifecycle.ts";
 import { type Execution, type Message, SOURCES } from "../../core/records.ts";
@@ -26,7 +27,8 @@ export async function readInbox(tx: Tx, execution: Execution, thread: Thread, ro
     .filter(({ body, execution_id }) => body.kind === "message" && execution_id === id);
   let room = Math.min(roomBytes, MOST_BYTES) - weightOf(unseen);
 
-  for (const listed of await messages.unread(tx, id, MOST_MESSAGES)) {
+  const unread = await messages.unread(tx, id, MOST_MESSAGES + 1);
+  for (const listed of unread.slice(0, MOST_MESSAGES)) {
     if (listed.bytes > MOST_BYTES && (batch.length || unseen.length)) break;
     const message = await messages.whole(tx, listed);
     const isOrder = message.type !== "info" && message.kind !== "notice";
@@ -43,15 +45,17 @@ export async function readInbox(tx: Tx, execution: Execution, thread: Thread, ro
     };
     room -= weigh(await attachments.filledIn(tx, body));
     if (room < 0 && (batch.length || unseen.length)) break;
-    await messages.update(tx, message.id, { is_read: true });
     await thread.add(tx, body);
     batch.push(message);
   }
   if (!batch.length) return;
 
-  execution.provenance = absorb(execution.provenance, batch);
-  await executions.update(tx, id, { provenance: execution.provenance });
-  await emit(tx, "message.read", execution, { message_ids: batch.map((message) => message.id) });
+  if (batch.length === unread.length) await messages.markRead(tx, id);
+  else for (const message of batch) await messages.update(tx, message.id, { is_read: true });
+  const provenance = absorb(execution.provenance, batch);
+  if (!isDeepStrictEqual(provenance, execution.provenance)) await executions.update(tx, id, { provenance });
+  execution.provenance = provenance;
+  emit(tx, "message.read", execution, { message_ids: batch.map((message) => message.id) });
 }
 
 /** In a small window, a long PDF goes as its text, and one child's report must leave room for the others'. */

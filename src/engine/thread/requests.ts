@@ -65,7 +65,7 @@ export function requestsOn(thread: Thread, { conversation, fields, system, schem
         wereNotesCut = stop === "length" && !wereNotesCut;
         if (wereNotesCut) return undefined;
         const entry = await thread.add(tx, plan.summary(stop === "end" ? textOf(parts).trim() : undefined));
-        await emit(tx, "conversation.compacted", execution, { entries: plan.dropped });
+        emit(tx, "conversation.compacted", execution, { entries: plan.dropped });
         return entry;
       },
     };

@@ -26,7 +26,8 @@ export async function consent(worker: WorkerContext, request: ApprovalRequest): 
   const isCovered = ({ for_run, tool, hosts }: Approval) => for_run && !hosts && tool === request.tool;
   const earlier = await approvals.about(tx, execution.id, request.subject);
   if (!earlier && !request.hosts && (await approvals.standing(tx, runOf(execution))).some(isCovered)) return undefined;
-  const { status, reason } = earlier ?? (await ask(tx, execution, request, worker.canAsk()));
+  const { status, reason } =
+    earlier ?? (await worker.anywhere(() => ask(worker.tx, worker.execution, request, worker.canAsk())));
   if (status === "pending") await worker.wait("approval");
   return status === "approved" ? undefined : `It was denied. ${reason ?? "The owner gave no reason."}`;
 }
@@ -94,7 +95,7 @@ export function askWhileRunning(
     try {
       for (; !isOwnerAway; await abortable(change.promise, signal)) {
         change = Promise.withResolvers();
-        const status = await store.transact(look);
+        const status = await store.transact(look, execution.agent_id);
         if (status !== "pending") return status === "approved";
       }
     } catch {

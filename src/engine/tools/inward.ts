@@ -12,6 +12,7 @@ import { checkOn } from "../../operations/trigger-run.ts";
 import * as agents from "../../store/agents.ts";
 import * as executions from "../../store/executions.ts";
 import * as messages from "../../store/messages.ts";
+import { hold } from "../../store/trees.ts";
 import { close } from "../../supervisor/close.ts";
 import type { ToolOutput } from "../../tools/tool.ts";
 import type { WorkerContext } from "../context.ts";
@@ -54,6 +55,8 @@ export async function callPipeline(
   input: Record<string, unknown>,
 ): Promise<ToolOutput> {
   const { tx, execution } = worker;
+
+  await hold(tx, agentId);
 
   async function start(): Promise<Execution> {
     const fault = check(input);

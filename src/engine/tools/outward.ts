@@ -36,16 +36,22 @@ export async function callTools(
   wave: CheckedCall[],
   { grant, thread, maxChars }: { grant: Grant; thread: Thread; maxChars: number },
 ): Promise<ToolOutput[]> {
-  await saveProgress(worker.tx, worker.execution, { activity: { is: "in_flight" } });
+  const tools = wave.map(({ offer }) => (offer as Offer & { kind: "tool" }).tool);
   const ended = new AbortController();
   const reaches = await Promise.all(wave.map((checked) => reachOf(worker, grant, checked, ended.signal)));
-  return worker.outside(() => {
-    const outputs = wave.map(({ offer, input }, at) => {
+  const markBegun = () => saveProgress(worker.tx, worker.execution, { activity: { is: "in_flight" } });
+
+  function run(): Promise<ToolOutput[]> {
+    const outputs = tools.map((tool, at) => {
       const workspace = workspaceOf(worker, grant, reaches[at]);
-      return callTool(worker, (offer as Offer & { kind: "tool" }).tool, input, { workspace, maxChars, thread });
+      return callTool(worker, tool, wave[at]?.input, { workspace, maxChars, thread });
     });
     return Promise.all(outputs).finally(() => ended.abort(CALL_ENDED));
-  });
+  }
+
+  if (tools.every(({ isQuick }) => isQuick)) return worker.briefly(run, markBegun);
+  await markBegun();
+  return worker.outside(run);
 }
 
 /** What a call may do on the network, with all that the owner has allowed or may allow while it runs. */

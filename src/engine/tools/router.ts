@@ -74,7 +74,7 @@ async function runNext(worker: WorkerContext, parts: RouterParts, call: ToolCall
   const grant = await grantOf(worker.tx, worker.execution, parts.fields.tools);
   const checked = check(worker, parts, grant, call);
   if (typeof checked === "string") {
-    await announce(worker, call);
+    announce(worker, call);
     return [failure(checked)];
   }
 
@@ -84,11 +84,11 @@ async function runNext(worker: WorkerContext, parts: RouterParts, call: ToolCall
   if (refusal) return [failure(`This call needs the owner's approval, and did not run. ${refusal}`)];
 
   if (offer.kind !== "tool") {
-    if (!isResumed) await announce(worker, call);
-    return [await callInward(worker, parts, checked, offer)];
+    if (!isResumed) announce(worker, call);
+    return [await worker.anywhere(() => callInward(worker, parts, checked, offer))];
   }
   const wave = waveFrom(worker, parts, grant, checked);
-  for (const each of wave) await announce(worker, each.call);
+  for (const each of wave) announce(worker, each.call);
   return callTools(worker, wave, { grant, thread, maxChars: maxChars(parts, thread.unanswered.length) });
 }
 
@@ -168,8 +168,8 @@ async function afterHosts(
   ];
 }
 
-function announce({ tx, execution }: WorkerContext, { id, name, input }: ToolCall): Promise<void> {
-  return emit(tx, "tool.started", execution, { call_id: id, name, input: head(input, 500) });
+function announce({ tx, execution }: WorkerContext, { id, name, input }: ToolCall): void {
+  emit(tx, "tool.started", execution, { call_id: id, name, input: head(input, 500) });
 }
 
 async function record({ tx, execution }: WorkerContext, thread: Thread, output: ToolOutput): Promise<void> {
@@ -179,7 +179,7 @@ async function record({ tx, execution }: WorkerContext, thread: Thread, output: 
   const result = { call_id, name, text: text || "[No output]", is_error, images };
   const { id: entry_id } = await thread.add(tx, { kind: "result", result });
   const preview = glimpse(tx.settings.secrets.mask(text));
-  await emit(tx, "tool.completed", execution, { call_id, name, is_error, entry_id, preview });
+  emit(tx, "tool.completed", execution, { call_id, name, is_error, entry_id, preview });
   await clearCall(tx, execution);
 }
 

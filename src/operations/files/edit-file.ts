@@ -17,6 +17,7 @@ import * as agents from "../../store/agents.ts";
 import * as fileTasks from "../../store/file-tasks.ts";
 import * as seenFiles from "../../store/seen-files.ts";
 import type { Tx } from "../../store/store.ts";
+import { holdAll } from "../../store/trees.ts";
 import { define, redefine, type Source } from "../../supervisor/define.ts";
 import { checkProviders } from "../authoring.ts";
 import { mayRead, noteSeen, storable, take } from "./take-file.ts";
@@ -37,6 +38,7 @@ export function fileIsGone({ id, file }: Agent): AtnError {
 
 /** The agent as its file has it now, even if that was saved a moment ago. Throws if the file does not load. */
 export async function readCurrent(tx: Tx, id: string): Promise<Current> {
+  holdAll(tx);
   const { home, secrets } = tx.settings;
   const agent = await agents.get(tx, id);
   if (!agent.file) return { agent };

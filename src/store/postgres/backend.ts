@@ -43,7 +43,12 @@ export async function postgresBackend(url: string, node: string, onNotice?: (tex
         });
       },
     };
-    return { database: { ...database, close }, dispatcher: bossDispatcher(boss, database, rethrow), cluster };
+    return {
+      database: { ...database, close },
+      dispatcher: bossDispatcher(boss, database, rethrow),
+      cluster,
+      locksTrees: true,
+    };
   } catch (error) {
     await close();
     return rethrow(error);

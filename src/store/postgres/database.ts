@@ -1,11 +1,15 @@
 /**
- * The store on PostgreSQL. Writers take turns under one advisory lock, as they do on SQLite, so every rule that holds
- * on one machine holds here unchanged, and events are numbered in the order of their commits.
+ * The store on PostgreSQL. Statements are pipelined, so a transaction waits for the network only when it reads.
+ *
+ * Advisory locks are always taken in this order, and no row is written under two of them, so nothing deadlocks:
+ * 1. the fleet's, which a transaction has either alone, or shared together with that of one tree;
+ * 2. that of the shared rows, if it writes any;
+ * 3. that of commits, for which it sends all that is left in one go, so that no round trip is made while it is held.
  */
 import pg from "pg";
 import type { Db } from "pg-boss";
 import { AtnError, StoreError } from "../../core/errors.ts";
-import { batched } from "../batch.ts";
+import { batched, type Connection, type Ending, type Scope } from "../batch.ts";
 import { FORMAT, migrate, storedVersion } from "../migrations.ts";
 import type { Database, Sql, Value } from "../store.ts";
 import { column, exists } from "../table.ts";
@@ -13,10 +17,16 @@ import { asFault, nameOf } from "./faults.ts";
 import { saveBeforeMigration } from "./save.ts";
 import { CHANNEL, createSignals } from "./signals.ts";
 
-const BEGIN_WRITE = "begin; select pg_advisory_xact_lock(hashtext('atn'))";
+const LOCK = {
+  fleet: "select pg_advisory_xact_lock(hashtext('atn'))",
+  tree: "select pg_advisory_xact_lock_shared(hashtext('atn')), pg_advisory_xact_lock(1, hashtext(?))",
+  shared: "select pg_advisory_xact_lock(2, 0)",
+  commit: "select pg_advisory_xact_lock(3, 0)",
+};
+const MOST_CONNECTIONS = 10;
 const BEGIN_READ = "begin isolation level repeatable read read only";
 
-/** The timeouts are what free the lock when the node that holds it is frozen or cut off. */
+/** The timeouts are what free the locks when the node that holds them is frozen or cut off. */
 const SESSION = "set search_path = atn; set idle_in_transaction_session_timeout = '5s'; set statement_timeout = '12s'";
 
 export const CONNECTION = {
@@ -25,6 +35,9 @@ export const CONNECTION = {
   query_timeout: 15_000,
   keepAlive: true,
 };
+
+/** A migration takes as long as the store is large. */
+const NO_TIMEOUT = { query_timeout: 2 ** 31 - 1 };
 
 const NUMBERS: number[] = [pg.types.builtins.INT8, pg.types.builtins.NUMERIC];
 const types = { getTypeParser: (oid: number) => (NUMBERS.includes(oid) ? Number : pg.types.getTypeParser(oid)) };
@@ -36,11 +49,19 @@ export interface Postgres extends Database {
 
 export async function openPostgres(url: string, onNotice?: (text: string) => void): Promise<Postgres> {
   const onConnect = (client: pg.ClientBase) => client.on("error", () => {}).query(SESSION);
-  const pool = new pg.Pool({ connectionString: url, max: 1, types, onConnect, ...CONNECTION });
+  const pool = new pg.Pool({
+    connectionString: url,
+    max: MOST_CONNECTIONS,
+    pipeline: true,
+    types,
+    onConnect,
+    ...CONNECTION,
+  });
   // A connection that breaks while idle is replaced at its next use.
   pool.on("error", () => {});
   const statements = new Map<string, { name: string; text: string }>();
   const signals = createSignals(() => read(async () => {}));
+  let isMigrating = false;
   let unlisten: (() => Promise<void>) | undefined;
 
   const rethrow = (error: unknown): never => {
@@ -57,31 +78,61 @@ export async function openPostgres(url: string, onNotice?: (text: string) => voi
     return statement;
   }
 
-  function sqlOn(client: pg.PoolClient): Sql {
-    let last: Promise<unknown> = Promise.resolve();
+  function connectionOn(client: pg.PoolClient, { tree }: Scope): Connection {
+    let writes: Promise<unknown> | undefined;
+    let failure: unknown;
+
     function query(text: string, values: Value[]): Promise<pg.QueryResult> {
-      const result = last
-        .then(() => client.query(values.length ? { ...prepared(text), values } : { text }))
-        .catch(rethrow);
-      last = result.catch(() => {});
-      return result;
+      // What is sent in one tick goes in one packet.
+      const { stream } = client.connection;
+      if (!stream.writableCorked) {
+        stream.cork();
+        process.nextTick(() => stream.uncork());
+      }
+      // After a write has failed, the server says of each later statement only that the transaction is aborted.
+      return client
+        .query({ ...(values.length ? { ...prepared(text), values } : { text }), ...(isMigrating && NO_TIMEOUT) })
+        .catch((error) => rethrow(failure ?? error));
     }
+
+    async function write(text: string, ...values: Value[]): Promise<void> {
+      writes = query(text, values).catch((error) => (failure ??= error));
+    }
+
     return {
       all: async (text, ...values) => (await query(text, values)).rows,
-      insert: async (text, ...values) => (await query(`${text} returning id`, values)).rows[0].id,
+      insert: async (text, ...values) => (await query(`${text} returning id`, values)).rows.at(-1).id,
       run: async (text, ...values) => (await query(text, values)).rowCount ?? 0,
+      write,
+      known: new Map(),
+      async written() {
+        await writes;
+        const error = failure;
+        failure = writes = undefined;
+        if (error) throw error;
+      },
+      lockShared: async () => tree !== undefined && write(LOCK.shared),
     };
   }
 
-  const { transact, read, drained } = batched(async (writes, body) => {
+  async function session(scope: Scope, body: (sql: Connection) => Promise<Ending>): Promise<void> {
     if (pool.ending) throw new StoreError("ATN has been closed.");
+    const { writes, tree } = scope;
     const client = await pool.connect().catch(rethrow);
-    const sql = sqlOn(client);
+    const sql = connectionOn(client, scope);
     try {
-      await sql.run(writes ? BEGIN_WRITE : BEGIN_READ);
-      const sent = await body(sql);
-      await signals.publish(sql, sent);
-      await sql.run("commit");
+      await sql.write(writes ? "begin" : BEGIN_READ);
+      if (isMigrating)
+        await sql.write("set local statement_timeout = 0; set local idle_in_transaction_session_timeout = 0");
+      if (writes) await (tree === undefined ? sql.run(LOCK.fleet) : sql.write(LOCK.tree, tree));
+      const { signals: sent, finish } = await body(sql);
+      await Promise.all([
+        finish && tree !== undefined && sql.write(LOCK.commit),
+        finish?.(),
+        signals.publish(sql, sent, !writes),
+        sql.run("commit"),
+      ]);
+      await sql.written();
       client.release();
       signals.deliver(sent);
     } catch (error) {
@@ -89,7 +140,10 @@ export async function openPostgres(url: string, onNotice?: (text: string) => voi
       client.release(true);
       throw error;
     }
-  });
+  }
+
+  const queueOf = ({ writes, tree }: Scope) => (writes ? `write ${tree ?? ""}` : "read");
+  const { transact, read, lastEventId, drained } = batched(session, queueOf);
 
   async function close(): Promise<void> {
     await unlisten?.();
@@ -103,6 +157,7 @@ export async function openPostgres(url: string, onNotice?: (text: string) => voi
       return known && (await storedVersion(tx, nameOf(url))).isCurrent;
     });
     if (!isCurrent) {
+      isMigrating = true;
       await transact(async (tx) => {
         await refuseOlderNodes(tx);
         await tx.run("create schema if not exists atn");
@@ -111,6 +166,7 @@ export async function openPostgres(url: string, onNotice?: (text: string) => voi
           tx.afterCommit(() => onNotice?.(`Upgraded the store. It is saved, as it was, in the schema ${saved}.`));
         await migrate(tx, nameOf(url), "bigint generated by default as identity primary key");
       });
+      isMigrating = false;
     }
   } catch (error) {
     await close();
@@ -118,7 +174,12 @@ export async function openPostgres(url: string, onNotice?: (text: string) => voi
   }
 
   return {
-    ...{ transact, read, close, signal: signals.signal, watch: signals.watch },
+    transact,
+    read,
+    lastEventId,
+    close,
+    signal: signals.signal,
+    watch: signals.watch,
     async listenOn(db) {
       const handle = await db.listen?.(CHANNEL, signals.receive, () => signals.deliver([{ type: "missed" }]));
       unlisten = handle?.close;

@@ -1,4 +1,4 @@
-/** Signals reach this process's listeners at once, and other nodes' by NOTIFY, with the next transaction to commit. */
+/** Signals reach this process's listeners at once, and other nodes' by NOTIFY. */
 import type { Signal, Sql } from "../store.ts";
 
 export const CHANNEL = "atn";
@@ -10,7 +10,7 @@ const GATHER_MS = 50;
 export function createSignals(flush: () => Promise<unknown>) {
   const self = crypto.randomUUID();
   const listeners = new Set<(signal: Signal) => void>();
-  let outbox: Signal[] = [];
+  const outbox: Signal[] = [];
   let isGathering = false;
   let serial = 0;
 
@@ -36,15 +36,18 @@ export function createSignals(flush: () => Promise<unknown>) {
       }, GATHER_MS).unref();
     },
 
-    /** A file task is for the node whose transaction called for it, since files are each node's own. */
-    async publish(sql: Sql, signals: Signal[]): Promise<void> {
-      const texts = [...outbox, ...signals]
+    /**
+     * A file task is for the node whose transaction called for it, since files are each node's own. Live text goes
+     * only with reads, which take turns, so that it keeps its order.
+     */
+    publish(sql: Sql, signals: Signal[], isRead: boolean): Promise<unknown> {
+      const texts = [...(isRead ? outbox.splice(0) : []), ...signals]
         .filter(({ type }) => type !== "file_tasks")
         .map((signal) => JSON.stringify(signal));
-      outbox = [];
       // The serial keeps PostgreSQL from folding two that are alike into one.
-      for (const chunk of chunks(texts))
-        await sql.all("select pg_notify(?, ?)", CHANNEL, `["${self}",${serial++},${chunk}]`);
+      const notify = (chunk: string[]) =>
+        sql.write("select pg_notify(?, ?)", CHANNEL, `["${self}",${serial++},${chunk}]`);
+      return Promise.all([...chunks(texts)].map(notify));
     },
 
     receive(payload: string): void {
