@@ -135,7 +135,7 @@ async function prepare(worker: WorkerContext, task: Task): Promise<Loop> {
   const fields = { ...task.fields, max_turns: task.fields.max_turns ?? DEFAULT_MAX_TURNS };
   const { id, parent_id } = await agents.get(tx, execution.agent_id);
   const grant = await grantOf(tx, execution, fields.tools);
-  const pipelines = await agents.exposed(tx);
+  const pipelines = grant.tools.some((name) => name.startsWith("pipeline_")) ? await agents.exposed(tx) : [];
   const thread = await openThread(tx, execution, conversation);
   if (!thread.entries.length) await task.open(thread);
   const stopped = await stoppedChildren(tx, execution, thread);

@@ -55,13 +55,13 @@ async function fromMessage(sql: Sql, body: EntryBody): Promise<EntryBody> {
 export async function current(sql: Sql, conversation: string): Promise<Entry[]> {
   const found: Row[][] = [];
   let summary: Row | undefined;
+  const kept = `select keeps_from from entries where ${IN_SEGMENT} and kind = 'summary' order by id desc limit 1`;
+  const clause = `where ${IN_SEGMENT} and id >= coalesce(?, (${kept}), 0) order by id`;
   for (const segment of await segmentsOf(sql, conversation)) {
     const within = [segment.conversation, segment.before];
-    summary ??= await rows.first(sql, `where ${IN_SEGMENT} and kind = 'summary' order by id desc`, ...within);
-    const from = summary?.keeps_from ?? 0;
-    found.unshift(
-      await rows.select(sql, `where ${IN_SEGMENT} and id >= ? and kind <> 'summary' order by id`, ...within, from),
-    );
+    const own = await rows.select(sql, clause, ...within, summary?.keeps_from ?? null, ...within);
+    summary ??= own.findLast(({ kind }) => kind === "summary");
+    found.unshift(own.filter(({ kind }) => kind !== "summary"));
   }
   const rest = await whole(sql, found.flat());
   return summary ? [summary, ...rest] : rest;

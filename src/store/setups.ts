@@ -13,18 +13,34 @@ export interface Setup {
 export const systemText = ({ system }: Setup) => [system.builtIn, system.own].filter(Boolean).join("\n\n");
 
 export async function record(tx: Tx, { id, agent_id }: Link, conversation: string, { system, tools }: Setup) {
-  const [shared, own] = [JSON.stringify([system.builtIn, tools]), JSON.stringify(system.own)];
+  const shared = sharedPart(system.builtIn, tools);
+  const own = JSON.stringify(system.own);
   const text = "insert into setups values (?, ?, ?, ?, ?) on conflict do nothing";
-  if (!(await tx.run(text, id, conversation, texts.hashOf(shared), texts.hashOf(own), tx.now))) return;
-  await texts.put(tx, agent_id, own);
-  const known = stored.get(tx.settings) ?? new Set();
-  if (known.has(shared)) return;
-  tx.atCommit((sql) => texts.put(sql, texts.SHARED, shared));
-  tx.afterCommit(() => stored.set(tx.settings, known.add(shared)));
+  await tx.write(text, id, conversation, shared.hash, await texts.put(tx, agent_id, own), tx.now);
+  if (shared.storedIn.has(tx.settings)) return;
+  tx.atCommit((sql) => texts.put(sql, texts.SHARED, shared.json));
+  tx.afterCommit(() => shared.storedIn.add(tx.settings));
 }
 
-/** The shared texts that this process has stored. They are few, and are never deleted. */
-const stored = new WeakMap<Settings, Set<string>>();
+interface SharedPart {
+  json: string;
+  hash: string;
+  /** It is never deleted. */
+  storedIn: WeakSet<Settings>;
+}
+
+/** Agents with the same tools share one list of them, and so what is derived from it. */
+const sharedParts = new WeakMap<ToolSpec[], Map<string, SharedPart>>();
+
+function sharedPart(builtIn: string, tools: ToolSpec[]): SharedPart {
+  const known = sharedParts.get(tools) ?? new Map<string, SharedPart>();
+  sharedParts.set(tools, known);
+  if (!known.has(builtIn)) {
+    const json = JSON.stringify([builtIn, tools]);
+    known.set(builtIn, { json, hash: texts.hashOf(json), storedIn: new WeakSet() });
+  }
+  return known.get(builtIn) as SharedPart;
+}
 
 /** One for each cognitive step, and another if its tools changed while it waited. Oldest first. */
 export async function of(sql: Sql, { id, agent_id }: Link): Promise<(Setup & { conversation: string })[]> {
