@@ -150,8 +150,8 @@ it("follows the log with no gap or double while hosts come and go", async () => 
   await daemon.kill("SIGKILL");
   go();
   await json("run", "job");
-  await json("reset", "job");
-  await until(() => expect(logs.seen.stdout).toContain("conversation.reset"));
+  await json("deactivate", "job");
+  await until(() => expect(logs.seen.stdout).toContain('"status":"stopped"'));
   expect(JSON.parse((await logs.kill("SIGINT")).stdout)).toEqual(await json("logs"));
 });
 

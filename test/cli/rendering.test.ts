@@ -128,7 +128,7 @@ it("draws what each agent does or why it is paused, with spend rolled up, and le
   const { tell, draw } = grown();
   for (const id of ["boss.1@1", "boss.2@1"]) tell("execution.started", id, { started_by: "boss@1" });
   tell("execution.started", "stranger@1", { started_by: null });
-  tell("agent.status", "boss", { status: "waiting", reason: "children" });
+  tell("execution.waiting", "boss@1", { reason: "children" });
   tell("model.completed", "boss.1@1", { tokens: { input: 1000, output: 200 }, cost_usd: 0.25 });
   tell("tool.started", "boss.1@1", { name: "read_file", input: '{"path":"日本語.md"}' });
   tell("model.paused", "boss.2@1", { reason: "mock asked for a pause", until: new Date(3000).toISOString() });
@@ -158,7 +158,7 @@ it("fits 1,111 agents and a chain of 32 to any window, and keeps one that needs 
   };
   grow("boss", 10, 3);
   grow("boss.1.1.1", 1, 28);
-  tell("agent.status", "boss.9.9.9", { status: "waiting", reason: "approval" });
+  tell("execution.waiting", "boss.9.9.9@1", { reason: "approval" });
   fc.assert(
     fc.property(fc.integer({ min: 10, max: 200 }), fc.integer({ min: 0, max: 1200 }), (width, height) => {
       const lines = draw(width, height);
