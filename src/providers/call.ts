@@ -61,7 +61,7 @@ export async function openCall(opening: Opening & { secrets: Secrets }): Promise
   };
 }
 
-/** The SDKs add their paths to the end of the address, so a query in it, as Azure has, is put back after them. */
+/** The wires add their paths to the end of the address, so a query in it, as Azure has, is put back after them. */
 function withQueryLast(opening: Opening): Opening {
   const [, base_url, query] = /^([^?#]*)\?([^#]*)/.exec(opening.entry.base_url ?? "") ?? [];
   if (query === undefined) return opening;
@@ -72,7 +72,7 @@ function withQueryLast(opening: Opening): Opening {
       const http = await opening.connect();
       return {
         ...http,
-        fetch: (url, init) => http.fetch(`${url}${String(url).includes("?") ? "&" : "?"}${query}`, init),
+        send: (url, request) => http.send(`${url}${url.includes("?") ? "&" : "?"}${query}`, request),
       };
     },
   };

@@ -1,5 +1,4 @@
 /** What a failed call means, and how to say so. */
-import { STATUS_CODES } from "node:http";
 import { AISDKError, InvalidResponseDataError, LoadAPIKeyError } from "@ai-sdk/provider";
 import { AtnError } from "../core/errors.ts";
 import type { Secrets } from "../core/secrets.ts";
@@ -8,6 +7,9 @@ import type { Link } from "./chain.ts";
 import { type Complaint, readComplaint } from "./complaint.ts";
 import { type Fault, ProviderError } from "./model.ts";
 import { ReportedFailure } from "./reply.ts";
+
+// An `import` of it would also load Node's WebSocket and fetch.
+const { STATUS_CODES } = process.getBuiltinModule("node:http");
 
 const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
 

@@ -142,6 +142,11 @@ function output(result: ToolResult, files: LanguageModelV4FilePart[]): LanguageM
   return { type: result.is_error ? "error-text" : "text", value: said.text };
 }
 
+/** For a wire without `imagesInResults`, whose results are all text. */
+export function resultText(output: LanguageModelV4ToolResultOutput): string {
+  return output.type === "text" || output.type === "error-text" ? output.value : JSON.stringify(output);
+}
+
 function images({ images = [] }: ToolResult): LanguageModelV4FilePart[] {
   return images.map(file);
 }

@@ -31,7 +31,7 @@ const BROKEN = /^(error|insufficient_system_resource|abort)$/;
 
 /** Throws a `ReportedFailure`, or another error if the stream ends before the reply does. */
 export async function readReply(
-  stream: ReadableStream<LanguageModelV4StreamPart>,
+  stream: AsyncIterable<LanguageModelV4StreamPart>,
   listener: Listener,
 ): Promise<ModelReply> {
   const parts: Part[] = [];

@@ -2,7 +2,7 @@
 import { APICallError } from "@ai-sdk/provider";
 import { z } from "zod";
 import type { ProviderSetup } from "../entries.ts";
-import type { Http } from "../http.ts";
+import { fetchOver, type Http } from "../http.ts";
 
 export interface OllamaModel {
   /** Such as `tools`, `thinking` and `vision`. An old server does not say. */
@@ -34,7 +34,8 @@ const Show = z.object({
 });
 
 /** Each request throws an `APICallError` if it is turned down, or if the answer is not Ollama's. */
-export function ollamaApi(entry: ProviderSetup, { fetch }: Http): OllamaApi {
+export function ollamaApi(entry: ProviderSetup, http: Http): OllamaApi {
+  const fetch = fetchOver(http);
   const headers = {
     "content-type": "application/json",
     ...(entry.api_key && { authorization: `Bearer ${entry.api_key}` }),

@@ -1,10 +1,7 @@
 /** From the AI SDK's messages to those of Ollama's `/api/chat`, and from its stream of JSON lines back. */
-import type {
-  LanguageModelV4FinishReason,
-  LanguageModelV4StreamPart,
-  LanguageModelV4ToolResultOutput,
-} from "@ai-sdk/provider";
-import type { Message, Options } from "../wires/wire.ts";
+import type { LanguageModelV4FinishReason, LanguageModelV4StreamPart } from "@ai-sdk/provider";
+import { resultText } from "../prompt.ts";
+import type { Message } from "../wires/wire.ts";
 
 interface ChatCall {
   id?: string;
@@ -32,13 +29,6 @@ interface ChatChunk {
 
 const UNSEEN = "[The image was left out: this model cannot see it.]";
 
-export function chatTools({ tools }: Options): object[] | undefined {
-  return tools?.map(({ name, description, inputSchema: parameters }) => ({
-    type: "function",
-    function: { name, description, parameters },
-  }));
-}
-
 export function chatMessages(message: Message, canSee: boolean): ChatMessage[] {
   if (message.role === "system") return [{ role: "system", content: message.content }];
   const results: ChatMessage[] = [];
@@ -57,14 +47,10 @@ export function chatMessages(message: Message, canSee: boolean): ChatMessage[] {
       said.tool_calls.push({ id: part.toolCallId, function: { name: part.toolName, arguments: part.input } });
     } else if (part.type === "tool-result") {
       const { toolName: tool_name, toolCallId: tool_call_id } = part;
-      results.push({ role: "tool", content: textOf(part.output), tool_name, tool_call_id });
+      results.push({ role: "tool", content: resultText(part.output), tool_name, tool_call_id });
     }
   }
   return message.role === "tool" ? results : [{ ...said, content: texts.join("\n") }];
-}
-
-function textOf(output: LanguageModelV4ToolResultOutput): string {
-  return output.type === "text" || output.type === "error-text" ? output.value : JSON.stringify(output);
 }
 
 /** A stream that ends before the last chunk has no `finish`, by which the reader knows that it was cut off. */

@@ -2,6 +2,7 @@ import { type AnthropicLanguageModelOptions, createAnthropic } from "@ai-sdk/ant
 import { getModelCapabilities, supportsNativeStructuredOutputSchema } from "@ai-sdk/anthropic/internal";
 import type { LanguageModelV4FunctionTool, SharedV4ProviderOptions } from "@ai-sdk/provider";
 import { answerFormat } from "../answer-format.ts";
+import { fetchOver } from "../http.ts";
 import { type Message, type OpenWire, type Options, thinkingBudget, withBreakpoints } from "./wire.ts";
 
 type Thinking = Pick<AnthropicLanguageModelOptions, "thinking" | "effort" | "sendReasoning">;
@@ -17,7 +18,7 @@ const NO_TOOL: LanguageModelV4FunctionTool = {
 export const open: OpenWire = async ({ entry: { base_url = "", api_key = "", headers }, id, connect }) => {
   // Anthropic's own clients take the address without its version, so that is how gateways publish it.
   const baseURL = base_url.replace(/\/*(\/v1(\/messages)?)?\/*$/, "/v1");
-  const model = createAnthropic({ baseURL, apiKey: api_key, headers, fetch: (await connect()).fetch })(id);
+  const model = createAnthropic({ baseURL, apiKey: api_key, headers, fetch: fetchOver(await connect()) })(id);
   const adapt = forClaude(id);
   return {
     imagesInResults: true,

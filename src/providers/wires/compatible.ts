@@ -1,28 +1,21 @@
 /** Chat completions, which many servers speak, each in a dialect of its own. */
-import { createOpenAICompatible, type MetadataExtractor } from "@ai-sdk/openai-compatible";
-import { convertToOpenAICompatibleChatMessages } from "@ai-sdk/openai-compatible/internal";
-import type { JSONObject } from "@ai-sdk/provider";
+import { APICallError, type JSONObject } from "@ai-sdk/provider";
+import { version } from "../../system/package.ts";
 import { answerFormat } from "../answer-format.ts";
-import { type Message, OF_THINKING, type OpenWire, withBreakpoints } from "./wire.ts";
+import { type ChatMessage, chatBody, chatMessages } from "../chat/request.ts";
+import { chatEvents } from "../chat/stream.ts";
+import type { Answer } from "../direct.ts";
+import type { ProviderSetup } from "../entries.ts";
+import { type Message, type OpenWire, type Options, withBreakpoints } from "./wire.ts";
 
-const NAME = "compatible";
-
-type ChatMessage = JSONObject & { role: string };
 type Converted = Message & { converted: ChatMessage[] };
 
-/** Left alone, the SDK converts the whole thread at every call. So its converter is run once a message, beforehand. */
-export const open: OpenWire = async ({ entry: { base_url = "", api_key, headers }, id, connect }) => {
-  const model = createOpenAICompatible({
-    name: NAME,
-    baseURL: base_url.replace(/\/chat\/completions\/*$/, ""),
-    apiKey: api_key,
-    headers,
-    fetch: (await connect()).fetch,
-    includeUsage: true,
-    supportsStructuredOutputs: true,
-    metadataExtractor: thinkingFields,
-    transformRequestBody: ({ replaced, ...body }) => ({ ...body, ...replaced }),
-  })(id);
+/** It uses no SDK, whose web streams and schemas cost more than the rest of a call. */
+export const open: OpenWire = async ({ entry, id, connect }) => {
+  const { base_url = "" } = entry;
+  const url = new URL(`${base_url.replace(/(\/chat\/completions)?\/*$/, "")}/chat/completions`).href;
+  const headers = headersOf(entry);
+  const { send } = await connect();
 
   // These are first guesses. Where one is wrong, the request is refused, and a repair turns it round.
   const hasNewCapName = /^(gpt-([5-9]|\d\d\b(?!-turbo))|o\d)/.test(id) || /\.azure\.com\/openai/.test(base_url);
@@ -30,34 +23,62 @@ export const open: OpenWire = async ({ entry: { base_url = "", api_key, headers 
   const isClaude = /claude/i.test(id);
 
   return {
-    message: (message): Converted => ({ ...message, converted: convert(message) }),
-    stream(options) {
-      const { quirks = {}, maxOutputTokens } = options;
+    message: (message): Converted => ({ ...message, converted: chatMessages(message) }),
+    async stream(options) {
+      const { quirks = {} } = options;
       let messages = options.prompt.flatMap((message) => (message as Converted).converted);
       if (needsReasoning !== Boolean(quirks.other_reasoning_rule)) messages = messages.map(withReasoning);
       if (isClaude && !quirks.no_options) messages = withBreakpoints(messages, cached);
-      const isRenamed = hasNewCapName !== Boolean(quirks.other_cap_name);
-      const replaced = {
-        messages,
-        ...(quirks.no_usage && { stream_options: undefined }),
-        ...(isRenamed && { max_tokens: undefined, max_completion_tokens: maxOutputTokens }),
+      const capName = hasNewCapName !== Boolean(quirks.other_cap_name) ? "max_completion_tokens" : "max_tokens";
+      const fields = {
+        model: id,
+        [capName]: options.maxOutputTokens,
+        temperature: options.temperature,
+        reasoning_effort: options.reasoning,
+        response_format: responseFormat(options),
+        stream: true,
+        stream_options: quirks.no_usage ? undefined : { include_usage: true },
       };
-      // Many servers hold the whole reply to the schema, which leaves the model no way to call a tool.
-      const format = options.tools ? undefined : answerFormat(options.schema);
-      return model.doStream({
-        ...options,
-        ...(format?.isObject && { responseFormat: format.responseFormat }),
-        prompt: [],
-        providerOptions: { [NAME]: { replaced, strictJsonSchema: format?.isStrict } },
-      });
+      const body = chatBody(fields, messages, options.tools);
+      const answer = await send(url, { method: "POST", headers, body, signal: options.abortSignal });
+      if (answer.status >= 300) throw await failureOf(url, answer);
+      return { stream: chatEvents(answer.body) };
     },
   };
 };
 
+/** The entry's headers take the place of ours, in whatever case they are written. */
+function headersOf({ api_key, headers = {} }: ProviderSetup): Record<string, string> {
+  return {
+    "content-type": "application/json",
+    "user-agent": `atn/${version}`,
+    ...(api_key && { authorization: `Bearer ${api_key.trim()}` }),
+    ...Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value.trim()])),
+  };
+}
+
+function responseFormat({ tools, schema }: Options): object | undefined {
+  // Many servers hold the whole reply to the schema, which leaves the model no way to call a tool.
+  const format = tools ? undefined : answerFormat(schema);
+  if (!format?.isObject) return undefined;
+  const json_schema = { schema: format.responseFormat.schema, strict: format.isStrict, name: "response" };
+  return { type: "json_schema", json_schema };
+}
+
+/** The status counts even if the body breaks off. */
+async function failureOf(url: string, { status, headers, body }: Answer): Promise<APICallError> {
+  const said = await body.toArray().then(
+    (chunks) => ({ responseBody: Buffer.concat(chunks).toString() }),
+    (cause) => ({ cause }),
+  );
+  const responseHeaders = headers as Record<string, string>;
+  return new APICallError({ message: "", url, requestBodyValues: {}, statusCode: status, responseHeaders, ...said });
+}
+
 /** DeepSeek wants the field on every reply, also on one that came with no thinking, or from another model. */
 function withReasoning(message: ChatMessage): ChatMessage {
   const isBare = message.role === "assistant" && !message.reasoning && !message.reasoning_details;
-  return isBare ? { reasoning_content: "", ...message } : message;
+  return isBare ? { ...message, reasoning_content: message.reasoning_content ?? "" } : message;
 }
 
 /** Claude caches only what is marked, and gateways such as OpenRouter pass a mark on. */
@@ -65,53 +86,4 @@ function cached(message: ChatMessage): ChatMessage {
   const { content } = message;
   const parts = (Array.isArray(content) ? content : [{ type: "text", text: content }]) as JSONObject[];
   return { ...message, content: parts.with(-1, { ...parts.at(-1), cache_control: { type: "ephemeral" } }) };
-}
-
-/**
- * Servers call thinking either `reasoning_content` or `reasoning`, and some refuse the name that they do not use.
- * OpenRouter adds `reasoning_details`, which hold the signatures that the model behind it needs to have back.
- */
-const thinkingFields: MetadataExtractor = {
-  extractMetadata: async () => undefined,
-  createStreamExtractor() {
-    let field: string | undefined;
-    const details: JSONObject[] = [];
-    return {
-      processChunk(chunk) {
-        const delta = (chunk as { choices?: { delta?: JSONObject }[] }).choices?.[0]?.delta;
-        if (delta?.reasoning && !delta.reasoning_content) field = "reasoning";
-        if (Array.isArray(delta?.reasoning_details)) {
-          for (const piece of delta.reasoning_details) addDetail(details, Object(piece));
-        }
-      },
-      buildMetadata: () =>
-        field || details.length
-          ? { [OF_THINKING]: { field, details: details.length ? details : undefined } }
-          : undefined,
-    };
-  },
-};
-
-/** The text of one detail streams in pieces, and its signature comes last. */
-function addDetail(details: JSONObject[], piece: JSONObject): void {
-  const last = details.at(-1);
-  const key = piece.type === "reasoning.summary" ? "summary" : "text";
-  const goesOn = last?.type === piece.type && last?.index === piece.index && !last?.signature;
-  if (!last || !goesOn || piece.type === "reasoning.encrypted") details.push({ ...piece });
-  else {
-    const given = Object.fromEntries(Object.entries(piece).filter(([, value]) => value));
-    Object.assign(last, given, { [key]: `${last[key] ?? ""}${piece[key] ?? ""}` });
-  }
-}
-
-function convert(message: Message): ChatMessage[] {
-  const converted = convertToOpenAICompatibleChatMessages([message], { providerOptionsKey: NAME }) as ChatMessage[];
-  const thought = message.role === "assistant" ? message.content.find(({ type }) => type === "reasoning") : undefined;
-  const learnt = thought?.providerOptions?.[OF_THINKING];
-  if (!learnt) return converted;
-  return converted.map(({ reasoning_content, ...rest }) => ({
-    ...(rest as ChatMessage),
-    [String(learnt.field ?? "reasoning_content")]: reasoning_content,
-    reasoning_details: learnt.details,
-  }));
 }

@@ -1,11 +1,12 @@
 import { createGoogle, type GoogleLanguageModelOptions } from "@ai-sdk/google";
 import { getGoogleLanguageModelEntry } from "@ai-sdk/google/internal";
 import { answerFormat } from "../answer-format.ts";
+import { fetchOver } from "../http.ts";
 import { type OpenWire, type Options, thinkingBudget } from "./wire.ts";
 
 export const open: OpenWire = async ({ entry: { base_url = "", api_key = "", headers }, id, connect }) => {
   const baseURL = base_url.replace(/\/*$/, new URL(base_url).pathname === "/" ? "/v1beta" : "");
-  const model = createGoogle({ baseURL, apiKey: api_key, headers, fetch: (await connect()).fetch })(id);
+  const model = createGoogle({ baseURL, apiKey: api_key, headers, fetch: fetchOver(await connect()) })(id);
   const { capabilities, requestConfig } = getGoogleLanguageModelEntry(id);
   const { minBudget = 0 } = capabilities.language.reasoning;
 

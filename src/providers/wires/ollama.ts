@@ -2,16 +2,17 @@
  * Left alone, Ollama gives a model a small window, and drops the start of a longer prompt without a word. Its own API
  * lets us set the window and forbid that. Cloud models, and gateways that lack that API, get OpenAI's chat format.
  */
-import { APICallError, type LanguageModelV4StreamResult } from "@ai-sdk/provider";
+import { APICallError } from "@ai-sdk/provider";
 import { tokensIn } from "../../core/transcript.ts";
 import { answerFormat } from "../answer-format.ts";
+import { chatTools } from "../chat/request.ts";
 import { ProviderError } from "../model.ts";
 import { type OllamaModel, ollamaApi } from "../ollama/api.ts";
-import { chatEvents, chatMessages, chatTools } from "../ollama/chat.ts";
+import { chatEvents, chatMessages } from "../ollama/chat.ts";
 import { SUGGESTED_MODEL } from "../ollama/models.ts";
 import { isLocalOllama, outputCap } from "../traits.ts";
 import { open as openCompatible } from "./compatible.ts";
-import type { OpenWire, Options } from "./wire.ts";
+import type { OpenWire, Options, Streamed } from "./wire.ts";
 
 /** Room for an agent's tools and a few files. A window takes memory whether or not it is filled. */
 const DEFAULT_WINDOW = 32_768;
@@ -69,14 +70,14 @@ export const open: OpenWire = async (opening) => {
     return { ...options, maxOutputTokens: Math.min(options.maxOutputTokens, room) };
   }
 
-  async function chat(model: Served, asked: Options): Promise<LanguageModelV4StreamResult> {
+  async function chat(model: Served, asked: Options): Promise<Streamed> {
     const window = windowOf(model);
     setWindow(window);
     const options = isAtLeast(model.version, SINCE.truncate) ? asked : fitByEstimate(asked);
     const body = {
       model: id,
       messages: options.prompt.flatMap((message) => chatMessages(message, can(model, "vision"))),
-      tools: chatTools(options),
+      tools: options.tools && chatTools(options.tools),
       // Ollama holds the whole reply to it, which leaves the model no way to call a tool.
       format: options.tools ? undefined : answerFormat(options.schema)?.responseFormat.schema,
       think: thinkOf(model, options),
@@ -91,7 +92,7 @@ export const open: OpenWire = async (opening) => {
       },
     };
     try {
-      return { stream: ReadableStream.from(chatEvents(await api.chat(body, options.abortSignal))) };
+      return { stream: chatEvents(await api.chat(body, options.abortSignal)) };
     } catch (error) {
       const said = (APICallError.isInstance(error) && error.responseBody) || "";
       if (/exceeds the (available )?context/.test(said)) throw tooLong(options);
@@ -101,7 +102,7 @@ export const open: OpenWire = async (opening) => {
     }
   }
 
-  async function stream(asked: Options): Promise<LanguageModelV4StreamResult> {
+  async function stream(asked: Options): Promise<Streamed> {
     served ??= await describe(asked.abortSignal);
     const model = served;
     if (!model) return compatible.stream(isLocalOllama(opening) ? fitByEstimate(asked) : asked);

@@ -1,5 +1,6 @@
 import { createOpenAI, type OpenAILanguageModelResponsesOptions } from "@ai-sdk/openai";
 import { answerFormat } from "../answer-format.ts";
+import { fetchOver } from "../http.ts";
 import type { OpenWire } from "./wire.ts";
 
 /**
@@ -9,7 +10,7 @@ import type { OpenWire } from "./wire.ts";
 const openai = { store: false, reasoningSummary: null } satisfies OpenAILanguageModelResponsesOptions;
 
 export const open: OpenWire = async ({ entry: { base_url: baseURL, api_key = "", headers }, id, connect }) => {
-  const model = createOpenAI({ baseURL, apiKey: api_key, headers, fetch: (await connect()).fetch }).responses(id);
+  const model = createOpenAI({ baseURL, apiKey: api_key, headers, fetch: fetchOver(await connect()) }).responses(id);
   return {
     imagesInResults: true,
     takesDocuments: true,

@@ -2,7 +2,7 @@ import type {
   LanguageModelV4CallOptions,
   LanguageModelV4FunctionTool,
   LanguageModelV4Message,
-  LanguageModelV4StreamResult,
+  LanguageModelV4StreamPart,
 } from "@ai-sdk/provider";
 import type { Link } from "../chain.ts";
 import type { Http } from "../http.ts";
@@ -11,7 +11,7 @@ import type { Traits } from "../traits.ts";
 
 export type Message = LanguageModelV4Message;
 
-/** What the SDK is asked for. The messages and tools in it are shared between calls, and must not be changed. */
+/** What a wire is asked for. The messages and tools in it are shared between calls, and must not be changed. */
 export interface Options extends LanguageModelV4CallOptions {
   tools?: LanguageModelV4FunctionTool[];
   maxOutputTokens: number;
@@ -22,9 +22,13 @@ export interface Options extends LanguageModelV4CallOptions {
   quirks?: ModelRequest["quirks"];
 }
 
-/** An SDK's model, and what is particular to the API behind it. */
+export interface Streamed {
+  stream: AsyncIterable<LanguageModelV4StreamPart>;
+}
+
+/** A model, and what is particular to the API behind it. */
 export interface Wire {
-  stream(options: Options): PromiseLike<LanguageModelV4StreamResult>;
+  stream(options: Options): PromiseLike<Streamed>;
   /** Whether a tool result can hold an image. If not, the image follows as a user message. */
   imagesInResults?: boolean;
   /** Whether a user's message can hold a PDF. If not, its text is sent. */
