@@ -1,7 +1,30 @@
 /** Bundles the command with the libraries that most runs load. As hundreds of files, they take twice as long to start. */
 import { defineConfig } from "vite";
 
-const BUNDLED = [/^@ai-sdk\//, "@workflow/serde", "commander", "croner", "eventsource-parser", "leven", "yaml", "zod"];
+const BUNDLED = [
+  /^@ai-sdk\//,
+  "@exodus/bytes",
+  "@workflow/serde",
+  "commander",
+  "croner",
+  "eventsource-parser",
+  "leven",
+  "yaml",
+  "zod",
+];
+
+/**
+ * Node takes about a millisecond to find and load a file, however small. So each of these is one file, with all that
+ * its sources import and no earlier one has taken. What they import with `import()` stays apart.
+ */
+const CHUNKS = {
+  // `atn --help` and the worker threads need these, and nothing below.
+  package: /src\/(system\/package|core\/errors)\.ts$/,
+  files: /src\/tools\/(encoding|files|signatures|text)\.ts$/,
+  command: /src\/(cli\/(invoke|input|work)|host\/session)\.ts$/,
+  host: /src\/(host\/become-host|providers\/(call|wires\/compatible))\.ts$/,
+};
+const groups = Object.entries(CHUNKS).map(([name, test]) => ({ name, test }));
 
 export default defineConfig({
   logLevel: "warn",
@@ -13,7 +36,9 @@ export default defineConfig({
     license: { fileName: "licenses.md" },
     rolldownOptions: {
       input: { main: "src/cli/main.ts", "thread-jobs": "src/tools/thread-jobs.ts" },
-      output: { chunkFileNames: "[name]-[hash].js" },
+      output: { chunkFileNames: "[name]-[hash].js", codeSplitting: { groups } },
+      // An import() that gains nothing here still does in the library, which is not bundled.
+      checks: { ineffectiveDynamicImport: false },
       preserveEntrySignatures: "exports-only",
     },
   },

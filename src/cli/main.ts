@@ -11,6 +11,8 @@ const wantsJson = (args.includes("--") ? args.slice(0, args.indexOf("--")) : arg
 // Node's warnings, such as the one that SQLite is experimental, are nothing that a user can act on.
 if (!process.env.ATN_DEBUG) process.removeAllListeners("warning");
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+// Zod compiles a parser for each schema, and most are used once. It reads this setting as it loads.
+Object.assign(globalThis, { __zod_globalConfig: { jitless: true } });
 
 async function invoke(load: () => Promise<{ default: Handler }>, given: unknown[]): Promise<void> {
   const { invoke } = await import("./invoke.ts");

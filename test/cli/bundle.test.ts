@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { cpSync, symlinkSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { LLMock } from "@copilotkit/aimock";
 import { build } from "vite";
@@ -28,6 +28,15 @@ it("works as a bundle, on each real wire and with a tool that runs on another th
     cpSync(join(ROOT, name), join(folder, name), { recursive: true });
   symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
   await build({ root: ROOT, build: { outDir: join(folder, "dist/cli"), emptyOutDir: true } });
+
+  // Help and the worker threads would start slowly if they shared a file with the rest.
+  const light = readdirSync(join(folder, "dist/cli")).filter((name) =>
+    /^(main|thread-jobs|page-|pdf-pages)/.test(name),
+  );
+  expect(light).toHaveLength(4);
+  for (const name of light) {
+    expect(readFileSync(join(folder, "dist/cli", name), "utf8")).not.toMatch(/ from "\.\/(command|host)-/);
+  }
 
   for (const agent of Object.keys(paths)) {
     const args = [join(folder, "bin/atn.js"), "run", agent, "Search."];
