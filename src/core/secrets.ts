@@ -39,12 +39,17 @@ export function createSecrets(initial: Iterable<string> = [], salt = ""): Secret
     known = [...known, secret].sort((a, b) => b.length - a.length);
   }
 
-  function maskOne(given: string, secret: string): string {
-    const text = given.includes(secret) ? maskWhole(given, secret, maskOf(secret)) : given;
-    return secret.length > 2 * FRAGMENT && text.includes("…") ? maskFragments(text, secret) : text;
+  function maskText(given: string): string {
+    // Most texts are keys and ids, which are too short to hold any secret.
+    if (given.length < Math.min(known.at(-1)?.length ?? 0, FRAGMENT)) return given;
+    const isCut = given.includes("…");
+    let text = given;
+    for (const secret of known) {
+      if (text.includes(secret)) text = maskWhole(text, secret, maskOf(secret));
+      if (isCut && secret.length > 2 * FRAGMENT && hasFragment(text, secret)) text = maskFragments(text, secret);
+    }
+    return text;
   }
-
-  const maskText = (text: string) => known.reduce(maskOne, text);
 
   function holds(value: unknown): boolean {
     if (typeof value === "string") return maskText(value) !== value;
@@ -74,6 +79,16 @@ function maskWhole(text: string, secret: string, mask: string): string {
     const isWhole = use?.startsWith("://") ? after === "@" : !/[\w-]/.test(after);
     return use && isWhole && !before.endsWith("[secret:") ? mask : secret;
   });
+}
+
+/** Whether as much of a secret as is looked for stands beside a "…". */
+function hasFragment(text: string, secret: string): boolean {
+  const isPart = (from: number) =>
+    from >= 0 && from + FRAGMENT <= text.length && secret.includes(text.slice(from, from + FRAGMENT));
+  for (let at = text.indexOf("…"); at >= 0; at = text.indexOf("…", at + 1)) {
+    if (isPart(at - FRAGMENT) || isPart(at + 1)) return true;
+  }
+  return false;
 }
 
 /** Masks the part of a secret that is left beside the "…" of a line that was cut. */
