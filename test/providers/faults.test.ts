@@ -231,6 +231,17 @@ describe("the connection", () => {
     expect((await through({ http_proxy: proxy.origin }, origin)).stop).toBe("tool_calls");
   });
 
+  it.each([
+    ["as a status", status(429, { error: { message: "Slow down" } })],
+    ["in a stream that stays open", stream([{ error: { code: 429, message: "Slow down" } }], "hang")],
+  ])("gives an error %s in the same way when a proxy is set", async (_, answer) => {
+    const [proxy, { origin }] = [await serve(status(502, "")), await serve(answer)];
+    expect(await failureOf(through({ http_proxy: proxy.origin }, origin))).toMatchObject({
+      fault: "rate_limit",
+      message: expect.stringContaining("Slow down"),
+    });
+  });
+
   it("names a proxy variable that holds no address", async () => {
     const { origin } = await serve(stream(WHOLE.openai_compat));
     await expect(through({ HTTPS_PROXY: "not a proxy" }, origin)).rejects.toThrow(/^HTTPS_PROXY is not the address/);

@@ -52,7 +52,7 @@ function headersOf({ api_key, headers = {} }: ProviderSetup): Record<string, str
   return {
     "content-type": "application/json",
     "user-agent": `atn/${version}`,
-    ...(api_key && { authorization: `Bearer ${api_key.trim()}` }),
+    ...(api_key && { authorization: `Bearer ${api_key}` }),
     ...Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value.trim()])),
   };
 }
