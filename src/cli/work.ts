@@ -104,7 +104,7 @@ export async function hostTheRest(cli: Cli, watching: Watch): Promise<void> {
   const { out, signal } = cli;
   const { client, questions } = watching;
   if (client.session.kind !== "host") return;
-  const { open } = await client.call("get_status", {});
+  const { open } = await client.call("get_open_work", {});
   if (signal.aborted) return out.say(open.length > 0 && dim(SUSPENDED));
   const agents = summarize([...new Set(open.map(({ agent }) => agent))]).replaceAll(";", ",");
   if (agents) out.say(dim(`Still hosting other work: ${agents}. Ctrl-C leaves it for later.`));

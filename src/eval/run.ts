@@ -165,7 +165,7 @@ async function host(
     ended.abort();
     await charging;
     // A home that is kept must hold no work that a later command there would take up.
-    for (const { id, agent } of (await runtime.call("get_status", {})).open) {
+    for (const { id, agent } of (await runtime.call("get_open_work", {})).open) {
       await runtime.call("interrupt_agent", { agent_id: agent, execution_id: id });
     }
     await sync();

@@ -23,7 +23,7 @@ export async function attach(host: DaemonFile, { config, secrets }: RuntimeOptio
 
 async function untilIdle(client: Omit<Client, "close">): Promise<void> {
   for (let seen: number | undefined; ; ) {
-    const { executions, last_event_id } = await client.call("get_status", {});
+    const { executions, last_event_id } = await client.call("get_open_work", {});
     // A queued execution is either about to run, which a second look shows, or stands behind one that waits.
     if (!executions.running && (!executions.queued || seen === last_event_id)) return;
     seen = last_event_id;

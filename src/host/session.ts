@@ -65,7 +65,7 @@ async function connect(options: SessionOptions, settings: Settings): Promise<Ses
 
 async function seed(home: string, session: Session): Promise<void> {
   // An agent that has since been removed still left events, and the count of those never falls.
-  if ((await session.call("get_status", {})).last_event_id === 0) await writeOrchestrator(home);
+  if ((await session.call("get_open_work", {})).last_event_id === 0) await writeOrchestrator(home);
   // Another command may have written it since this one read the files.
   session.problems = (await session.call("reload", {})).problems;
 }

@@ -102,6 +102,24 @@ export const getSnapshot = defineOperation({
   run: (tx, caller) => snapshot(tx, caller.id),
 });
 
+async function openWork(tx: Tx) {
+  return {
+    executions: await executions.countOpen(tx),
+    open: (await executions.openRoots(tx, 1000)).map(({ id, agent_id, status }) => ({ id, agent: agent_id, status })),
+    last_event_id: (await events.range(tx)).newest,
+  };
+}
+
+/** The part of the status whose cost does not grow with the number of agents. */
+export const getOpenWork = defineOperation({
+  description: "Count and list the open executions, and give the id of the last event.",
+  input: z.strictObject({}),
+  route: "GET /open-work",
+  access: "read",
+  allowed: ownerOnly,
+  run: openWork,
+});
+
 export const getStatus = defineOperation({
   description: "Count agents, open work, unread messages and approvals, and show the owner's budgets.",
   input: z.strictObject({}),
@@ -112,15 +130,13 @@ export const getStatus = defineOperation({
     const schedules = await timers.nextSchedules(tx, 5);
     return {
       agents: await agents.countByStatus(tx),
-      executions: await executions.countOpen(tx),
-      open: (await executions.openRoots(tx, 1000)).map(({ id, agent_id, status }) => ({ id, agent: agent_id, status })),
+      ...(await openWork(tx)),
       unread: await messages.countUnread(tx, OWNER),
       approvals: (await approvals.pending(tx)).length,
       next_runs: schedules.map(({ subject, due }) => ({ agent: subject, at: iso(due) })),
       budgets: await budgetsOf(tx, OWNER),
       file_errors: await fileErrors.all(tx),
       default_agent: tx.settings.config.defaults.agent,
-      last_event_id: (await events.range(tx)).newest,
     };
   },
 });

@@ -1,7 +1,7 @@
 import { awaitAgent } from "./await-agent.ts";
 import { forkConversation, listConversations, removeConversation, resetConversation } from "./conversations.ts";
 import { createAgent } from "./create-agent.ts";
-import { getAgent, getSnapshot, getStatus, listAgents, listPipelines } from "./fleet.ts";
+import { getAgent, getOpenWork, getSnapshot, getStatus, listAgents, listPipelines } from "./fleet.ts";
 import { getFeed } from "./get-feed.ts";
 import { getOutline } from "./get-outline.ts";
 import { getResult } from "./get-result.ts";
@@ -54,6 +54,7 @@ export const operations = {
   get_timeline: getTimeline,
   interrupt_agent: interruptAgent,
   get_status: getStatus,
+  get_open_work: getOpenWork,
   get_inbox: getInbox,
   clear_inbox: clearInbox,
   list_approvals: listApprovals,

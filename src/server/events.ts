@@ -46,7 +46,7 @@ export async function serveEvents(c: Exchange, client: Client): Promise<Response
   if (incoming.method === "HEAD") return c.body(null, 200, HEADERS);
   const signal = departureOf(c);
 
-  const newest = (await client.call("get_status", {})).last_event_id;
+  const newest = (await client.call("get_open_work", {})).last_event_id;
   const after = Number(query.after ?? newest);
   const events = client.events({ after, signal })[Symbol.asyncIterator]();
   const first = events.next();

@@ -32,7 +32,7 @@ export default async function logs(
   }
 
   async function catchUp(session: Session): Promise<void> {
-    const { last_event_id } = await session.call("get_status", {});
+    const { last_event_id } = await session.call("get_open_work", {});
     for await (const page of pages<StoredEvent>((limit) =>
       session.call("list_events", { agent_id, limit, after: cursor }),
     ))

@@ -17,7 +17,7 @@ export default async function resume(cli: Cli): Promise<number> {
   const { out } = cli;
   let open: { id: string }[] = [];
   const client = await openForWork(cli, async (session) => {
-    ({ open } = await session.call("get_status", {}));
+    ({ open } = await session.call("get_open_work", {}));
   });
   if (open.length) await hearFromNodes(cli, client);
   if (client.session.kind !== "host") {

@@ -40,7 +40,7 @@ export async function watch(cli: Cli, client: Steady, { everything = false } = {
   const ours = new Set<number>();
   const told = new Set<string | null>();
   const ending = new AbortController();
-  let cursor = (await client.call("get_status", {})).last_event_id;
+  let cursor = (await client.call("get_open_work", {})).last_event_id;
   let starting: Promise<unknown> | undefined;
   let hurry = () => {};
   let awaited = { id: 0, ...Promise.withResolvers<void>() };
@@ -103,7 +103,7 @@ export async function watch(cli: Cli, client: Steady, { everything = false } = {
     ...{ client, tree, questions },
     start: (input) =>
       holding(async () => {
-        const { open } = await client.call("get_status", {});
+        const { open } = await client.call("get_open_work", {});
         // The key makes it safe to ask the next host again.
         const started = await client.call("start_run", input, { idempotencyKey: randomUUID() });
         ours.add(started.message_id);
@@ -116,7 +116,7 @@ export async function watch(cli: Cli, client: Steady, { everything = false } = {
       }),
     adopt: (id) => holding(() => adopt(id).then(askWaiting)),
     async caughtUp() {
-      const { last_event_id: id } = await client.call("get_status", {});
+      const { last_event_id: id } = await client.call("get_open_work", {});
       if (cursor >= id) return;
       const before = awaited;
       awaited = { id, ...Promise.withResolvers<void>() };
