@@ -3,11 +3,13 @@
 import type { Definition } from "../core/definition.ts";
 import type { WorktreeState } from "../core/records.ts";
 import { snapshot } from "../operations/fleet.ts";
+import * as messages from "../store/messages.ts";
 import type { Setup } from "../store/setups.ts";
 import * as spend from "../store/spend.ts";
+import { close } from "../supervisor/close.ts";
 import { prompt } from "../system/package.ts";
 import type { WorkerContext } from "./context.ts";
-import { runLoop } from "./loop.ts";
+import { type Answer, runLoop, type Task } from "./loop.ts";
 import type { Toolbox } from "./tools/toolbox.ts";
 import { lookAtWorktree } from "./workspace.ts";
 
@@ -17,7 +19,7 @@ export async function runCognitive(worker: WorkerContext): Promise<void> {
   async function look(): Promise<void> {
     worktree = await lookAtWorktree(worker);
   }
-  const { reply: _, ...answer } = await runLoop(worker, {
+  const task: Task = {
     conversation,
     fields: definition,
     schema: definition.output_schema,
@@ -29,9 +31,21 @@ export async function runCognitive(worker: WorkerContext): Promise<void> {
       await thread.add(worker.tx, { kind: "note", text: `${prompt("briefing")}\n${fleet}` });
     },
     beforeFinish: place.base ? look : undefined,
-  });
-  const output = { ...answer, usage: await spend.usage(worker.tx, id), ...(worktree && { worktree }) };
-  await worker.end({ status: "completed", output });
+  };
+
+  /** In a cluster a message can come between the answer and this, and must then be read first. */
+  async function finish({ reply: _, ...answer }: Answer): Promise<boolean> {
+    const { tx, execution } = worker;
+    if (await messages.demandAttention(tx, id)) return false;
+    const output = { ...answer, usage: await spend.usage(tx, id), ...(worktree && { worktree }) };
+    await close(tx, [execution], { status: "completed", output });
+    return true;
+  }
+
+  for (;;) {
+    const answer = await runLoop(worker, task);
+    if (await worker.anywhere(() => finish(answer))) return;
+  }
 }
 
 function systemText({ agent_type, system_prompt, output_schema }: Definition, toolbox: Toolbox): Setup["system"] {

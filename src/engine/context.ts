@@ -7,7 +7,6 @@ import type { Providers } from "../providers/model.ts";
 import type { Sandbox } from "../sandbox/workspace.ts";
 import * as executions from "../store/executions.ts";
 import type { Store, Tx } from "../store/store.ts";
-import type { Ending } from "../supervisor/close.ts";
 import type { Tool } from "../tools/tool.ts";
 import type { Traffic } from "./models/traffic.ts";
 
@@ -50,8 +49,6 @@ export interface WorkerContext extends World {
    * committed, and it is done again in a transaction that runs alone.
    */
   anywhere<Result>(work: () => Promise<Result>): Promise<Result>;
-  /** Ends the execution. */
-  end(ending: Ending): Promise<void>;
   /** A place where it is safe to stop. It does not return if the execution has ended, or the host is stopping. */
   checkpoint(): Promise<void>;
   /** Commits, and lets go of the execution. When that is woken, a new worker starts from the top. */

@@ -5,7 +5,7 @@ import type { AtnError } from "../core/errors.ts";
 import { agentIdOf, backOff } from "../core/lifecycle.ts";
 import * as executions from "../store/executions.ts";
 import * as pauses from "../store/pauses.ts";
-import type { Lease, Tx } from "../store/store.ts";
+import type { Lease } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
 import { sleep } from "../system/clock.ts";
 import type { World } from "./context.ts";
@@ -89,10 +89,14 @@ export async function startEngine(world: World, { daemon, canAsk, onFault }: Eng
   }
 
   /** Learns from the rows what signals would have told. */
-  async function catchUp(tx: Tx): Promise<void> {
-    for (const { provider, until } of await pauses.current(tx)) traffic.pause(provider, until);
-    traffic.released();
-    for (const id of [...workers.keys()]) if (!(await executions.findOpen(tx, id))) onClosed(id);
+  async function catchUp(): Promise<void> {
+    // A worker that starts after this may be for an execution that the read's snapshot does not have yet.
+    const ids = [...workers.keys()];
+    await store.read(async (tx) => {
+      for (const { provider, until } of await pauses.current(tx)) traffic.pause(provider, until);
+      traffic.released();
+      for (const id of ids) if (!(await executions.findOpen(tx, id))) onClosed(id);
+    });
     changed();
   }
 
@@ -100,10 +104,10 @@ export async function startEngine(world: World, { daemon, canAsk, onFault }: Eng
     if (signal.type === "released") traffic.released();
     if (signal.type === "pause") traffic.pause(signal.provider, signal.until);
     if (signal.type === "closed") onClosed(signal.execution_id);
-    if (signal.type === "missed") store.read(catchUp).catch(onFault);
+    if (signal.type === "missed") catchUp().catch(onFault);
   });
 
-  await store.read(catchUp);
+  await catchUp();
   await store.dispatcher.serve(work);
   const resumed = await store.transact(async (tx) => {
     const ids = await executions.unfinished(tx);

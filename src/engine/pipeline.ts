@@ -11,6 +11,7 @@ import * as attachments from "../store/attachments.ts";
 import * as entries from "../store/entries.ts";
 import { emit } from "../store/events.ts";
 import * as follows from "../store/follows.ts";
+import { close } from "../supervisor/close.ts";
 import { Final, saveProgress, type WorkerContext } from "./context.ts";
 import { cognitiveStep } from "./steps/cognitive.ts";
 import { collectStep } from "./steps/collect.ts";
@@ -55,9 +56,11 @@ export async function runPipeline(worker: WorkerContext): Promise<void> {
   if (await follows.isHeld(worker.tx, id)) await worker.wait("children");
   const output = isStopped ? undefined : checked(latest(), schema, check);
   const worktree = output && place.base ? await worker.outside(() => lookAtWorktree(worker)) : undefined;
-  await rememberTexts(worker, steps, outputs);
   const whole = output && worktree ? { ...output, worktree } : output;
-  await worker.end({ status: "completed", output: whole, silent: isStopped });
+  await worker.anywhere(async () => {
+    await rememberTexts(worker, steps, outputs);
+    await close(worker.tx, [worker.execution], { status: "completed", output: whole, silent: isStopped });
+  });
 }
 
 async function runStep(worker: WorkerContext, step: Step, context: StepContext): Promise<Output> {

@@ -6,7 +6,6 @@ import type { Execution } from "../core/records.ts";
 import * as executions from "../store/executions.ts";
 import type { Tx } from "../store/store.ts";
 import { hold, OutsideTree } from "../store/trees.ts";
-import { close } from "../supervisor/close.ts";
 import { wait } from "../supervisor/status.ts";
 import { sleep } from "../system/clock.ts";
 import { saveProgress, type WorkerContext, type World } from "./context.ts";
@@ -96,7 +95,6 @@ export async function inTransactions(
       await answer.promise;
       return work();
     },
-    end: (ending) => worker.anywhere(() => close(worker.tx, [execution], ending)),
     async checkpoint() {
       // A tool can end its own caller, by killing the agent that it works for.
       if (!(await executions.findOpen(worker.tx, claimed.id))) return stop();

@@ -94,7 +94,8 @@ export async function createAtn(options: AtnOptions = {}): Promise<Atn> {
 function methodsOn(client: Client): Methods {
   const methods = (Object.keys(operations) as CallName[]).map((name) => [
     name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase()),
-    (input = {}, options?: CallOptions) => client.call(name, input, options),
+    // A result may share its parts with rows that the store remembers.
+    (input = {}, options?: CallOptions) => client.call(name, input, options).then(structuredClone),
   ]);
   return Object.fromEntries(methods);
 }

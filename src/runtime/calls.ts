@@ -30,7 +30,7 @@ export async function callAsOwner(
     const { timeout } = parse(operation.input, input) as { timeout?: string | number };
     return untilClosed(store, work, agentId, timeout === undefined ? WAIT_MS : toMs(timeout), signal);
   }
-  const key = [operation.route, (input as { agent_id?: unknown } | undefined)?.agent_id, idempotencyKey];
+  const key = [operation.route, agentId, idempotencyKey];
 
   // A call waits for the work on files that it has caused, and for nobody else's.
   let hasFileTasks = false;

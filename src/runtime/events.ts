@@ -2,7 +2,7 @@
 import { AtnError } from "../core/errors.ts";
 import type { AtnEvent, LiveEvent } from "../core/events.ts";
 import * as events from "../store/events.ts";
-import type { Sql, Store } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
 
 const PAGE = 500;
 const MOST_LIVE = 10_000;
@@ -34,7 +34,7 @@ export async function* streamEvents(
     let cursor = await start;
     while (!signal.aborted) {
       change = Promise.withResolvers();
-      const page = isBehind ? await store.read((tx) => pageAfter(tx, cursor)) : [];
+      const page = isBehind ? await pageAfter(cursor) : [];
       for (const event of page) {
         for (const each of liveUpTo(event.id - 1)) yield each;
         yield event;
@@ -50,13 +50,14 @@ export async function* streamEvents(
     signal.removeEventListener("abort", wake);
   }
 
-  async function pageAfter(tx: Sql, cursor: number) {
+  async function pageAfter(cursor: number) {
+    // Before the read is asked for, as it may share a snapshot with one that began earlier.
     isBehind = false;
-    const { oldest, newest } = await events.range(tx);
-    if (cursor < oldest || cursor > newest) {
+    const page = await store.read(async (tx) => {
+      const { oldest, newest } = await events.range(tx);
+      if (cursor >= oldest && cursor <= newest) return events.page(tx, { after: cursor, limit: PAGE });
       throw new AtnError("missing", `The cursor ${cursor} has expired. Read the present state, and follow from there.`);
-    }
-    const page = await events.page(tx, { after: cursor, limit: PAGE });
+    });
     isBehind ||= page.length === PAGE;
     return page;
   }

@@ -21,6 +21,8 @@ export interface Connection extends Sql, Pick<Transaction, "lockShared"> {
 
 export interface Ending {
   signals: Signal[];
+  /** The executions that it has events of. */
+  executions: Set<Value | undefined>;
   /** Sends the statements that were kept for the commit, all at once. */
   finish: (() => Promise<unknown>) | undefined;
 }
@@ -72,6 +74,7 @@ export function batched(session: Session, queueOf: (scope: Scope) => string = ()
         }
         return {
           signals: distinct(kept.signals),
+          executions: new Set(kept.events.map((row) => row[3])),
           finish: kept.events.length || last.length ? finish : undefined,
         };
       });
@@ -130,6 +133,7 @@ async function insertEvents(sql: Sql, events: Value[][]): Promise<number> {
 }
 
 function transaction(sql: Connection, kept: Kept): Transaction {
+  let depth = 0;
   const lists: unknown[][] = Object.values(kept);
   return {
     ...sql,
@@ -142,21 +146,26 @@ function transaction(sql: Connection, kept: Kept): Transaction {
     signal: (signal) => void kept.signals.push(signal),
     async savepoint(work) {
       const lengths = lists.map(({ length }) => length);
-      await sql.write("savepoint work");
+      // One in which an execution began to wait is never left, so each that is open has a name of its own.
+      const outer = depth++;
+      const name = `savepoint work_${outer}`;
+      await sql.write(name);
       try {
         const value = await work();
         await sql.written();
-        await sql.write("release savepoint work");
+        await sql.write(`release ${name}`);
         return value;
       } catch (error) {
         // A fault has already undone the whole transaction.
         if (error instanceof StoreError) throw error;
         await sql.written().catch(() => {});
-        await sql.run("rollback to savepoint work");
-        await sql.write("release savepoint work");
+        await sql.run(`rollback to ${name}`);
+        await sql.write(`release ${name}`);
         sql.known.clear();
         for (const [at, list] of lists.entries()) list.length = lengths[at] as number;
         throw error;
+      } finally {
+        depth = outer;
       }
     },
   };

@@ -18,7 +18,9 @@ export async function record(tx: Tx, { id, agent_id }: Link, conversation: strin
   const text = "insert into setups values (?, ?, ?, ?, ?) on conflict do nothing";
   await tx.write(text, id, conversation, shared.hash, await texts.put(tx, agent_id, own), tx.now);
   if (shared.storedIn.has(tx.settings)) return;
-  tx.atCommit((sql) => texts.put(sql, texts.SHARED, shared.json));
+  const put = (sql: Sql) => texts.put(sql, texts.SHARED, shared.json);
+  if (tx.tree === undefined) await put(tx);
+  else tx.atCommit(put);
   tx.afterCommit(() => shared.storedIn.add(tx.settings));
 }
 

@@ -44,6 +44,14 @@ export function table<Row extends object>(
     return row as Row;
   }
 
+  /** As it would be read back, so that it shares nothing with an object that its writer may go on to change. */
+  function asStored(given: object, values: Value[]): object {
+    const row: Record<string, unknown> = { ...given };
+    for (const [at, column] of Object.keys(row).entries())
+      if (isJson.has(column)) row[column] = JSON.parse(values[at] as string);
+    return row;
+  }
+
   const insertion = byColumns((columns) => `insert into ${name} (${columns}) values (${columns.map(() => "?")})`);
   const change = byColumns((columns) => `update ${name} set ${columns.map((each) => `${each} = ?`)} where id = ?`);
   const keyOf = (id: unknown) => `${name} ${id}`;
@@ -61,16 +69,19 @@ export function table<Row extends object>(
       return row && ({ ...row } as Row);
     },
     async insert(sql, row) {
-      await sql.write(insertion(row), ...encode(row));
-      if ("id" in row && keeps(row)) sql.known?.set(keyOf(row.id), { ...row });
+      const values = encode(row);
+      await sql.write(insertion(row), ...values);
+      if ("id" in row && keeps(row)) sql.known?.set(keyOf(row.id), asStored(row, values));
     },
     async append(sql, row) {
       return { id: await sql.insert(insertion(row), ...encode(row)), ...row } as Row;
     },
     async update(sql, id, changes) {
-      await sql.write(change(changes), ...encode(changes), id);
+      const values = encode(changes);
+      await sql.write(change(changes), ...values, id);
       const known = sql.known?.get(keyOf(id));
-      if (known && !keeps(Object.assign(known, changes) as Row)) sql.known?.delete(keyOf(id));
+      if (known && keeps({ ...known, ...changes } as Row)) Object.assign(known, asStored(changes, values));
+      else sql.known?.delete(keyOf(id));
     },
     async delete(sql, id) {
       await sql.write(`delete from ${name} where id = ?`, id);

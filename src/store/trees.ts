@@ -50,7 +50,7 @@ export function inTrees(database: Database) {
   }
 
   return async function transact<T>(work: (tx: Transaction) => Promise<T>, agentId?: string): Promise<T> {
-    let tree = agentId && (trees.get(agentId) ?? agentId.split(".")[0]);
+    let tree = (agentId && (trees.get(agentId) ?? agentId.split(".")[0])) || undefined;
     for (;;) {
       try {
         return await database.transact(async (tx) => {

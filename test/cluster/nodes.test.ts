@@ -108,6 +108,8 @@ requires("PostgreSQL", Boolean(postgresPrograms()))("a cluster", () => {
     const stored = seen.filter(({ id }) => id !== null);
     expect(stored).toEqual(await a.call("list_events", { after: 0, limit: stored.length }));
     expect(seen.filter(({ type, data }) => type === "model.delta" && results.includes(data.text))).toHaveLength(12);
+    const ofLeaf = seen.filter(({ agent_id, type }) => agent_id === "boss.1" && /^model\.(delta|completed)/.test(type));
+    expect(ofLeaf.at(-1).type).toBe("model.completed");
   });
 
   it("kills a call on one node from another", async () => {

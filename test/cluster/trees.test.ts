@@ -2,6 +2,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTick } from "node:timers/promises";
+import pg from "pg";
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { parseConfig } from "../../src/definitions/config.ts";
 import { openRuntime } from "../../src/runtime/runtime.ts";
@@ -56,7 +57,7 @@ requires("PostgreSQL", Boolean(postgresPrograms()))("trees on three nodes", () =
       expect([...faults, ...model.faults]).toEqual([]);
       return stored;
     }
-    return { nodes, model, call, ended };
+    return { url, nodes, model, call, ended };
   }
 
   it.each([1, 2, 3])("keep their promises through kills, messages and shared pipelines, with seed %i", async (seed) => {
@@ -119,6 +120,28 @@ requires("PostgreSQL", Boolean(postgresPrograms()))("trees on three nodes", () =
       .filter(({ data }) => data?.type === "child_completed" && data.child_id !== "shared")
       .map(({ source }) => source);
     expect(told.sort()).toEqual(children.map(({ agent_id }) => agent_id).sort());
+  });
+
+  it("read a message that comes while an answer waits to be passed to another tree", async () => {
+    const top = ({ heard }) => (heard.includes("LATE") ? "heard it" : "first answer");
+    const agents = [
+      { id: "a", ...thinker("top") },
+      { id: "phone", ...thinker("phone", { notify_parent: false }) },
+    ];
+    const c = await cluster(agents, { top, phone: "ok" }, { owner: { forward_to: "phone" } });
+    // A session that shares the fleet's lock keeps out whatever must run alone.
+    const other = new pg.Client(c.url);
+    await other.connect();
+    await other.query("select pg_advisory_lock_shared(hashtext('atn'))");
+    await c.call("send_message", { agent_id: "a", content: "Go." });
+    await until(
+      async () => (await other.query("select 1 from pg_locks where locktype = 'advisory' and not granted")).rowCount,
+    );
+    await other.query(`insert into atn.messages (agent_id, source, kind, type, priority, execution_id, quiet, is_read, created_at,
+      provenance, content, data) values ('a', 'user', 'post', 'work', 'normal', 'a@1', 0, 0, 0, '{"origin":"owner","hops":0}', '"LATE"', 'null')`);
+    await other.end();
+    await c.ended();
+    expect((await c.call("get_output", { agent_id: "a" })).data.text).toBe("heard it");
   });
 
   it("never have more in flight than the owner's budget has room for", async () => {

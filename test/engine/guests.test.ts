@@ -123,6 +123,17 @@ describe("a run's context", () => {
     expect((await w.result(joined)).execution_id).not.toBe(other.execution_id);
   });
 
+  it("is as it was when the run began, whatever its caller does with it afterwards", async () => {
+    const held = gate();
+    const w = await shop(inOrder(() => held.then(() => use(tool("who"))), "ok"));
+    const context = { user: "ann" };
+    const started = await w.start("support", "Hi", { context });
+    context.user = "bob";
+    held.open();
+    await w.result(started);
+    expect(w.model.last("boss").results).toEqual(['{"user":"ann"}']);
+  });
+
   it("is refused at once if it is too large, and so is a schema that makes no sense", async () => {
     const w = await shop("ok");
     await expect(w.start("support", "Hi", { context: "x".repeat(70_000) })).rejects.toThrow(/64 KiB/);

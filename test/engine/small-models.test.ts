@@ -153,8 +153,8 @@ describe("a model is told", () => {
     execSync("git init -qb topic . && touch draft.txt", { cwd: w.dir });
     await w.run("boss");
     const { heard, messages } = w.model.last("boss");
-    const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-    for (const part of ["January 2030", zone, "on topic", "?? draft.txt", "holds: draft.txt", "no sandbox"])
+    const zone = /GMT.*/.exec(new Date(2030, 0).toString())[0];
+    for (const part of ["Jan 07 2030", zone, "on topic", "?? draft.txt", "holds: draft.txt", "no sandbox"])
       expect(heard).toContain(part);
     expect(messages.map(({ role }) => role)).toEqual(["user", "assistant", "tool"]);
   });

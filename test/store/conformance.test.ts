@@ -5,7 +5,7 @@ import * as fileTasks from "../../src/store/file-tasks.ts";
 import { createStore } from "../../src/store/store.ts";
 import { systemClock } from "../../src/system/clock.ts";
 import { backendFor } from "../support/backend.ts";
-import { gate, range, tempFolder } from "../support/world.ts";
+import { gate, never, range, tempFolder } from "../support/world.ts";
 
 async function stores() {
   const backends = await backendFor(tempFolder(), inject("postgres"));
@@ -61,6 +61,26 @@ describe("a store", () => {
     expect(heard).toEqual(["a", "d", "A", "D"]);
     expect(await store.read((tx) => Promise.all([..."abcd"].map((name) => counters.get(tx, name))))).toEqual([
       1, 0, 0, 1,
+    ]);
+  });
+
+  it("blames a write that fails on its own transaction, also beside one that left a savepoint open", async () => {
+    const store = await open();
+    const twice = (tx) => tx.write("insert into counters values ('twice', 1)");
+    const results = await Promise.allSettled([
+      store.transact(async (tx) => {
+        const entered = gate();
+        void tx.savepoint(() => counters.next(tx, "kept").then(entered.open).then(never));
+        await entered;
+      }),
+      store.transact(async (tx) => {
+        for (const _ of range(2)) await twice(tx);
+        await tx.savepoint(() => counters.get(tx, "kept"));
+      }),
+    ]);
+    expect(results).toMatchObject([{ status: "fulfilled" }, { reason: { message: expect.stringMatching(/unique/i) } }]);
+    expect(await store.read((tx) => Promise.all(["kept", "twice"].map((name) => counters.get(tx, name))))).toEqual([
+      1, 0,
     ]);
   });
 

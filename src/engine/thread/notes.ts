@@ -21,17 +21,16 @@ export async function tell(tx: Tx, thread: Thread, notes: Notes): Promise<void> 
   }
 }
 
-let clockFace: Intl.DateTimeFormat | undefined;
-
 /** Between a call's result and the next reply it says nothing, unless it has not spoken for an hour. */
 export async function tellTime(tx: Tx, { id }: Execution, thread: Thread): Promise<void> {
   const last = thread.entries.at(-1);
   const told = thread.entries.findLast(({ body }) => body.kind === "note" && body.topic === "time");
   const isAtWork = last?.execution_id === id && last.body.kind !== "reply";
   if (told && isAtWork && tx.now - told.created_at < HOUR) return;
-  clockFace ??= new Intl.DateTimeFormat("en-GB", { dateStyle: "full", timeStyle: "short" });
-  const text = `It is ${clockFace.format(tx.now)}, in the owner's time zone, ${clockFace.resolvedOptions().timeZone}.`;
-  await tell(tx, thread, { time: text });
+  // `Intl` would take 15 ms to load.
+  const time = new Date(tx.now).toString().replace(/:\d\d GMT/, " GMT");
+  const { TZ } = process.env;
+  await tell(tx, thread, { time: `It is ${time}, in the owner's time zone${TZ ? `, ${TZ}` : ""}.` });
 }
 
 /** Says once, shortly before `max_turns`, that the end is near. */

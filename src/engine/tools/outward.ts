@@ -94,7 +94,7 @@ async function callTool(
   const context = {
     agentId: execution.agent_id,
     executionId: execution.id,
-    context: execution.context ?? undefined,
+    context: execution.context === null ? undefined : structuredClone(execution.context),
     signal,
     workspace: watched,
     maxChars,

@@ -1,11 +1,12 @@
 /**
  * The store on PostgreSQL. Statements are pipelined, so a transaction waits for the network only when it reads.
  *
- * Advisory locks are always taken in this order, and no row is written under two of them, so nothing deadlocks:
+ * Advisory locks are always taken in this order, and two trees never write one row under their own locks:
  * 1. the fleet's, which a transaction has either alone, or shared together with that of one tree;
  * 2. that of the shared rows, if it writes any;
  * 3. that of commits, for which it sends all that is left in one go, so that no round trip is made while it is held.
  */
+import pLimit from "p-limit";
 import pg from "pg";
 import type { Db } from "pg-boss";
 import { AtnError, StoreError } from "../../core/errors.ts";
@@ -82,21 +83,26 @@ export async function openPostgres(url: string, onNotice?: (text: string) => voi
     let writes: Promise<unknown> | undefined;
     let failure: unknown;
 
-    function query(text: string, values: Value[]): Promise<pg.QueryResult> {
+    function send(text: string, values: Value[]): Promise<pg.QueryResult> {
       // What is sent in one tick goes in one packet.
       const { stream } = client.connection;
       if (!stream.writableCorked) {
         stream.cork();
         process.nextTick(() => stream.uncork());
       }
-      // After a write has failed, the server says of each later statement only that the transaction is aborted.
-      return client
-        .query({ ...(values.length ? { ...prepared(text), values } : { text }), ...(isMigrating && NO_TIMEOUT) })
-        .catch((error) => rethrow(failure ?? error));
+      return client.query({
+        ...(values.length ? { ...prepared(text), values } : { text }),
+        ...(isMigrating && NO_TIMEOUT),
+      });
     }
 
+    // After a write has failed, the server says of each later statement only that the transaction is aborted.
+    const query = (text: string, values: Value[]) => send(text, values).catch((error) => rethrow(failure ?? error));
+
     async function write(text: string, ...values: Value[]): Promise<void> {
-      writes = query(text, values).catch((error) => (failure ??= error));
+      writes = send(text, values).catch((error) => {
+        failure ??= asFault(url, error);
+      });
     }
 
     return {
@@ -125,11 +131,12 @@ export async function openPostgres(url: string, onNotice?: (text: string) => voi
       if (isMigrating)
         await sql.write("set local statement_timeout = 0; set local idle_in_transaction_session_timeout = 0");
       if (writes) await (tree === undefined ? sql.run(LOCK.fleet) : sql.write(LOCK.tree, tree));
-      const { signals: sent, finish } = await body(sql);
+      const ending = await body(sql);
+      const { signals: sent, finish } = ending;
       await Promise.all([
         finish && tree !== undefined && sql.write(LOCK.commit),
         finish?.(),
-        signals.publish(sql, sent, !writes),
+        signals.publish(sql, ending, !writes),
         sql.run("commit"),
       ]);
       await sql.written();
@@ -142,8 +149,13 @@ export async function openPostgres(url: string, onNotice?: (text: string) => voi
     }
   }
 
+  // One connection is left for reads. The wait here has no limit, where the pool's has that of connecting.
+  const writers = pLimit(MOST_CONNECTIONS - 1);
   const queueOf = ({ writes, tree }: Scope) => (writes ? `write ${tree ?? ""}` : "read");
-  const { transact, read, lastEventId, drained } = batched(session, queueOf);
+  const { transact, read, lastEventId, drained } = batched(
+    (scope, body) => (scope.writes ? writers(session, scope, body) : session(scope, body)),
+    queueOf,
+  );
 
   async function close(): Promise<void> {
     await unlisten?.();

@@ -1,4 +1,5 @@
 /** Signals reach this process's listeners at once, and other nodes' by NOTIFY. */
+import type { Ending } from "../batch.ts";
 import type { Signal, Sql } from "../store.ts";
 
 export const CHANNEL = "atn";
@@ -10,7 +11,7 @@ const GATHER_MS = 50;
 export function createSignals(flush: () => Promise<unknown>) {
   const self = crypto.randomUUID();
   const listeners = new Set<(signal: Signal) => void>();
-  const outbox: Signal[] = [];
+  let outbox: Signal[] = [];
   let isGathering = false;
   let serial = 0;
 
@@ -37,11 +38,14 @@ export function createSignals(flush: () => Promise<unknown>) {
     },
 
     /**
-     * A file task is for the node whose transaction called for it, since files are each node's own. Live text goes
-     * only with reads, which take turns, so that it keeps its order.
+     * A file task is for the node whose transaction called for it, since files are each node's own. To keep its order,
+     * live text goes with reads, which take turns, or with its own execution's next events.
      */
-    publish(sql: Sql, signals: Signal[], isRead: boolean): Promise<unknown> {
-      const texts = [...(isRead ? outbox.splice(0) : []), ...signals]
+    publish(sql: Sql, { signals, executions }: Ending, isRead: boolean): Promise<unknown> {
+      const goes = (signal: Signal) => isRead || (signal.type === "live" && executions.has(signal.event.execution_id));
+      const gathered = outbox.filter(goes);
+      outbox = outbox.filter((signal) => !goes(signal));
+      const texts = [...gathered, ...signals]
         .filter(({ type }) => type !== "file_tasks")
         .map((signal) => JSON.stringify(signal));
       // The serial keeps PostgreSQL from folding two that are alike into one.
