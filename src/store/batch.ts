@@ -159,7 +159,10 @@ function transaction(sql: Connection, kept: Kept): Transaction {
         // A fault has already undone the whole transaction.
         if (error instanceof StoreError) throw error;
         await sql.written().catch(() => {});
-        await sql.run(`rollback to ${name}`);
+        // It was never made if an earlier write had failed, and the savepoint around it then undoes that.
+        await sql
+          .run(`rollback to ${name}`)
+          .catch((fault) => Promise.reject(fault instanceof StoreError ? fault : error));
         await sql.write(`release ${name}`);
         sql.known.clear();
         for (const [at, list] of lists.entries()) list.length = lengths[at] as number;

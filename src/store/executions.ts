@@ -10,7 +10,7 @@ import { hold } from "./trees.ts";
 type Row<Whole extends Execution> = Omit<Whole, "definition"> & { definition: string };
 
 const COLUMNS: Columns<Row<Execution>> = {
-  keeps: ({ output }) => output === null,
+  keeps: ({ output }) => !output,
   json: ["authors", "place", "lineage", "payers", "limits", "provenance", "progress", "context", "output", "error"],
   flags: ["attended", "used_model", "pooled"],
 };

@@ -19,6 +19,8 @@ const MOST_KNOWN = 10_000;
 interface Prepared {
   statement: StatementSync;
   columns: string[];
+  /** V8 keeps a copy of this in its fast form, where it turns an object that is built key by key into a hash table. */
+  blank: Record<string, unknown>;
 }
 
 export interface SqliteOptions {
@@ -55,7 +57,8 @@ async function connect(path: string, { busyMs = 5000, onNotice }: SqliteOptions,
       // SQLite plans many statements afresh whenever a bare value is bound, at twenty times the cost of running them.
       const statement = db.prepare(text.replaceAll("?", "ifnull(?, null)"));
       statement.setReturnArrays(true);
-      known = { statement, columns: statement.columns().map(({ name }) => name) };
+      const columns = statement.columns().map(({ name }) => name);
+      known = { statement, columns, blank: JSON.parse(`{${columns.map((name) => `${JSON.stringify(name)}:null`)}}`) };
       statements.set(text, known);
     }
     return known;
@@ -63,9 +66,9 @@ async function connect(path: string, { busyMs = 5000, onNotice }: SqliteOptions,
 
   /** Objects that are built here cost a third of those that the driver builds. */
   function select(text: string, values: Value[]): object[] {
-    const { statement, columns } = prepared(text);
+    const { statement, columns, blank } = prepared(text);
     return (statement.all(...values) as unknown as Value[][]).map((cells) => {
-      const row: Record<string, unknown> = {};
+      const row = { ...blank };
       for (let at = 0; at < columns.length; at++) row[columns[at] as string] = cells[at];
       return row;
     });

@@ -6,7 +6,7 @@ export interface Table<Row> {
   /** `clause` is all that follows the table's name. */
   select(sql: Sql, clause: string, ...values: Value[]): Promise<Row[]>;
   first(sql: Sql, clause: string, ...values: Value[]): Promise<Row | undefined>;
-  /** Remembers the row. So whatever writes to such a table without its `Table` must clear `known`. */
+  /** Remembers the row, which must not be changed. Whatever writes to such a table without its `Table` must clear `known`. */
   find(sql: Sql, id: string): Promise<Row | undefined>;
   insert(sql: Sql, row: Row): Promise<void>;
   delete(sql: Sql, id: string): Promise<void>;
@@ -18,8 +18,8 @@ export interface Table<Row> {
 export interface Columns<Row> {
   json?: (keyof Row & string)[];
   flags?: (keyof Row & string)[];
-  /** Whether a row is small enough to be remembered. */
-  keeps?(row: Row): boolean;
+  /** Whether a row, or one with these changes, is small enough to be remembered. */
+  keeps?(row: Partial<Row>): boolean;
 }
 
 /** Rows as records. Free text goes in `json` columns too, since PostgreSQL takes no NUL in plain text. */
@@ -66,7 +66,7 @@ export function table<Row extends object>(
     async find(sql, id) {
       const row = sql.known?.get(keyOf(id)) ?? (await select(sql, "where id = ?", id))[0];
       if (row && keeps(row as Row)) sql.known?.set(keyOf(id), row);
-      return row && ({ ...row } as Row);
+      return row as Row | undefined;
     },
     async insert(sql, row) {
       const values = encode(row);
@@ -80,7 +80,7 @@ export function table<Row extends object>(
       const values = encode(changes);
       await sql.write(change(changes), ...values, id);
       const known = sql.known?.get(keyOf(id));
-      if (known && keeps({ ...known, ...changes } as Row)) Object.assign(known, asStored(changes, values));
+      if (known && keeps(changes)) sql.known?.set(keyOf(id), { ...known, ...asStored(changes, values) });
       else sql.known?.delete(keyOf(id));
     },
     async delete(sql, id) {

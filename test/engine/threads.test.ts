@@ -31,7 +31,7 @@ describe("a conversation", () => {
     await w.run("boss", "Which colour?");
     const [first, second] = w.model.requests;
     expect([second.system, second.tools, second.messages[0]]).toEqual([first.system, first.tools, first.messages[0]]);
-    expect(second.messages.at(-1).text).toMatch(/8 January 2030/);
+    expect(second.messages.at(-1).text).toMatch(/Jan 08 2030/);
 
     const { archived } = await w.call("reset_conversation", { agent_id: "boss" });
     await w.run("boss", "Which colour?");

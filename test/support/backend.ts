@@ -15,6 +15,8 @@ export function cuttable({ database, ...rest }: any) {
     commits: 0,
     /** Transactions and reads that have not ended. */
     busy: 0,
+    /** Takes a turn at the database, and is not counted. */
+    pass: () => database.read(async () => {}),
     /** Called before each transaction that writes, with its number. */
     onCommit: (_: number) => {},
     cut() {

@@ -60,7 +60,7 @@ export async function world({ agents = {}, roles = {}, config = {}, provider = {
     /** Resolves once the store has been left alone for a few turns of the event loop. */
     async quiet() {
       for (let calm = 0, last; calm < 4; await nextTick()) {
-        await w.backend.database.read(async () => {});
+        await w.backend.pass();
         const now = `${model.requests.length} ${w.backend.commits}`;
         calm = now === last && !w.backend.busy && !(await w.backend.hasWakes?.()) ? calm + 1 : 0;
         last = now;

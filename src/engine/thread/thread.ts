@@ -60,8 +60,7 @@ export async function openThread(tx: Tx, execution: Link, conversation: string):
     counted = undefined;
     Object.assign(thread, { entries: [], turns: [], bytes: 0, reply: undefined, unanswered: [] });
     Object.assign(thread, { callIds: new Set(), notes: new Map() });
-    for (const entry of withoutRefusals(await entries.current(tx, conversation)))
-      take(attachmentsOf(entry.body).length ? await filledIn(tx, entry) : entry);
+    for (const entry of withoutRefusals(await entries.current(tx, conversation))) take(await filledIn(tx, entry));
   }
 
   const thread = {
@@ -82,5 +81,6 @@ export async function openThread(tx: Tx, execution: Link, conversation: string):
 }
 
 async function filledIn(tx: Tx, entry: Entry): Promise<Entry> {
+  if (!attachmentsOf(entry.body).length) return entry;
   return { ...entry, body: await attachments.filledIn(tx, entry.body) };
 }
