@@ -9,6 +9,7 @@ import * as executions from "../store/executions.ts";
 import type { Store, Tx } from "../store/store.ts";
 import type { Tool } from "../tools/tool.ts";
 import type { Traffic } from "./models/traffic.ts";
+import type { KeptThreads } from "./thread/kept.ts";
 
 /** What executions act on. */
 export interface World {
@@ -32,6 +33,7 @@ export interface WorkerContext extends World {
   /** Aborted when the execution ends, the worker lets go or the host stops. */
   signal: AbortSignal;
   traffic: Traffic;
+  threads: KeptThreads;
   /** Whether somebody could answer a request for approval. */
   canAsk(): boolean;
   /**
@@ -43,7 +45,7 @@ export interface WorkerContext extends World {
    * For something that is safe to repeat and usually quick. If it is done within a few milliseconds, the transaction
    * goes on, which saves a commit. If not, `beforeCommit` runs, and the rest is as with `outside`.
    */
-  briefly<Result>(work: () => Promise<Result>, beforeCommit: () => Promise<void>): Promise<Result>;
+  briefly<Result>(work: () => Promise<Result>, beforeCommit?: () => Promise<void>): Promise<Result>;
   /**
    * Does work that may reach other trees. In a cluster, if it does, that work is undone, what came before it is
    * committed, and it is done again in a transaction that runs alone.

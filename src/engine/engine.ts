@@ -10,8 +10,9 @@ import * as timers from "../store/timers.ts";
 import { sleep } from "../system/clock.ts";
 import type { World } from "./context.ts";
 import { createTraffic } from "./models/traffic.ts";
+import { keptThreads } from "./thread/kept.ts";
 import { startTimers } from "./timers.ts";
-import { claim, drive } from "./worker.ts";
+import { drive } from "./worker.ts";
 import { dropScratchIfFinished } from "./workspace.ts";
 
 export interface EngineOptions {
@@ -36,6 +37,7 @@ export async function startEngine(world: World, { daemon, canAsk, onFault }: Eng
   const { store } = world;
   const { clock } = store.settings;
   const traffic = createTraffic(clock);
+  const threads = keptThreads();
   const workers = new Map<string, AbortController>();
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
@@ -53,11 +55,7 @@ export async function startEngine(world: World, { daemon, canAsk, onFault }: Eng
     workers.set(id, controller);
     lease?.lost.addEventListener("abort", () => controller.abort(LET_GO), { signal });
     try {
-      const execution = await store.transact(
-        async (tx) => (!lease || (await lease.isHeld(tx)) ? claim(tx, id) : undefined),
-        agentIdOf(id),
-      );
-      if (execution) await drive({ ...world, signal, traffic, canAsk, onFault }, execution);
+      await drive({ ...world, signal, traffic, threads, canAsk, onFault }, id, lease);
     } finally {
       controller.abort(LET_GO);
     }

@@ -99,6 +99,8 @@ async function endTurn(worker: WorkerContext, task: Task, loop: Loop, reply: Rep
   if (await hasMail()) return undefined;
   if (listens && (await follows.isHeld(worker.tx, worker.execution.id))) {
     await planCheckIn(worker.tx, worker.execution);
+    const { tx, execution, threads } = worker;
+    tx.afterCommit(() => threads.keep(execution, task.conversation, thread));
     await worker.wait("children");
   }
 
@@ -136,11 +138,11 @@ async function prepare(worker: WorkerContext, task: Task): Promise<Loop> {
   const { id, parent_id } = await agents.get(tx, execution.agent_id);
   const grant = await grantOf(tx, execution, fields.tools);
   const pipelines = grant.tools.some((name) => name.startsWith("pipeline_")) ? await agents.exposed(tx) : [];
-  const thread = await openThread(tx, execution, conversation);
+  const thread = worker.threads.take(execution, conversation) ?? (await openThread(tx, execution, conversation));
   if (!thread.entries.length) await task.open(thread);
   const stopped = await stoppedChildren(tx, execution, thread);
 
-  const { loop, setup } = await worker.outside(async () => {
+  const { loop, setup } = await worker.briefly(async () => {
     const chain = await worker.providers.chain(fields);
     const workspace = await prepareWorkspace(worker, grant);
     const toolbox = withSearch(worker, await openToolbox(worker, grant, pipelines), chain);

@@ -1,16 +1,14 @@
-/** Runs an execution's code as a series of transactions, with a commit at each `outside`. */
-import { OWNER } from "../core/definition.ts";
 import { StoreError } from "../core/errors.ts";
-import { backOff } from "../core/lifecycle.ts";
+import { agentIdOf, backOff } from "../core/lifecycle.ts";
 import type { Execution } from "../core/records.ts";
 import * as executions from "../store/executions.ts";
 import type { Tx } from "../store/store.ts";
-import { hold, OutsideTree } from "../store/trees.ts";
+import { OutsideTree } from "../store/trees.ts";
 import { wait } from "../supervisor/status.ts";
 import { sleep } from "../system/clock.ts";
 import { saveProgress, type WorkerContext, type World } from "./context.ts";
 
-export interface WorkerParts extends World, Pick<WorkerContext, "signal" | "traffic" | "canAsk"> {
+export interface WorkerParts extends World, Pick<WorkerContext, "signal" | "traffic" | "threads" | "canAsk"> {
   /** Hears of the store's faults that are waited out. */
   onFault(error: StoreError): void;
 }
@@ -38,13 +36,20 @@ function isDoneWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
   });
 }
 
+/**
+ * Gives the execution that a transaction is to work on, or nothing if this worker may not. It can be called again if
+ * that transaction is undone.
+ */
+export type Take = (tx: Tx) => Promise<Execution | undefined>;
+
 export async function inTransactions(
   parts: WorkerParts,
-  claimed: Execution,
+  id: string,
+  take: Take,
   code: (worker: WorkerContext) => Promise<void>,
 ): Promise<void> {
   let open: Tx | undefined;
-  let execution = claimed;
+  let execution: Execution;
   /** Settles when the open transaction is to end: with the next break, or with nothing if the code is done. */
   let reached = Promise.withResolvers<Break | undefined>();
 
@@ -80,7 +85,7 @@ export async function inTransactions(
       // Nothing is saved where others share the commit, and they would have to wait.
       if (worker.tx.isAlone && (await isDoneWithin(working, BRIEF_MS))) return working;
       working.catch(() => {});
-      await beforeCommit();
+      await beforeCommit?.();
       return worker.outside(() => working);
     },
     async anywhere(work) {
@@ -97,7 +102,7 @@ export async function inTransactions(
     },
     async checkpoint() {
       // A tool can end its own caller, by killing the agent that it works for.
-      if (!(await executions.findOpen(worker.tx, claimed.id))) return stop();
+      if (!(await executions.findOpen(worker.tx, id))) return stop();
       if (parts.signal.aborted) return suspend();
     },
     async wait(reason, progress) {
@@ -116,15 +121,13 @@ export async function inTransactions(
 
   /** All of this can be done again, up to where the code goes on. */
   async function begin(tx: Tx): Promise<Execution | undefined> {
-    const payers = claimed.payers.filter((id) => id !== OWNER);
-    const [found] = await Promise.all([executions.findOpen(tx, claimed.id), hold(tx, ...payers)]);
+    const found = await take(tx);
     await first?.(tx);
-    // It has ended, or another worker has taken it on.
-    return found?.epoch === claimed.epoch ? found : undefined;
+    return found;
   }
 
   for (;;) {
-    next = await transact(parts, next?.alone ? undefined : claimed.agent_id, begin, (tx, found) => {
+    next = await transact(parts, next?.alone ? undefined : agentIdOf(id), begin, (tx, found) => {
       [open, execution, reached] = [tx, found, Promise.withResolvers()];
       resume();
       return reached.promise;

@@ -1,12 +1,14 @@
-/** Takes an execution on, and runs it until it ends or waits. Recovery is these same two functions, called again. */
+/** Takes an execution on, and runs it until it ends or waits. Recovery is the same function, called again. */
+import { OWNER } from "../core/definition.ts";
 import { isRefusal, messageOf, StoreError } from "../core/errors.ts";
 import { activityOf, restartAfter } from "../core/lifecycle.ts";
 import type { Execution } from "../core/records.ts";
 import { emit } from "../store/events.ts";
 import * as executions from "../store/executions.ts";
 import * as spend from "../store/spend.ts";
-import type { Tx } from "../store/store.ts";
+import type { Lease, Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
+import { hold } from "../store/trees.ts";
 import { admit } from "../supervisor/admit.ts";
 import { close } from "../supervisor/close.ts";
 import { wait } from "../supervisor/status.ts";
@@ -19,7 +21,7 @@ import { inTransactions, type WorkerParts } from "./transactions.ts";
 const MOST_CRASHES = 3;
 
 /** Makes this worker the only one that may commit. Returns nothing if the execution has nothing to do now. */
-export async function claim(tx: Tx, id: string): Promise<Execution | undefined> {
+async function claim(tx: Tx, id: string): Promise<Execution | undefined> {
   const found = await executions.findOpen(tx, id);
   // The provider may have billed a call that we never saw end.
   const reservation = found?.status === "queued" ? undefined : await spend.reservationOf(tx, id);
@@ -46,21 +48,40 @@ export async function claim(tx: Tx, id: string): Promise<Execution | undefined> 
 }
 
 /** Throws only a fault of the store. */
-export async function drive(parts: WorkerParts, claimed: Execution): Promise<void> {
-  const run = claimed.definition.mode === "pipeline" ? runPipeline : runCognitive;
+export async function drive(parts: WorkerParts, id: string, lease?: Lease): Promise<void> {
+  let claimed: Execution | undefined;
+
+  async function take(tx: Tx): Promise<Execution | undefined> {
+    if (claimed) {
+      const [found] = await Promise.all([executions.findOpen(tx, id), holdPayers(tx, claimed)]);
+      // It may have ended, or another worker may have taken it on.
+      return found?.epoch === claimed.epoch ? found : undefined;
+    }
+    const found = !lease || (await lease.isHeld(tx)) ? await claim(tx, id) : undefined;
+    if (found) await holdPayers(tx, found);
+    tx.afterCommit(() => (claimed = found));
+    return found;
+  }
+
   const failWith = (error: unknown) => (worker: WorkerContext) =>
     worker.anywhere(() => fail(worker.tx, worker.execution, error));
-  try {
+
+  async function run(worker: WorkerContext): Promise<void> {
+    const work = worker.execution.definition.mode === "pipeline" ? runPipeline : runCognitive;
     // A refusal fails the execution, and keeps what was written before it.
-    await inTransactions(parts, claimed, (worker) =>
-      run(worker).catch((error) => (isRefusal(error) ? failWith(error)(worker) : Promise.reject(error))),
-    );
+    await work(worker).catch((error) => (isRefusal(error) ? failWith(error)(worker) : Promise.reject(error)));
+  }
+
+  try {
+    await inTransactions(parts, id, take, run);
   } catch (error) {
     if (error instanceof StoreError) throw error;
     // Any other error has undone its transaction.
-    await inTransactions(parts, claimed, failWith(error));
+    await inTransactions(parts, id, take, failWith(error));
   }
 }
+
+const holdPayers = (tx: Tx, { payers }: Execution) => hold(tx, ...payers.filter((payer) => payer !== OWNER));
 
 async function fail(tx: Tx, execution: Execution, cause: unknown): Promise<void> {
   const { definition, progress } = execution;

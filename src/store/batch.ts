@@ -54,13 +54,14 @@ export function batched(session: Session, queueOf: (scope: Scope) => string = ()
 
   async function commit(jobs: Job[]): Promise<void> {
     const kept: Kept = { events: [], statements: [], checks: [], signals: [], hooks: [] };
+    const writers = jobs.filter((job) => job.writes).length;
     let newest = 0;
     try {
-      await session({ writes: jobs.some((job) => job.writes), tree: jobs[0]?.tree }, async (sql) => {
+      await session({ writes: writers > 0, tree: jobs[0]?.tree }, async (sql) => {
         const tx = transaction(sql, kept);
         for (const { work, tree, resolve, reject } of jobs) {
           try {
-            const value = await tx.savepoint(() => work({ ...tx, tree, isAlone: jobs.length === 1 }));
+            const value = await tx.savepoint(() => work({ ...tx, tree, isAlone: writers === 1 }));
             kept.hooks.push(() => resolve(value));
           } catch (error) {
             if (error instanceof StoreError) throw error;

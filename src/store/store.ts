@@ -34,7 +34,7 @@ export type Signal =
 export interface Transaction extends Sql {
   /** The one tree that it may write to, while others write to theirs. With none, it runs alone. See `trees.ts`. */
   tree: string | undefined;
-  /** No other shares its commit. */
+  /** No other writer shares its commit. */
   isAlone: boolean;
   /** Waits for its turn at the rows that belong to no tree, such as the owner's inbox, and keeps that to its end. */
   lockShared(): Promise<unknown>;
