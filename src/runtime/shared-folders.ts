@@ -8,10 +8,16 @@ import * as folders from "../store/folders.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { NO_TREE } from "../store/trees.ts";
 
+const RECHECK_MS = 1000;
+const MOST_REMEMBERED = 1000;
+
 export function onSharedFolders(sandbox: Sandbox, store: Store, node: string): Sandbox {
-  const { home } = store.settings;
+  const { home, clock } = store.settings;
+  /** When each folder was last found fit to read. An agent reads many files in a row, and each check is a round trip. */
+  const passed = new Map<string, number>();
 
   async function check(root: string, writes: boolean): Promise<void> {
+    if (!writes && Math.abs(clock.now() - (passed.get(root) ?? 0)) < RECHECK_MS) return;
     const path = storedPath(root, home);
     if (writes && path !== root) await mkdir(root, { recursive: true });
     // A network file system gives every client the same inode number. A copy has another.
@@ -28,7 +34,10 @@ export function onSharedFolders(sandbox: Sandbox, store: Store, node: string): S
         `On ${node}, the workspace ${path} is not the folder that ${known.node} has worked in. ${advice}`,
       );
     }
-    if ((await store.read(isKnown)) || !writes || !inode) return;
+    const isSame = await store.read(isKnown);
+    if (passed.size >= MOST_REMEMBERED) passed.clear();
+    passed.set(root, clock.now());
+    if (isSame || !writes || !inode) return;
     await store.transact(async (tx) => (await isKnown(tx)) || folders.set(tx, { path, inode, node }), NO_TREE);
   }
 
