@@ -8,13 +8,13 @@ import { createSecrets } from "../../dist/core/secrets.js";
 import { inboxMessageOf } from "../../dist/core/transcript.js";
 import { readConfig } from "../../dist/definitions/config.js";
 import { createAgent } from "../../dist/operations/create-agent.js";
-import { admit } from "../../dist/supervisor/admit.js";
-import { close } from "../../dist/supervisor/close.js";
 import { openBackend } from "../../dist/runtime/backend.js";
 import * as entries from "../../dist/store/entries.js";
 import * as executions from "../../dist/store/executions.js";
 import * as messages from "../../dist/store/messages.js";
 import { createStore } from "../../dist/store/store.js";
+import { admit } from "../../dist/supervisor/admit.js";
+import { close } from "../../dist/supervisor/close.js";
 import { systemClock } from "../../dist/system/clock.js";
 
 const IN_A_COMMIT = 1000;
