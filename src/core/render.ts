@@ -15,6 +15,12 @@ function note(text: string): string {
   return `<atn>\n${defused(text)}\n</atn>`;
 }
 
+/** Two texts in one turn. Notes that follow each other share their tag, since a small model copies a pattern. */
+export function joined(first: string, second: string): string {
+  const areNotes = first.endsWith("\n</atn>") && second.startsWith("<atn>\n");
+  return areNotes ? `${first.slice(0, -"</atn>".length)}${second.slice("<atn>".length)}` : `${first}\n\n${second}`;
+}
+
 /** What a message says, as plain text. */
 export function messageText({
   kind,

@@ -5,7 +5,7 @@ import type { Part, StopReason, Tokens, ToolResult, Turn } from "./conversation.
 import type { Step } from "./definition.ts";
 import { OWNER } from "./definition.ts";
 import { type Attachment, type Message, type Output, SOURCES } from "./records.ts";
-import { mediaOf, userText } from "./render.ts";
+import { joined, mediaOf, userText } from "./render.ts";
 import type { Repairs } from "./repairs.ts";
 
 /** A message as its reader gets it. */
@@ -105,7 +105,7 @@ export function appendTurn(turns: Turn[], body: EntryBody): void {
     const before = last?.role === "user" ? last : undefined;
     const media = [...(before?.media ?? []), ...mediaOf(attachmentsOf(body))];
     if (before) turns.pop();
-    turns.push({ role: "user", text: before ? `${before.text}\n\n${text}` : text, ...(media.length > 0 && { media }) });
+    turns.push({ role: "user", text: before ? joined(before.text, text) : text, ...(media.length > 0 && { media }) });
   } else if (body.kind === "result") {
     if (last?.role === "tool") turns[turns.length - 1] = { role: "tool", results: [...last.results, body.result] };
     else turns.push({ role: "tool", results: [body.result] });

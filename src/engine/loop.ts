@@ -16,7 +16,7 @@ import { prompt } from "../system/package.ts";
 import { saveProgress, type WorkerContext } from "./context.ts";
 import { planCheckIn } from "./heartbeat.ts";
 import { callModel } from "./models/caller.ts";
-import { printedCall } from "./thread/printed-calls.ts";
+import { imitation, printedCall } from "./thread/printed-calls.ts";
 import { requestsOn } from "./thread/requests.ts";
 import { answerIn, type Check, lastWords, outOfTurns, timesTold, unfinished, valueIn } from "./thread/settle.ts";
 import { stoppedChildren, surroundings } from "./thread/surroundings.ts";
@@ -94,7 +94,9 @@ async function endTurn(worker: WorkerContext, task: Task, loop: Loop, reply: Rep
   const recent = isCompacted
     ? await entries.page(worker.tx, "conversation", task.conversation, { limit: 50 })
     : thread.entries;
-  const goOn = unfinished(reply, recent) ?? (check ? undefined : printedCall(recent, toolbox.specs));
+  const goOn =
+    unfinished(reply, recent) ??
+    (check ? undefined : (printedCall(recent, toolbox.specs) ?? imitation(recent, toolbox.specs)));
   if (goOn) return tell(goOn);
   if (await hasMail()) return undefined;
   if (listens && (await follows.isHeld(worker.tx, worker.execution.id))) {

@@ -19,7 +19,7 @@ export const readFile: Tool = defineTool({
   name: "read_file",
   description: "Read a text file or PDF, each line after its number and a tab, or see an image.",
   input: z.object({
-    path: z.string().min(1).describe("Absolute, or relative to the workspace"),
+    path: z.string().min(1).describe("Relative to the workspace, or absolute"),
     offset: z.int().min(0).optional().describe("First line, from 1"),
     limit: z.int().min(1).optional().describe(`Lines; default ${DEFAULT_LINES}`),
     column: z.int().min(0).optional().describe("Where to resume a cut line"),

@@ -10,8 +10,10 @@ const MOST_REMINDERS = 2;
 const MOST_CHARS = 100_000;
 /** The ways in which models' templates begin a call, each followed closely by the tool's name. */
 const MARK =
-  /<(?:tool_call|function_call|tools?>|function=|invoke name=|\|python_tag\||\|tool_call|｜tool▁call)|\[TOOL_CALLS\]|^\[call\]/gm;
+  /<(?:tool[ _-]?call|function[ _-]?call|tools?>|(?:tool|function)(?:=| name=)|invoke name=|\|python_tag\||\|tool_call|｜tool▁call)|\[TOOL_CALLS\]|^\[call\]/gm;
 const TAGS = /<\/?(?:tool_call|function_call|tools?)>|```\w*/;
+/** JSON that is printed over several lines, or else one line. */
+const OBJECTS = /^\{\n(?:[ \t].*\n)+\}$|^.+$/gm;
 /** A call that begins a line within so many characters of a reply's start is no mere example. */
 const OPENING = /^(?:.{0,300}?\n)??\s*(?:<(?:tool_call|function_call|tools?)>|(?:```\w*\s*)?\[?\s*\{)/s;
 
@@ -25,6 +27,12 @@ export function printedCall(entries: Entry[], tools: readonly ToolSpec[]): strin
   if (told < MOST_REMINDERS) return prompt("printed-call");
   const advice = "Check that its server reads this model's tool calls, or use another model.";
   throw new AtnError("refused", `The model keeps writing its tool calls as text. ${advice} It wrote: ${glimpse(text)}`);
+}
+
+/** What to tell, once, a model that has gone on in the form of what it was sent, and made up the next message. */
+export function imitation(entries: Entry[], tools: readonly ToolSpec[]): string | undefined {
+  const isImitated = tools.length > 0 && /^<(atn>|message from=)/.test(answerIn(entries));
+  return isImitated && !timesTold(entries, prompt("imitation")) ? prompt("imitation") : undefined;
 }
 
 function isMarked(text: string, tools: readonly ToolSpec[]): boolean {
@@ -56,13 +64,13 @@ function openingCalls(text: string, tools: readonly ToolSpec[]): ToolCall[] {
   return opening && !/```.*</s.test(opening) ? printedIn(text, tools) : [];
 }
 
-/** Between tags or fences stands one call, or one on each line. */
+/** Between tags or fences stands one call, or several among other lines. */
 function printedIn(text: string, tools: readonly ToolSpec[]): ToolCall[] {
   return head(text, MOST_CHARS)
     .split(TAGS)
     .flatMap((piece) => {
       const whole = callsIn(piece, tools);
-      return whole.length ? whole : piece.split("\n").flatMap((line) => callsIn(line, tools));
+      return whole.length ? whole : (piece.match(OBJECTS) ?? []).flatMap((json) => callsIn(json, tools));
     });
 }
 

@@ -36,7 +36,7 @@ export function unfinished({ stop, parts, model }: Reply, entries: Entry[]): str
   if (pieces(entries).length <= MOST_CONTINUATIONS) return prompt("continue");
   throw new AtnError(
     "refused",
-    `The reply was cut off at the output cap ${MOST_CONTINUATIONS + 1} times. Raise max_tokens.`,
+    `The reply was cut off at the output cap ${MOST_CONTINUATIONS + 1} times. Raise max_tokens, unless the model is going round in circles. It ended: ${glimpse(textOf(parts).slice(-200))}`,
   );
 }
 

@@ -42,7 +42,7 @@ export async function surroundings(
   const place = [
     identity,
     hasFiles &&
-      `Your workspace is ${workspace.root}, on ${type() === "Darwin" ? "macOS" : type()} (${machine()}). Paths start from there.`,
+      `Your workspace is ${workspace.root}, on ${type() === "Darwin" ? "macOS" : type()} (${machine()}). Give paths relative to it.`,
     hasFiles && execution.place.base && `It is a git worktree on the branch ${branch}. Commit your work there.`,
     toolbox.has("bash") && aboutSandbox(store.settings.config.sandbox, grant),
   ];
