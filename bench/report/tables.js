@@ -90,7 +90,7 @@ function onNodes({ trees, children, turns, max_concurrent, latency_ms: [least, m
   ].map(([title, key, unit]) => [title, ...Object.values(nodes).map((figures) => spread(figures[key], unit))]);
   return paragraphs(
     `**${title}.** A parent starts ${children} children of ${turns} turns each. ` +
-      `A model call takes about ${time((least + most) / 2)}, and each node has \`max_concurrent: ${max_concurrent}\`.`,
+      `A model call takes about ${(least + most) / 2} ms, and each node has \`max_concurrent: ${max_concurrent}\`.`,
     table(["", ...Object.keys(nodes).map((n) => (n === "1" ? "1 node" : `${n} nodes`))], rows),
   );
 }
