@@ -35,7 +35,11 @@ export default defineConfig({
     outDir: "dist/cli",
     license: { fileName: "licenses.md" },
     rolldownOptions: {
-      input: { main: "src/cli/main.ts", "thread-jobs": "src/tools/thread-jobs.ts" },
+      input: {
+        main: "src/cli/main.ts",
+        "thread-jobs": "src/tools/thread-jobs.ts",
+        "script-thread": "src/engine/workflows/script-thread.ts",
+      },
       output: { chunkFileNames: "[name]-[hash].js", codeSplitting: { groups } },
       // An import() that gains nothing here still does in the library, which is not bundled.
       checks: { ineffectiveDynamicImport: false },

@@ -29,6 +29,8 @@ export function detailOf({ type, data, agent_id }: AtnEvent): string {
       return [stepText(data), data.preview].filter(Boolean).join(": ");
     case "step.failed":
       return `${stepText(data)}: ${data.error}`;
+    case "script.logged":
+      return data.text;
     case "model.completed": {
       const cost = spent({ total_tokens: data.tokens.input + data.tokens.output, cost_usd: data.cost_usd ?? 0 });
       return `${data.provider}:${data.model} ${cost}`;

@@ -1,6 +1,6 @@
 /** Authority only narrows. `narrow` says what an agent may do, at its creation, at each update and at every call. */
 import { type Limit, limitsIn, nameOf } from "./budget.ts";
-import type { Definition } from "./definition.ts";
+import { type Definition, hasCodeStep } from "./definition.ts";
 import { expand, stepTools } from "./toolsets.ts";
 
 export interface Authority {
@@ -21,7 +21,8 @@ export interface ToolIdentity {
 /** What a definition asks for its models. `connectors` are the ids that are configured. */
 export function askedBy(definition: Definition, connectors: string[]): Authority {
   const { steps, agent_type, connector_ids = connectors, network = [] } = definition;
-  const names = steps?.flatMap((step) => (step.type === "cognitive" ? stepTools(step.config) : [])) ?? definition.tools;
+  const ofSteps = steps?.flatMap((step) => (step.type === "cognitive" ? stepTools(step.config) : [])) ?? [];
+  const names = !steps || hasCodeStep(definition) ? [...definition.tools, ...ofSteps] : ofSteps;
   return {
     tools: expand(names, connector_ids),
     network,
@@ -66,6 +67,7 @@ export const STEP_COUNTS_AS = {
   message: "post_message",
   pull: "get_output",
   collect: "get_output",
+  code: "create_agent",
 } as const;
 
 /** What a definition asks for beyond its author's authority and budgets, in words. */

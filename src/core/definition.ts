@@ -79,6 +79,7 @@ export const Step = z.discriminatedUnion("type", [
     "collect",
     z.strictObject({ from_step: z.union([z.number().int().min(0), z.string()]), timeout: Duration.optional() }),
   ),
+  step("code", z.strictObject({ source: z.string().min(1) })),
 ]);
 export type Step = z.infer<typeof Step>;
 export type StepConfig<Type extends Step["type"]> = Extract<Step, { type: Type }>["config"];
@@ -150,6 +151,10 @@ export function stepIndex(steps: Step[], nameOrIndex: string | number): number {
   return typeof nameOrIndex === "number" ? nameOrIndex : steps.findIndex(({ name }) => name === nameOrIndex);
 }
 
+export function hasCodeStep({ steps = [] }: Pick<Spec, "steps">): boolean {
+  return steps.some(({ type }) => type === "code");
+}
+
 export function heartbeatOf(heartbeat: NonNullable<Spec["heartbeat"]>) {
   const given = typeof heartbeat === "object" ? heartbeat : { interval: heartbeat };
   const { interval = "5m", on_complete = "notify_parent", wake = "busy" } = given;
@@ -178,6 +183,7 @@ export function resolve(id: string, spec: Spec, files: PromptFiles): Definition 
     notify_parent: spec.notify_parent ?? true,
     system_prompt: spec.system_prompt && read(spec.system_prompt),
     steps: spec.steps?.map((step) => {
+      if (step.type === "code") return { ...step, config: { source: read(step.config.source) } };
       if (step.type !== "cognitive") return step;
       const { prompt, system } = step.config;
       return { ...step, config: { ...step.config, prompt: read(prompt), system: system && read(system) } };

@@ -47,6 +47,8 @@ export interface StoredEventData {
   "step.started": OfStep;
   "step.completed": OfStep & { preview: string };
   "step.failed": OfStep & { error: string };
+  "script.logged": { text: string };
+  "script.progress": { running: number; completed: number; failed: number; cpu_ms: number };
   "model.completed": OfModel & {
     stop: StopReason;
     tokens: Tokens;

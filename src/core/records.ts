@@ -2,6 +2,7 @@
 import type { Limit } from "./budget.ts";
 import type { StopReason } from "./conversation.ts";
 import type { Definition, MessageType, Priority, PromptFiles, Spec } from "./definition.ts";
+import type { ScriptProgress } from "./workflow.ts";
 
 export type IdleStatus = "registered" | "active" | "completed" | "error" | "stopped";
 export type AgentStatus = IdleStatus | "running" | "waiting";
@@ -121,6 +122,7 @@ export interface Usage {
 /** What each kind of work gives. One key tells each kind from the others: `text`, `stdout`, `message_id` or `source`. */
 type Outputs =
   | { text: string; usage: Usage; model?: string; stop_reason?: StopReason }
+  | { text: string }
   | { stdout: string; stderr: string; exit_code: number }
   | { target: string; message_id: number; posted_at: string }
   | { source: string; data: Output | null; execution_id: string; timestamp?: string };
@@ -130,7 +132,7 @@ type Readable<Union, All = Union> = Union extends unknown
   ? Union & { [Key in Exclude<All extends unknown ? keyof All : never, keyof Union>]?: undefined }
   : never;
 
-/** The result of an execution or a step. `value` is the JSON that matched its schema. */
+/** The result of an execution or a step. `value` is the JSON that matched its schema, or that a script returned. */
 export type Output = Readable<Outputs> & { value?: unknown; worktree?: WorktreeState };
 
 /** How many there are of something, and the first few. */
@@ -177,6 +179,8 @@ export interface Progress {
   activity?: Activity | undefined;
   /** The index of the pipeline step that has begun. */
   step?: number;
+  /** Set while that step is a `code` step whose script has begun. */
+  script?: ScriptProgress | undefined;
   /** Hashes of the texts that have got past `stop_if: unchanged`, by index. */
   changed?: Record<string, string>;
   /** Model calls since it last settled or waited. */

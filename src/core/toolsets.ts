@@ -14,6 +14,7 @@ const SDK_BUILTIN = [
 
 const ATN_CORE = [
   "create_agent",
+  "run_workflow",
   "post_message",
   "await_agent",
   "get_agent",

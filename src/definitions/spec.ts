@@ -7,6 +7,7 @@ import { type Conformed, conform } from "./conform.ts";
 import { asJsonSchema, isZod } from "./json-schema.ts";
 import { isError, summarize } from "./problem.ts";
 import { schemaFaults } from "./schema-faults.ts";
+import { syntaxFaults } from "./script-syntax.ts";
 import { isMapping, SYNONYMS, type Tidying } from "./tidy.ts";
 
 /** Changes to a spec. A null removes its field. */
@@ -38,6 +39,7 @@ function conformTo(schema: z.ZodType<Spec>, input: unknown, spelling?: Tidying["
   const given = inZod.length ? { ...Object(input), ...Object.fromEntries(inZod) } : input;
   const { value, faults } = conform(schema, given, spelling);
   const unusable = SCHEMA_KEYS.flatMap((key) => (value?.[key] ? schemaFaults(value[key], [key]) : []));
+  if (value) unusable.push(...syntaxFaults(value));
   return unusable.length ? { faults: [...unusable, ...faults] } : { value, faults };
 }
 

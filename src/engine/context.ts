@@ -32,6 +32,8 @@ export interface WorkerContext extends World {
   readonly execution: Execution;
   /** Aborted when the execution ends, the worker lets go or the host stops. */
   signal: AbortSignal;
+  /** Aborted only when the host stops. */
+  hostStopped: AbortSignal;
   traffic: Traffic;
   threads: KeptThreads;
   /** Whether somebody could answer a request for approval. */

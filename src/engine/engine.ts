@@ -55,7 +55,7 @@ export async function startEngine(world: World, { daemon, canAsk, onFault }: Eng
     workers.set(id, controller);
     lease?.lost.addEventListener("abort", () => controller.abort(LET_GO), { signal });
     try {
-      await drive({ ...world, signal, traffic, threads, canAsk, onFault }, id, lease);
+      await drive({ ...world, signal, hostStopped: stopping.signal, traffic, threads, canAsk, onFault }, id, lease);
     } finally {
       controller.abort(LET_GO);
     }

@@ -13,6 +13,7 @@ import { emit } from "../store/events.ts";
 import * as follows from "../store/follows.ts";
 import { close } from "../supervisor/close.ts";
 import { Final, saveProgress, type WorkerContext } from "./context.ts";
+import { codeStep, resumeScript } from "./steps/code.ts";
 import { cognitiveStep } from "./steps/cognitive.ts";
 import { collectStep } from "./steps/collect.ts";
 import { messageStep } from "./steps/message.ts";
@@ -29,9 +30,11 @@ const STEP_TYPES: { [Type in Step["type"]]: StepType<Type> } = {
   message: messageStep,
   pull: pullStep,
   collect: collectStep,
+  code: codeStep,
 };
 
 export async function runPipeline(worker: WorkerContext): Promise<void> {
+  if (worker.execution.progress.script) await resumeScript(worker);
   const { id, definition, conversation, place } = worker.execution;
   const { steps = [], output_schema: schema } = definition;
   const outputs = (await entries.ofKind(worker.tx, id, "step")).map(({ body }) => body.output);
@@ -118,7 +121,7 @@ function checked(
   schema: Record<string, unknown> | undefined,
   check: Check | undefined,
 ): Output | undefined {
-  if (!check) return output;
+  if (!check || (output && "value" in output && !check(output.value))) return output;
   const required = Array.isArray(schema?.required) ? schema.required : [];
   const isOfOutput = required.length > 0 && required.every((key) => output && key in output);
   const verdict = isOfOutput ? { fault: check(output) } : valueIn(outputText(output), check);

@@ -3,7 +3,7 @@ import { resolve as resolvePath } from "node:path";
 import { z } from "zod";
 import { excess, identify, lists } from "../core/authority.ts";
 import { BUILT_IN_PROVIDERS } from "../core/config.ts";
-import { Fields, resolve, type Spec } from "../core/definition.ts";
+import { Fields, hasCodeStep, resolve, type Spec } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { isInside, locate } from "../core/places.ts";
 import type { Execution } from "../core/records.ts";
@@ -65,14 +65,17 @@ export function inherit(tx: Tx, spec: Spec, { execution, fields = {} }: Caller, 
   const connectors = connectorIds(tx);
   const connector_ids = spec.connector_ids ?? execution?.definition.connector_ids;
   const isHeld = (name: string) => lists(grant.tools, identify(name, connectors));
-  const tools = inherited(fields.tools ?? []).flatMap((name) => {
+  // A script's tools are the ceiling of its children, who are then narrowed as any child is.
+  const isScript = hasCodeStep(spec);
+  const tools = (isScript ? (fields.tools ?? []) : inherited(fields.tools ?? [])).flatMap((name) => {
     const members = expand([name], connector_ids ?? connectors);
     return members.every(isHeld) ? [name] : members.filter(isHeld);
   });
   const model = spec.provider ? {} : { provider: fields.provider, model: fields.model };
   // A script runs as its author's shell would.
-  const network = grant.network.length && spec.steps?.some(({ type }) => type === "script") ? grant.network : undefined;
-  const given = { ...model, ...(!spec.steps && { tools }), connector_ids, network };
+  const needsHosts = isScript || spec.steps?.some(({ type }) => type === "script");
+  const network = grant.network.length && needsHosts ? grant.network : undefined;
+  const given = { ...model, ...((!spec.steps || isScript) && { tools }), connector_ids, network };
   return { ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)), ...spec };
 }
 

@@ -45,7 +45,7 @@ export const createAgent = defineOperation({
       spec = inherit(tx, written, caller, grant);
       await checkWithin(tx, id, spec, execution, grant);
       const { agents_per_run: most } = tx.settings.config.limits;
-      if ((await countInRun(tx, execution, "spawned")) > most) {
+      if (!caller.isBeyondLimit && (await countInRun(tx, execution, "spawned")) > most) {
         throw new Runaway(`This run has created its ${most} agents (limits.agents_per_run), and can create no more.`);
       }
     }
@@ -68,7 +68,7 @@ export const createAgent = defineOperation({
 
     const conversation = forkedAt ? (await begin(tx, id, { ...forkedAt, last_message: 0 })).id : null;
     const task = { agent_id: id, type: "trigger", priority: "normal", content: spec.prompt, conversation } as const;
-    const started = one_shot ? await post(tx, { ...task, ...senderOf(caller, 0) }) : undefined;
+    const started = one_shot ? await post(tx, { ...task, data: caller.data, ...senderOf(caller, 0) }) : undefined;
     const isIdle = !one_shot && spec.schedule === undefined;
     return {
       agent_id: id,

@@ -31,6 +31,10 @@ export interface Caller {
   guest?: string | undefined;
   /** For the messages that it sends. */
   marks?: Marks;
+  /** For the first message of a child that it creates. */
+  data?: unknown;
+  /** For a script: the owner has let it pass `agents_per_run`. */
+  isBeyondLimit?: boolean;
   /** For the owner: the files in the input, which were read before the transaction began. */
   attachments?: Attachment[];
 }

@@ -15,6 +15,7 @@ import { listSpend, recordSpend } from "./ledger.ts";
 import type { HostOperation, Operation } from "./operation.ts";
 import { postMessage } from "./post-message.ts";
 import { prune } from "./prune.ts";
+import { runWorkflow } from "./run-workflow.ts";
 import { sendMessage } from "./send-message.ts";
 import { startRun } from "./start-run.ts";
 import { activateAgent, deactivateAgent, interruptAgent, killAgent, removeAgent } from "./supervision.ts";
@@ -24,6 +25,7 @@ import { updateAgent } from "./update-agent.ts";
 /** Every operation, by name. `core/toolsets.ts` says which of them agents have as tools. */
 export const operations = {
   create_agent: createAgent,
+  run_workflow: runWorkflow,
   post_message: postMessage,
   await_agent: awaitAgent,
   get_agent: getAgent,

@@ -14,6 +14,11 @@ export function about(sql: Sql, executionId: string, subject: string): Promise<A
   return rows.first(sql, "where execution_id = ? and subject = ?", executionId, subject);
 }
 
+/** A question that is put once for a whole run, unless it was withdrawn. */
+export function aboutInRun(sql: Sql, runId: string, subject: string): Promise<Approval | undefined> {
+  return rows.first(sql, "where run_id = ? and subject like ? and status <> 'cancelled'", runId, `${subject}%`);
+}
+
 export function pending(sql: Sql): Promise<Approval[]> {
   return rows.select(sql, "where status = 'pending' order by id");
 }

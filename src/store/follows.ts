@@ -23,6 +23,11 @@ export function heldBy(sql: Sql, follower: string): Promise<string[]> {
   return column(sql, "select execution_id from follows where follower = ? and holds = 1", follower);
 }
 
+/** Those that follow an execution without being held by it. */
+export function watchersOf(sql: Sql, executionId: string): Promise<string[]> {
+  return column(sql, "select follower from follows where execution_id = ? and holds = 0", executionId);
+}
+
 export interface Follower {
   id: string;
   holds: boolean;

@@ -11,7 +11,8 @@ const rows = table<Message>("messages", {
 });
 
 /** As its index has it. */
-const IN_ORDER = "order by case priority when 'urgent' then 0 when 'high' then 1 when 'normal' then 2 else 3 end, id";
+const RANK = "case priority when 'urgent' then 0 when 'high' then 1 when 'normal' then 2 else 3 end";
+const IN_ORDER = `order by ${RANK}, id`;
 
 /** The key under which `known` has that an execution has nothing to read. Each write that gives it something drops that. */
 const hasNone = (executionId: string | null | undefined) => `no messages for ${executionId}`;
@@ -59,6 +60,12 @@ export async function unread(sql: Sql, executionId: string, limit = Number.MAX_S
   );
   if (!found.length) sql.known?.set(hasNone(executionId), {});
   return found;
+}
+
+/** Oldest first. They all have a high priority, so the index passes over most other messages. */
+export function unreadNotices(sql: Sql, executionId: string, limit = Number.MAX_SAFE_INTEGER): Promise<Message[]> {
+  const clause = `where execution_id = ? and is_read = 0 and ${RANK} = 1 and kind = 'notice' order by id limit ?`;
+  return rows.select(sql, clause, executionId, limit);
 }
 
 /** Whether an execution has something to read that it may not end without. */

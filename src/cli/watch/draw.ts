@@ -1,5 +1,6 @@
 /** The live tree as lines that fit a window. */
 import { isOpen } from "../../core/lifecycle.ts";
+import { glimpse } from "../../core/text.ts";
 import { count, dollars, mark, span, spent, tokens, whole } from "../terminal/format.ts";
 import { branches } from "../terminal/table.ts";
 import { dim, fit, pad, red, type Text, widthOf, yellow } from "../terminal/text.ts";
@@ -16,7 +17,8 @@ export interface Window {
 export function drawTree(roots: Row[], { width, height, now, since }: Window): Text[] {
   const all = branches(roots, (row) => row.children).map(({ node }) => node);
   if (!all.length || height < 2) return [];
-  const chosen = choose(all, height - 1);
+  const logs = logsIn(all, Math.floor((height - 1) / 3));
+  const chosen = choose(all, height - 1 - [...logs.values()].flat().length);
   const isChosen = (row: Row) => chosen.has(row);
   const shown = branches(roots.filter(isChosen), (row) => row.children.filter(isChosen));
 
@@ -24,20 +26,33 @@ export function drawTree(roots: Row[], { width, height, now, since }: Window): T
   const names = shown.map(({ node, stem }) => nameOf(node, stem, most));
   const nameWidth = Math.max(0, ...names.map(widthOf));
   const costWidth = Math.max(0, ...shown.map(({ node }) => dollars(node.cost_usd).length));
-  const lines = shown.map(({ node }, index) => {
+  const lines = shown.flatMap(({ node, stem }, index) => {
     const cost = costWidth ? dollars(node.cost_usd).padStart(costWidth + 2) : "";
     const figures = width < 50 ? "" : tokens(node.total_tokens).padStart(8) + cost;
     const room = Math.min(width, 120) - nameWidth - 2 - figures.length;
-    return [pad(names[index], nameWidth + 2), pad(fit(activityOf(node, now), room), room), dim(figures)];
+    const line = [pad(names[index], nameWidth + 2), pad(fit(activityOf(node, now), room), room), dim(figures)];
+    const under = stem.replace("├─", "│ ").replace("└─", "  ") + (node.children.some(isChosen) ? "│ " : "  ");
+    return [line, ...(logs.get(node) ?? []).map((text) => fit([dim(under.slice(-most)), glimpse(text, 400)], width))];
   });
-  return [...lines, fit(summary(roots, all, all.length - shown.length, now - since), width)];
+  return [...lines, fit(summary(roots, all, shown.length, now - since), width)];
+}
+
+/** As many of the scripts' last lines as there is room for. Those at work come first. */
+function logsIn(all: Row[], room: number): Map<Row, string[]> {
+  const rows = all.filter(({ logs }) => logs).sort((a, b) => +isOpen(b.status) - +isOpen(a.status));
+  const each = Math.max(1, Math.floor(room / rows.length));
+  return new Map(rows.slice(0, room).map((row) => [row, row.logs?.slice(-each) ?? []]));
 }
 
 /** Where not all fit: those in trouble, then those at work from the top down, then the rest; each with its ancestors. */
 function choose(all: Row[], room: number): Set<Row> {
   if (all.length <= room) return new Set(all);
-  const rank = ({ status, paused, depth }: Row) => {
-    if (status === "failed" || (status === "waiting" && paused)) return 0;
+  // Hundreds of failures must not hide what is still at work.
+  const failures = new Set(all.filter(({ status }) => status === "failed").slice(0, Math.ceil(room / 3)));
+  const rank = (row: Row) => {
+    const { status, paused, depth } = row;
+    if (failures.has(row) || (status === "waiting" && paused)) return 0;
+    if (status === "failed") return all.length;
     return depth + (isOpen(status) ? 1 : all.length);
   };
   const chosen = new Set<Row>();
@@ -59,11 +74,14 @@ function nameOf({ agent, parent, status, paused }: Row, stem: string, most: numb
   return fit([dim(lines), mark(paused ? "paused" : status), " ", name], most);
 }
 
-function activityOf({ status, doing, paused, title, parent, children }: Row, now: number): Text {
+function activityOf({ status, doing, paused, title, parent, children, script }: Row, now: number): Text {
   if (paused) {
     const left = Math.ceil(((paused.until ?? now) - now) / 1000);
     return yellow(left > 0 ? `${left < 10 ? `${left}s` : span(left * 1000)} to wait: ${paused.why}` : paused.why);
   }
+  const counts = script && childCounts(script);
+  if (counts && isOpen(status)) return [counts, doing === "sleeping" && dim(" · sleeping")];
+  if (counts && status === "completed") return dim(counts);
   // How a run ended is printed in full beneath its tree.
   if (!parent && !isOpen(status)) return dim(status);
   if (status === "failed") return red(doing);
@@ -76,11 +94,17 @@ function activityOf({ status, doing, paused, title, parent, children }: Row, now
   return [doing || (status === "queued" ? "queued" : "working"), isVague && title && dim(` · ${title}`)];
 }
 
-function summary(roots: Row[], all: Row[], hidden: number, elapsed: number): Text {
-  const byStatus = Map.groupBy(all, ({ status }) => status);
+function childCounts({ completed, failed, running }: NonNullable<Row["script"]>): string {
+  const counts = Object.entries({ done: completed, failed, running });
+  return counts.flatMap(([word, number]) => (number ? `${whole(number)} ${word}` : [])).join(" · ");
+}
+
+function summary(roots: Row[], all: Row[], shown: number, elapsed: number): Text {
+  let hidden = -shown;
   const counts = (["running", "waiting", "queued", "completed", "failed", "killed"] as const).map((status) => {
-    const { length } = byStatus.get(status) ?? [];
-    return length && `${whole(length)} ${status === "completed" ? "done" : status}`;
+    const number = all.reduce((sum, row) => sum + Number(row.status === status) + (row.folded?.[status] ?? 0), 0);
+    hidden += number;
+    return number && `${whole(number)} ${status === "completed" ? "done" : status}`;
   });
   const sum = (key: "total_tokens" | "cost_usd") => roots.reduce((total, root) => total + root[key], 0);
   const total = spent({ total_tokens: sum("total_tokens"), cost_usd: sum("cost_usd") });

@@ -45,6 +45,7 @@ function wordsFor(event: AtnEvent, { title, parent }: Row): string | undefined {
       return `approval ${detailOf(event)}`;
     case "tool.completed":
       return data.is_error ? detailOf(event) : undefined;
+    case "script.logged":
     case "step.started":
     case "tool.started":
     case "model.retried":

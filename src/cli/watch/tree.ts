@@ -21,7 +21,16 @@ export interface Row {
   parent: Row | undefined;
   children: Row[];
   depth: number;
+  /** For a `code` step: its children so far, and the last lines that it has logged. */
+  script?: EventOf<"script.progress">["data"] | undefined;
+  logs?: string[];
+  /** How many rows beneath it have ended and been taken out, by how they ended. */
+  folded?: Partial<Record<ExecutionStatus, number>>;
 }
+
+const LOG_LINES = 3;
+/** A row keeps about this many of its children that have ended, so that thousands cost no more to draw. */
+const KEPT = { ended: 200, failed: 10 };
 
 export interface Tree {
   roots: Row[];
@@ -41,6 +50,8 @@ export function createTree({ everything = false } = {}): Tree {
   const rows = new Map<string, Row>();
   const latest = new Map<string, Row>();
   const titles = new Map<string, string>();
+  const foldedRows = new WeakSet<Row>();
+  const foldAt = new WeakMap<Row, number>();
   const rowOf = (id: string | null | undefined) => rows.get(id ?? "");
 
   function add(id: string, agent: string, startedBy?: string | null): Row {
@@ -49,7 +60,7 @@ export function createTree({ everything = false } = {}): Tree {
     const parent = rowOf(startedBy);
     let row = latest.get(agent);
     // A follow-up takes the row of the execution before it.
-    if (!row || row.parent !== parent || isOpen(row.status)) {
+    if (!row || row.parent !== parent || isOpen(row.status) || foldedRows.has(row)) {
       const place = { parent, children: [], depth: parent ? parent.depth + 1 : 0 };
       row = {
         agent,
@@ -76,7 +87,33 @@ export function createTree({ everything = false } = {}): Tree {
     const row = rowOf(execution_id);
     if (row) Object.assign(row, stateAfter(row, event));
     if (row && type === "model.completed") charge(row, data);
+    if (row && type === "step.started") row.script = undefined;
+    if (row && type === "script.progress") row.script = data;
+    if (row && type === "script.logged") row.logs = [...(row.logs ?? []), data.text].slice(-LOG_LINES);
+    if (row?.parent && !isOpen(row.status)) foldIfCrowded(row.parent);
     return row;
+  }
+
+  /** Keeps the children at work, the latest that ended, and the first few that failed. */
+  function foldIfCrowded(parent: Row): void {
+    if (parent.children.length < (foldAt.get(parent) ?? 2 * KEPT.ended)) return;
+    const ended = parent.children.filter(({ status }) => !isOpen(status));
+    const failures = new Set(ended.filter(({ status }) => status === "failed").slice(0, KEPT.failed));
+    const counts = { ...parent.folded };
+    const gone = ended.slice(0, -KEPT.ended).filter((row) => !failures.has(row));
+    // An array's iterator also visits what is added on the way.
+    for (const row of gone) {
+      foldedRows.add(row);
+      for (const child of row.children) gone.push(child);
+      for (const [status, count] of [[row.status, 1], ...Object.entries(row.folded ?? {})] as [
+        ExecutionStatus,
+        number,
+      ][])
+        counts[status] = (counts[status] ?? 0) + count;
+    }
+    parent.folded = counts;
+    parent.children = parent.children.filter((row) => !foldedRows.has(row));
+    foldAt.set(parent, parent.children.length + KEPT.ended);
   }
 
   return {
@@ -94,7 +131,7 @@ export function createTree({ everything = false } = {}): Tree {
   };
 }
 
-const WAITS: Record<string, string> = { children: "", message: "waiting for a message" };
+const WAITS: Record<string, string> = { children: "", message: "waiting for a message", sleep: "sleeping" };
 
 function charge(row: Row, { tokens, cost_usd }: EventOf<"model.completed">["data"]): void {
   for (let payer: Row | undefined = row; payer; payer = payer.parent) {

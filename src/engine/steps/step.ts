@@ -31,20 +31,32 @@ export function wholeText(message: InboxMessage): string {
     : messageText(message);
 }
 
-/** Holds a step to the rules of the tool that it counts as: its author's authority, and the owner's approval. */
-export async function permit(
-  worker: WorkerContext,
-  { index }: StepContext,
-  use: { type: keyof typeof STEP_COUNTS_AS; input: unknown; confinement?: Confinement | undefined },
-): Promise<Grant> {
-  const { tx, execution } = worker;
+interface Use {
+  type: keyof typeof STEP_COUNTS_AS;
+  confinement?: Confinement | undefined;
+}
+
+/** Refuses a step whose author may not use the tool that it counts as. */
+export async function authorize(worker: WorkerContext, use: Use): Promise<Grant> {
   const tool = STEP_COUNTS_AS[use.type];
-  const grant = await grantOf(tx, execution, [tool]);
+  const grant = await grantOf(worker.tx, worker.execution, [tool]);
   checkToolNames(worker, grant.approve);
   const couldWrite = use.confinement !== undefined && use.confinement !== "on";
   if (!grant.tools.includes(tool) || (grant.readOnly && couldWrite)) {
     throw new Final(`It counts as ${tool}, which the agent that wrote it may not use.`);
   }
+  return grant;
+}
+
+/** Holds a step to the rules of the tool that it counts as: its author's authority, and the owner's approval. */
+export async function permit(
+  worker: WorkerContext,
+  { index }: StepContext,
+  use: Use & { input: unknown },
+): Promise<Grant> {
+  const { execution } = worker;
+  const tool = STEP_COUNTS_AS[use.type];
+  const grant = await authorize(worker, use);
   const why = whyAsk({ name: tool }, grant, use.confinement);
   if (!why) return grant;
   // A restart runs the step again, which takes a new yes.

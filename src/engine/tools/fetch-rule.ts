@@ -38,7 +38,10 @@ async function namedByOwner(tx: Tx, line: Execution[], authorIds: string[]): Pro
 }
 
 function textsOf({ system_prompt, prompt, description, steps = [] }: Definition): (string | undefined)[] {
-  const ofSteps = steps.flatMap(({ type, config }) => (type === "cognitive" ? [config.prompt, config.system] : []));
+  const ofSteps = steps.flatMap(({ type, config }) => {
+    if (type === "code") return [config.source];
+    return type === "cognitive" ? [config.prompt, config.system] : [];
+  });
   return [system_prompt, prompt, description, ...ofSteps];
 }
 

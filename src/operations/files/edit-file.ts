@@ -11,7 +11,7 @@ import { type AgentFile, readAgentFiles } from "../../definitions/agent-files.ts
 import { deleteAuthorNote, writeAuthorNote } from "../../definitions/author-notes.ts";
 import { idAt } from "../../definitions/layout.ts";
 import { about, formatProblem, isError, summarize } from "../../definitions/problem.ts";
-import { unreadPromptFiles } from "../../definitions/prompt-files.ts";
+import { isScript, unreadPromptFiles } from "../../definitions/prompt-files.ts";
 import { checkRoomFor, draftAgentFile, isWritten, writeDraft } from "../../definitions/write.ts";
 import * as agents from "../../store/agents.ts";
 import * as fileTasks from "../../store/file-tasks.ts";
@@ -69,8 +69,9 @@ export function checkPromptFiles(spec: Spec, files: PromptFiles, known: Spec = {
   const old = unreadPromptFiles(known, files).map(({ name }) => name);
   const unread = unreadPromptFiles(spec, files).find(({ name }) => !old.includes(name));
   if (!unread) return;
-  const why = "only the owner's own agent files can bring one in. Give the prompt as text";
-  throw new AtnError("invalid", about(unread.at, `${unread.name} names a prompt file, but ${why}`));
+  const kind = isScript(unread.at) ? "script" : "prompt";
+  const why = `only the owner's own agent files can bring one in. Give the ${kind} as text`;
+  throw new AtnError("invalid", about(unread.at, `${unread.name} names a ${kind} file, but ${why}`));
 }
 
 /** A node of a cluster that lacks the agent's file writes one of its own, unless that would need prompt files too. */
