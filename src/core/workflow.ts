@@ -56,5 +56,6 @@ export function atLine(source: string, line: number): string {
   // What is left open is only found at the end.
   const number = Math.min(line, lines.length);
   const text = lines[number - 1]?.trim() ?? "";
+  if (!text) return `line ${number}`;
   return `line ${number} (\`${text.length > 80 ? `${text.slice(0, 79).toWellFormed()}…` : text}\`)`;
 }

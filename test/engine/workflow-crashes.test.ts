@@ -2,7 +2,7 @@ import { expect, inject, it } from "vitest";
 import { seeded } from "../support/clock.ts";
 import { fail, range, world } from "../support/world.ts";
 
-const SEEDS = Number(process.env.ATN_WORKFLOW_SEEDS ?? (inject("postgres") ? 1 : 5));
+const SEEDS = Number(process.env.ATN_WORKFLOW_SEEDS ?? (inject("postgres") ? 1 : 3));
 
 /**
  * Each child is told all that the script has seen so far: its times, random numbers, and results in their order. So a

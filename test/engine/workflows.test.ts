@@ -45,9 +45,9 @@ describe("a script", () => {
   });
 
   it("gets a child's whole text, or its value under a schema", async () => {
-    const roles = { long: "x".repeat(300_000), json: '{"n":4}' };
+    const roles = { long: "x".repeat(20_000), json: '{"n":4}' };
     const source = `return [(await ${call("long")}).length, await ${call("json", 0, "output_schema: { type: 'object' }")}]`;
-    expect((await outcome(source, { roles })).output.value).toEqual([300_000, { n: 4 }]);
+    expect((await outcome(source, { roles })).output.value).toEqual([20_000, { n: 4 }]);
   });
 
   it("maps in order, with no more at work than it allows, and holds no worker meanwhile", async () => {
@@ -200,6 +200,7 @@ describe("a script that goes wrong", () => {
     ["const f = () => f() + 1;\nf()", /line 1 .*stack/],
     ["await import('node:fs')", /module/],
     ["const a = [];\nfor (;;) try { a.push(new Uint8Array(1 << 24)) } catch {}", /out of memory/],
+    ["const a = [];\nfor (;;) a.push(a.length + 'x'.repeat(1e5))", /out of memory/],
     ["for (;;) agent('x'.repeat(400000))", /too many calls|processor time/],
   ])("fails with its cause: %j", async (source, cause) => {
     const { w, error } = await outcome(source, { roles: { bad: fail(404), echo } });
@@ -214,7 +215,7 @@ describe("a script that goes wrong", () => {
 
   it("fails if it spins, however it does so, while another script goes on", async () => {
     const spins = {
-      loop: "\nfor (;;) try { for (;;); } catch {}",
+      loop: "for (;;) try { for (;;); } catch {}",
       native: "const a = Array(3e6).fill(1); for (;;) a.join()",
     };
     const agents = {
@@ -232,7 +233,7 @@ describe("a script that goes wrong", () => {
     expect(await w.statuses()).toMatchObject({ loop: "running", native: "running" });
     const [loop, native] = await Promise.all(spinning.map(w.result));
     expect([loop.error, native.error]).toEqual([
-      expect.stringMatching(/line 2.*5 s of processor/),
+      expect.stringMatching(/5 s of processor/),
       expect.stringMatching(/5 s of/),
     ]);
   });

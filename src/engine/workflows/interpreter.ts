@@ -22,7 +22,7 @@ export type Ending =
   | { returned: string }
   | { error: string }
   /** A turn took more processor time than it was given. */
-  | { overran: true; where?: string | undefined };
+  | { overran: true };
 
 export interface Interpreter {
   /** Runs a turn, for at most this much processor time. */
@@ -71,14 +71,9 @@ export async function openInterpreter({ source, seed }: Script, startedAt: numbe
   });
   isSeeded = true;
 
-  const lineIn = (stack = "") =>
-    LINE.exec(stack)
-      ?.slice(1)
-      .map((line) => atLine(source, Number(line)))[0];
-
-  function fail(message: string, stack?: string): void {
-    const where = lineIn(stack);
-    ending ??= { error: where ? `${where}: ${message}` : message };
+  function fail(message: string, stack = ""): void {
+    const line = LINE.exec(stack)?.[1];
+    ending ??= { error: line ? `${atLine(source, Number(line))}: ${message}` : message };
   }
 
   const outlet: Outlet = {
@@ -111,7 +106,7 @@ export async function openInterpreter({ source, seed }: Script, startedAt: numbe
 
   /** For what a script cannot catch. */
   function stop(error: unknown): void {
-    if (cpuMs() > deadline) ending ??= { overran: true, where: lineIn((error as Error).stack) };
+    if (cpuMs() > deadline) ending ??= { overran: true };
     else if (!(error instanceof JSException)) fail(`The script's interpreter failed. ${error}`);
     else if (error.message === "out of memory") fail("It ran out of memory, of which it has 256 MiB.", error.stack);
     else fail(`${error.name}: ${error.message}`, error.stack);

@@ -103,8 +103,7 @@ function returnedBy({ ending, cpuMs }: ScriptState): string | undefined {
   if (!ending && cpuMs > TOTAL_MS) throw failure(`It has used up its ${TOTAL_MS / 1000} s of processor time.`);
   if (!ending || "returned" in ending) return ending?.returned;
   if ("error" in ending) throw failure(ending.error);
-  const overran = `It used more than ${TURN_MS / 1000} s of processor time without waiting for anything.`;
-  throw failure(ending.where ? `${ending.where}: ${overran}` : overran);
+  throw failure(`It used more than ${TURN_MS / 1000} s of processor time without waiting for anything.`);
 }
 
 function report(worker: WorkerContext): void {
