@@ -1,4 +1,5 @@
 /** A request for approval as a person sees it, and their answer. */
+import { questionIn } from "../core/questions.ts";
 import { spelledOut } from "../core/unseen.ts";
 import type { ResultOf } from "../runtime/client.ts";
 import { bold, dim, type Text, wrap, yellow } from "./terminal/text.ts";
@@ -13,6 +14,15 @@ export type Answer = { approve: true; for_run: boolean; always?: boolean } | { a
  */
 export function approvalLines({ id, agent, tool, input, hosts, why }: Approval, width: number): Text[] {
   const oneLine = (text: string) => spelledOut(text).replaceAll("\n", "\\n");
+  const quoted = (text: string) =>
+    spelledOut(text)
+      .split("\n")
+      .flatMap((line) => wrap(line, width - 4).map((row) => [dim("  │ "), row]));
+  const { question, options = [] } = questionIn({ tool, input }) ?? {};
+  if (question) {
+    const choices = options.flatMap((option, index) => quoted(`${index + 1}. ${oneLine(option)}`));
+    return [[yellow(`Question ${id}: `), bold(agent), " asks"], ...quoted(question), ...choices];
+  }
   const isMapping = typeof input === "object" && input !== null && !Array.isArray(input);
   const fields = Object.entries(isMapping ? input : { input }).flatMap(([key, value]) => {
     const lines = spelledOut(typeof value === "string" ? value : JSON.stringify(value, null, 2)).split("\n");

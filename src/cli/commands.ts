@@ -191,6 +191,11 @@ const ANSWER: CommandEntry[] = [
     examples: ['atn deny 3 "Use the staging database"'],
   },
   {
+    usage: "answer <id> <text...>",
+    summary: "Answer an agent's question",
+    examples: ['atn answer 4 "The blue one"'],
+  },
+  {
     usage: "send <agent> <text...>",
     summary: "Send an agent a message, without waiting for an answer",
     details: "A text of - is read from standard input.",

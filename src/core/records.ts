@@ -293,7 +293,7 @@ export interface Approval {
   status: "pending" | "approved" | "denied" | "cancelled";
   /** Whether a yes holds for the rest of the run. */
   for_run: boolean;
-  /** What the owner gave as the reason for a no. */
+  /** What the owner gave as the reason for a no, or as the answer to a question. */
   reason: string | null;
   created_at: number;
 }

@@ -20,6 +20,7 @@ const ATN_CORE = [
   "get_output",
   "get_snapshot",
   "kill_agent",
+  "ask_owner",
 ];
 
 const ATN_FULL = [
@@ -63,9 +64,9 @@ export function inherited(names: string[]): string[] {
   return [...new Set(narrowed)].filter((name) => ATN_CORE.includes(name) || !ATN_FULL.includes(name));
 }
 
-/** Work for a guest has no tool that shows or changes the fleet. */
+/** Work for a guest has no tool that shows or changes the fleet, or speaks to the owner. */
 export function servesGuests(name: string): boolean {
-  return name !== "get_snapshot" && (ATN_CORE.includes(name) || !ATN_FULL.includes(name));
+  return name !== "get_snapshot" && name !== "ask_owner" && (ATN_CORE.includes(name) || !ATN_FULL.includes(name));
 }
 
 export function stepTools({ tools = [], tool_executors }: StepConfig<"cognitive">): string[] {

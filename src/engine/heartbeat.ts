@@ -1,5 +1,6 @@
 import { heartbeatOf } from "../core/definition.ts";
 import { isWorthRepeating } from "../core/endings.ts";
+import { howToAnswer } from "../core/questions.ts";
 import { type Agent, type Execution, SOURCES, type Timer } from "../core/records.ts";
 import { iso } from "../core/text.ts";
 import * as agents from "../store/agents.ts";
@@ -91,7 +92,7 @@ export async function remindOfApproval(tx: Tx, execution: Execution): Promise<vo
     ({ run_id, agent_id }) => run_id === runOf(execution) || agent_id === execution.agent_id,
   );
   const runs = skipped === 1 ? "a run" : `${skipped} runs`;
-  const answer = asked ? `Answer with \`atn approve ${asked.id}\` or \`atn deny ${asked.id}\`` : "See `atn approvals`";
+  const answer = asked ? howToAnswer(asked) : "See `atn approvals`";
   await alertOwner(
     tx,
     `${execution.agent_id} has skipped ${runs} of its schedule, because an earlier one waits for your approval. ${answer}.`,

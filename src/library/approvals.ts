@@ -1,4 +1,5 @@
 import { messageOf } from "../core/errors.ts";
+import { questionIn } from "../core/questions.ts";
 import type { Client } from "../runtime/client.ts";
 import type { ApprovalRequest, AtnOptions } from "./options.ts";
 
@@ -13,8 +14,10 @@ export async function answerApprovals(
   async function answer(request: ApprovalRequest): Promise<void> {
     const approval_id = request.id;
     const decide = async () => onApproval(request);
-    const verdict = await decide().catch((error) => `The request could not be handled: ${messageOf(error)}`);
-    if (verdict === true) await client.call("approve", { approval_id });
+    const verdict = await decide().catch((error) => new Error(`The request could not be handled: ${messageOf(error)}`));
+    if (verdict instanceof Error) await client.call("deny", { approval_id, reason: verdict.message });
+    else if (verdict === true) await client.call("approve", { approval_id });
+    else if (verdict && questionIn(request)) await client.call("answer_question", { approval_id, text: verdict });
     else if (verdict !== undefined)
       await client.call("deny", { approval_id, reason: verdict ? String(verdict) : undefined });
   }

@@ -37,7 +37,10 @@ export interface AtnOptions {
   env?: Environment;
   /** Be the home's daemon, as `atn serve` is: fire its schedules, and serve the page and webhooks at a fixed address. */
   serve?: boolean | { host?: string; port?: number };
-  /** `true` approves. `false`, or a reason, denies. Nothing leaves it for a later `approve` or `deny`. */
+  /**
+   * `true` approves. `false`, or a reason, denies. Nothing leaves it for a later `approve` or `deny`. If the tool is
+   * `ask_owner`, a text is the answer.
+   */
   onApproval?(request: ApprovalRequest): Verdict | Promise<Verdict>;
   /** Hears of warnings, resumed work and faults of the store. Unless given, they are process warnings. */
   onNotice?(text: string): void;

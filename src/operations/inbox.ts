@@ -3,6 +3,7 @@
 import { z } from "zod";
 import { OWNER } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
+import { howToAnswer, questionIn } from "../core/questions.ts";
 import * as approvals from "../store/approvals.ts";
 import { oneBatch } from "../store/large.ts";
 import * as messages from "../store/messages.ts";
@@ -40,7 +41,7 @@ export const clearInbox = defineOperation({
 });
 
 export const listApprovals = defineOperation({
-  description: "List the calls that wait for the owner's yes or no, oldest first.",
+  description: "List the calls that wait for the owner's yes or no, and the questions, oldest first.",
   input: z.strictObject({}),
   route: "GET /approvals",
   access: "read",
@@ -68,7 +69,7 @@ export const approve = defineOperation({
   async run(tx, _, { approval_id, always, ...input }) {
     const asked = await pending(tx, approval_id);
     const workspace = always ? await allowForGood(tx, asked) : undefined;
-    const for_run = input.for_run || always;
+    const for_run = (input.for_run || always) && !questionIn(asked);
     const isAlike = ({ run_id, tool, hosts }: typeof asked) =>
       run_id === asked.run_id &&
       (hosts ? hosts.every((host) => asked.hosts?.includes(host)) : !asked.hosts && tool === asked.tool);
@@ -90,5 +91,19 @@ export const deny = defineOperation({
       reason: tx.settings.secrets.mask(reason || null),
     });
     return { approval_id, status: "denied" };
+  },
+});
+
+export const answerQuestion = defineOperation({
+  description: "Answer an agent's question, with one of its options or any other text.",
+  input: z.strictObject({ approval_id: Id, text: z.string().trim().min(1, "the answer is empty").max(40_000) }),
+  route: "POST /approvals/:approval_id/answer",
+  access: "write",
+  allowed: ownerOnly,
+  async run(tx, _, { approval_id, text }) {
+    const asked = await pending(tx, approval_id);
+    if (!questionIn(asked)) throw new AtnError("invalid", `${approval_id} is not a question. ${howToAnswer(asked)}.`);
+    await answer(tx, asked, { status: "approved", reason: tx.settings.secrets.mask(text) });
+    return { approval_id, status: "answered" };
   },
 });

@@ -10,7 +10,7 @@ import { getUsage } from "./get-usage.ts";
 import { getExecutionTree, getHistory, getOutput, getSetup, getTranscript, listEvents } from "./history.ts";
 import * as host from "./host.ts";
 import { listHosts, revokeHost } from "./hosts.ts";
-import { approve, clearInbox, deny, getInbox, listApprovals } from "./inbox.ts";
+import { answerQuestion, approve, clearInbox, deny, getInbox, listApprovals } from "./inbox.ts";
 import { listSpend, recordSpend } from "./ledger.ts";
 import type { HostOperation, Operation } from "./operation.ts";
 import { postMessage } from "./post-message.ts";
@@ -60,6 +60,7 @@ export const operations = {
   list_approvals: listApprovals,
   approve,
   deny,
+  answer_question: answerQuestion,
   list_hosts: listHosts,
   revoke_host: revokeHost,
   list_events: listEvents,

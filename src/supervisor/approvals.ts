@@ -2,6 +2,7 @@
 import { resolve } from "node:path";
 import { OWNER } from "../core/definition.ts";
 import { storedPath } from "../core/places.ts";
+import { howToAnswer, questionIn } from "../core/questions.ts";
 import type { Approval, Execution } from "../core/records.ts";
 import * as approvals from "../store/approvals.ts";
 import { emit } from "../store/events.ts";
@@ -46,7 +47,6 @@ export async function ask(
     emit(tx, "approval.answered", execution, { approval_id: id, status, reason });
     return approval;
   }
-  const content = `${agent_id} asks to ${hosts ? `reach ${hosts.join(", ")} with` : "use"} ${tool}. ${why} Answer with \`atn approve ${id}\` or \`atn deny ${id}\`.`;
   const data = { type: "approval_requested", approval_id: id, tool, input, hosts };
   await post(tx, {
     agent_id: OWNER,
@@ -54,10 +54,21 @@ export async function ask(
     kind: "approval",
     type: "alert",
     priority: "high",
-    content: withLink(tx, content),
+    content: withLink(tx, requestText(approval)),
     data,
   });
   return approval;
+}
+
+function requestText(approval: Approval): string {
+  const { id, agent_id, tool, hosts, why } = approval;
+  const { question, options = [] } = questionIn(approval) ?? {};
+  if (question) {
+    const choices = options.length ? ` (${options.join(" / ")})` : "";
+    return `${agent_id} asks: ${question}${choices} ${howToAnswer(approval)}.`;
+  }
+  const wish = hosts ? `reach ${hosts.join(", ")} with` : "use";
+  return `${agent_id} asks to ${wish} ${tool}. ${why} ${howToAnswer({ id, tool })}.`;
 }
 
 export async function answer(

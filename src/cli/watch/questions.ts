@@ -1,5 +1,6 @@
 /** The approvals that wait, put to the user one at a time. */
 import { AtnError } from "../../core/errors.ts";
+import { chosen, howToAnswer, questionIn } from "../../core/questions.ts";
 import type { Client } from "../../runtime/client.ts";
 import { type Approval, answerIn, approvalLines } from "../approval.ts";
 import type { Output } from "../terminal/output.ts";
@@ -18,6 +19,7 @@ export interface Questions {
   prompt(): Text[];
   /** Whether the line was an answer. */
   answer(line: string): boolean;
+  decline(): void;
 }
 
 export function createQuestions(
@@ -28,6 +30,10 @@ export function createQuestions(
 ): Questions {
   let waiting: Approval[] = [];
   let asked: { id: number; at: number; rows: number } | undefined;
+
+  /** If it was answered elsewhere first, its event is on the way. */
+  const unlessAnswered = (error: unknown) =>
+    (error instanceof AtnError && error.code !== "unavailable") || onError(error);
 
   function askNext(): void {
     const [next] = waiting;
@@ -49,18 +55,23 @@ export function createQuestions(
       if (waiting.some((other) => other.id === id)) return;
       waiting.push(approval);
       if (canAsk) return askNext();
-      const advice = `Answer with \`atn approve ${id}\` or \`atn deny ${id}\`.`;
-      out.say(joined(approvalLines(approval, Number.POSITIVE_INFINITY), "\n"), `  ${advice}`);
+      out.say(joined(approvalLines(approval, Number.POSITIVE_INFINITY), "\n"), `  ${howToAnswer(approval)}.`);
     },
     settle(id, status) {
+      const isQuestion = waiting.some((approval) => approval.id === id && questionIn(approval));
       waiting = waiting.filter((approval) => approval.id !== id);
       if (!canAsk || id !== asked?.id) return;
-      out.say(dim(`Approval ${id}: ${status}.`), "");
+      out.say(
+        dim(isQuestion ? `Question ${id}: ${status.replace("approved", "answered")}.` : `Approval ${id}: ${status}.`),
+        "",
+      );
       askNext();
     },
     prompt() {
       const [approval] = waiting;
       if (!canAsk || !approval || !asked) return [];
+      const question = questionIn(approval);
+      if (question) return [yellow(`Type your answer${question.options?.length ? ", or an option's number" : ""}.`)];
       const isTall = asked.rows > (process.stderr.rows || 24) / 2;
       const notes = [
         isTall && `all ${asked.rows} lines above`,
@@ -82,16 +93,29 @@ export function createQuestions(
       ];
     },
     answer(line) {
-      const answer = answerIn(line);
-      if (!answer || !asked || !waiting.length || (answer.approve && answer.always && !waiting[0]?.hosts)) return false;
+      const send = waiting[0] && senderOf(client, waiting[0], line);
+      if (!send || !asked) return false;
       if (performance.now() - asked.at < TO_READ_MS) return true;
-      const approval_id = asked.id;
-      const sent = answer.approve
-        ? client.call("approve", { approval_id, for_run: answer.for_run, always: answer.always })
-        : client.call("deny", { approval_id, reason: answer.reason });
-      // If it was answered elsewhere first, its event is on the way.
-      sent.catch((error) => (error instanceof AtnError && error.code !== "unavailable") || onError(error));
+      send().catch(unlessAnswered);
       return true;
     },
+    decline() {
+      if (waiting[0]) client.call("deny", { approval_id: waiting[0].id }).catch(unlessAnswered);
+    },
   };
+}
+
+/** The call that a typed line stands for, if it answers the request. */
+function senderOf(client: Client, approval: Approval, line: string): (() => Promise<unknown>) | undefined {
+  const approval_id = approval.id;
+  const question = questionIn(approval);
+  if (question) {
+    const text = chosen(question, line);
+    return text ? () => client.call("answer_question", { approval_id, text }) : undefined;
+  }
+  const answer = answerIn(line);
+  if (!answer) return undefined;
+  if (!answer.approve) return () => client.call("deny", { approval_id, reason: answer.reason });
+  const { for_run, always } = answer;
+  return always && !approval.hosts ? undefined : () => client.call("approve", { approval_id, for_run, always });
 }

@@ -28,7 +28,7 @@ export function showTree({ out, isInteractive }: Cli, { tree, questions }: Watch
     onInterrupt: () => void process.emit("SIGINT"),
     onEnd() {
       keyboard = undefined;
-      questions.answer("no");
+      questions.decline();
     },
     onKey: () => screen.show(drawing),
   };

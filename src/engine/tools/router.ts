@@ -16,6 +16,7 @@ import { saveProgress, type WorkerContext } from "../context.ts";
 import type { Thread } from "../thread/thread.ts";
 import { clearCall } from "../waits.ts";
 import { inputOf } from "./arguments.ts";
+import { askOwner } from "./ask-owner.ts";
 import { consent, consentToHosts, whyAsk } from "./consent.ts";
 import { callOperation, callPipeline } from "./inward.ts";
 import { asWritten, maskIn } from "./masks.ts";
@@ -80,6 +81,11 @@ async function runNext(worker: WorkerContext, parts: RouterParts, call: ToolCall
 
   const { offer, input, why, subject } = checked;
   const isResumed = Boolean(activityOf(worker.execution, "following"));
+  if (offer.kind === "question") {
+    const answer = await worker.anywhere(() => askOwner(worker, subject, input));
+    announce(worker, call);
+    return [answer];
+  }
   const refusal = why && !isResumed && (await consent(worker, { subject, tool: call.name, input, hosts: null, why }));
   if (refusal) return [failure(`This call needs the owner's approval, and did not run. ${refusal}`)];
 
@@ -132,7 +138,7 @@ async function callInward(
   worker: WorkerContext,
   parts: RouterParts,
   { call, input }: CheckedCall,
-  offer: Exclude<Offer, { kind: "tool" }>,
+  offer: Extract<Offer, { kind: "operation" | "pipeline" }>,
 ): Promise<ToolOutput> {
   const { thread, fields } = parts;
   const caller = { id: worker.execution.agent_id, execution: worker.execution, fields, reply: thread.reply };

@@ -14,10 +14,12 @@ import { portable } from "../../tools/portable-schema.ts";
 import { jsonSchemaOf, type Tool } from "../../tools/tool.ts";
 import type { WorkerContext, World } from "../context.ts";
 import type { Check } from "../thread/settle.ts";
+import { askOwnerSpec } from "./ask-owner.ts";
 
 export type Offer = { spec: ToolSpec; connector?: string } & (
   | { kind: "tool"; tool: Tool }
   | { kind: "operation"; operation: Operation }
+  | { kind: "question" }
   | { kind: "pipeline"; agentId: string; check: Check }
 );
 
@@ -55,7 +57,7 @@ function fixedOf({ tools }: World) {
   const operations = [...everyOperation].flatMap(([name, operation]) =>
     operation.access !== "host" && setsOf(name).length ? [operationOffer(name, operation)] : [],
   );
-  const offers = [...tools.map(offerOf), ...operations];
+  const offers: Offer[] = [...tools.map(offerOf), ...operations, { kind: "question", spec: askOwnerSpec() }];
   const made = { offers, boxes: new Map<string, Toolbox>() };
   fixed.set(tools, made);
   return made;

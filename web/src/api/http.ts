@@ -28,6 +28,7 @@ export const ROUTES = {
   clear_inbox: "POST /inbox/clear",
   approve: "POST /approvals/:approval_id/approve",
   deny: "POST /approvals/:approval_id/deny",
+  answer_question: "POST /approvals/:approval_id/answer",
 } as const;
 
 export type Name = keyof typeof ROUTES;

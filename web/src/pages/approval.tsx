@@ -1,4 +1,5 @@
 import { type KeyboardEvent, type MouseEvent, useEffect, useState } from "react";
+import { questionIn } from "../../../src/core/questions.ts";
 import { spelledOut } from "../../../src/core/unseen.ts";
 import { call } from "../api/session.ts";
 import type { Approval } from "../api/types.ts";
@@ -38,6 +39,43 @@ export function ApprovalCard({ approval }: { approval: Approval }) {
     onClick: ({ detail }: MouseEvent) => isSettled && detail < 2 && run(answer),
     onKeyDown: (event: KeyboardEvent) => event.repeat && event.key !== "Tab" && event.preventDefault(),
   });
+
+  const question = questionIn(approval);
+  if (question) {
+    const answer = (text: string) => () => call("answer_question", { approval_id, text });
+    return (
+      <article className="approval">
+        <header>
+          <Mark state="approval" />
+          <span>
+            <Who id={agent} /> has a question
+          </span>
+          <time dateTime={created_at}>{when(created_at)}</time>
+        </header>
+        <p>
+          <Spelled text={question.question} />
+        </p>
+        <Problem text={problem} />
+        <footer>
+          {[...new Set(question.options)].map((option) => (
+            <button key={option} type="button" className="button" {...answering(answer(option))}>
+              <Spelled text={option} />
+            </button>
+          ))}
+          <input
+            aria-label="Your answer"
+            placeholder="Your answer"
+            value={reason}
+            onChange={({ target }) => setReason(target.value)}
+            onKeyDown={({ key, nativeEvent }) => key === "Enter" && !nativeEvent.isComposing && run(answer(reason))}
+          />
+          <button type="button" className="button primary" {...answering(answer(reason))}>
+            Answer
+          </button>
+        </footer>
+      </article>
+    );
+  }
 
   return (
     <article className="approval">

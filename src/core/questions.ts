@@ -1,0 +1,24 @@
+/** A question for the owner is a request for approval whose answer is a text. */
+import type { Approval } from "./records.ts";
+
+export const ASK_OWNER = "ask_owner";
+
+export interface Question {
+  question: string;
+  options?: string[] | undefined;
+}
+
+/** The question that a request holds, if it is one. */
+export function questionIn({ tool, input }: Pick<Approval, "tool" | "input">): Question | undefined {
+  return tool === ASK_OWNER ? (input as Question) : undefined;
+}
+
+/** What a person typed, or the option that it numbers. Where an option is itself that number, it is the one meant. */
+export function chosen({ options = [] }: Pick<Question, "options">, typed: string): string {
+  const text = typed.trim();
+  return (/^\d+$/.test(text) && !options.includes(text) && options[Number(text) - 1]) || text;
+}
+
+export function howToAnswer({ id, tool }: Pick<Approval, "id" | "tool">): string {
+  return `Answer with ${tool === ASK_OWNER ? `\`atn answer ${id} TEXT\`` : `\`atn approve ${id}\` or \`atn deny ${id}\``}`;
+}
