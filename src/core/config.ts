@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Budgets, ProviderChain } from "./definition.ts";
+import { Budgets, Hooks, ProviderChain } from "./definition.ts";
 import { Duration } from "./duration.ts";
 import { isToolName } from "./toolsets.ts";
 import { variablesIn } from "./variables.ts";
@@ -87,6 +87,7 @@ export const Config = z.strictObject({
   limits: z
     .strictObject({ agents_per_run: Count.default(200), depth: Count.default(32), hops: Count.default(50) })
     .prefault({}),
+  hooks: Hooks.default({}),
   sandbox: z.boolean().default(true),
   owner: z.strictObject({ forward_to: z.string().optional() }).prefault({}),
   public_url: HttpUrl.optional(),

@@ -89,6 +89,16 @@ const Heartbeat = z.strictObject({
   wake: z.enum(["busy", "always", "never"]).optional(),
 });
 
+const Hook = z.strictObject({ command: z.string().min(1), timeout: Duration.optional() });
+const ToolHook = Hook.extend({ tools: Names.min(1).optional().describe("Tools, sets or connectors; by default, all") });
+export type Hook = z.infer<typeof ToolHook>;
+
+export const Hooks = z
+  .strictObject({ before_tool: z.array(ToolHook), after_tool: z.array(ToolHook), before_finish: z.array(Hook) })
+  .partial()
+  .describe("The owner's commands, which run around tool calls and before an execution ends");
+export type Hooks = z.infer<typeof Hooks>;
+
 /** Every field of an agent, each of them optional. `Spec` adds the rules that span fields. */
 export const Fields = z
   .strictObject({
@@ -116,6 +126,7 @@ export const Fields = z
     workspace: z.string().min(1).describe("A folder, or `worktree` for a git worktree and branch of its own"),
     network: Names.describe("Hosts that its shell may reach"),
     approve: Names.describe("Tools that need the owner's yes for each call"),
+    hooks: Hooks,
     expose_as_tool: z.boolean(),
     tool_input_schema: JsonSchema,
     webhook: z.strictObject({ secret: z.string().min(1) }),

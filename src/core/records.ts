@@ -1,6 +1,6 @@
 /** What the store holds. Times are milliseconds since 1970. */
 import type { Limit } from "./budget.ts";
-import type { StopReason } from "./conversation.ts";
+import type { Image, StopReason } from "./conversation.ts";
 import type { Definition, MessageType, Priority, PromptFiles, Spec } from "./definition.ts";
 
 export type IdleStatus = "registered" | "active" | "completed" | "error" | "stopped";
@@ -169,6 +169,8 @@ export type Activity =
   | { is: "following"; execution_id?: string | undefined; until?: number | undefined }
   /** A result is kept back while the owner is asked about the hosts that its call could not reach. */
   | { is: "held"; text: string; isError?: boolean | undefined; hosts: string[] }
+  /** A call has ended, and its result is kept back while its `after_tool` hooks run. */
+  | { is: "checking"; output: { text: string; isError?: boolean; images?: Image[]; links?: string[] } }
   /** It has failed, and is to be tried again. */
   | { is: "restarting"; at: number; error: string };
 
@@ -184,6 +186,8 @@ export interface Progress {
   last_turn_at?: number;
   /** Times that the model was asked to mend its answer. */
   repairs?: number;
+  /** Times that a `before_finish` hook has sent it back to work. */
+  refusals?: number;
   /** Crashes in a row with the same call or step in flight. */
   crashes?: number;
   /** The host was stopped on purpose, which is no crash. */

@@ -69,11 +69,14 @@ function budgetFaults(budgets: Budgets, providerNames: readonly string[]): Fault
 type Origin = Pick<Source, "place"> & Partial<Pick<Source, "spelling">>;
 
 function load(written: unknown, env: Environment, { place, spelling }: Origin): LoadedConfig {
-  const { value: config, faults } = conform(Config, expand(written, env), spelling);
+  // A hook's variables are its shell's, which has no secret, and takes no value for part of the command.
+  const { hooks, ...rest } = Object(written);
+  const expanded = hooks === undefined ? expand(written, env) : { ...Object(expand(rest, env)), hooks };
+  const { value: config, faults } = conform(Config, expanded, spelling);
   if (config) faults.push(...budgetFaults(config.budgets, Object.keys(config.providers)));
   const problems = faults.map(place);
   if (!config || problems.some(isError)) throw invalid(problems.filter(isError));
-  const variables = [...new Set(textsIn(written).flatMap(variablesIn))];
+  const variables = [...new Set(textsIn(rest).flatMap(variablesIn))];
   return { config, warnings: problems, secrets: secretsIn(config, written, env), variables };
 }
 

@@ -9,6 +9,7 @@ import * as spend from "../store/spend.ts";
 import { close } from "../supervisor/close.ts";
 import { prompt } from "../system/package.ts";
 import type { WorkerContext } from "./context.ts";
+import { objectionTo } from "./hooks.ts";
 import { type Answer, runLoop, type Task } from "./loop.ts";
 import type { Toolbox } from "./tools/toolbox.ts";
 import { lookAtWorktree } from "./workspace.ts";
@@ -16,9 +17,6 @@ import { lookAtWorktree } from "./workspace.ts";
 export async function runCognitive(worker: WorkerContext): Promise<void> {
   const { id, definition, conversation, agent_id, place, provenance } = worker.execution;
   let worktree: WorktreeState | undefined;
-  async function look(): Promise<void> {
-    worktree = await lookAtWorktree(worker);
-  }
   const task: Task = {
     conversation,
     fields: definition,
@@ -30,7 +28,11 @@ export async function runCognitive(worker: WorkerContext): Promise<void> {
       const fleet = JSON.stringify(await snapshot(worker.tx, agent_id));
       await thread.add(worker.tx, { kind: "note", text: `${prompt("briefing")}\n${fleet}` });
     },
-    beforeFinish: place.base ? look : undefined,
+    async beforeFinish({ text, value }, grant) {
+      const objection = await objectionTo(worker, grant, { answer: text, value });
+      if (!objection && place.base) worktree = await worker.outside(() => lookAtWorktree(worker));
+      return objection;
+    },
   };
 
   /** In a cluster a message can come between the answer and this, and must then be read first. */

@@ -11,7 +11,7 @@ import * as entries from "../store/entries.ts";
 import * as follows from "../store/follows.ts";
 import * as messages from "../store/messages.ts";
 import * as setups from "../store/setups.ts";
-import { grantOf } from "../supervisor/authority.ts";
+import { type Grant, grantOf } from "../supervisor/authority.ts";
 import { prompt } from "../system/package.ts";
 import { saveProgress, type WorkerContext } from "./context.ts";
 import { planCheckIn } from "./heartbeat.ts";
@@ -39,8 +39,8 @@ export interface Task {
   listens(toolbox: Toolbox): boolean;
   /** Writes what a new thread begins with. */
   open(thread: Thread): Promise<void>;
-  /** Something slow to do once the answer is there. A message that comes meanwhile is still read. */
-  beforeFinish?: (() => Promise<void>) | undefined;
+  /** Has the last look at an answer, and returns why the model must go on, if it must. */
+  beforeFinish?(answer: Answer, grant: Grant): Promise<string | undefined>;
 }
 
 export interface Answer {
@@ -52,6 +52,7 @@ export interface Answer {
 
 interface Loop {
   thread: Thread;
+  grant: Grant;
   toolbox: Toolbox;
   chain: Model[];
   fields: ModelFields & { max_turns: number };
@@ -117,11 +118,11 @@ async function endTurn(worker: WorkerContext, task: Task, loop: Loop, reply: Rep
     await saveProgress(worker.tx, worker.execution, { repairs: repairs + 1 });
     return tell(`Your answer does not match the schema: ${parsed.fault}\n${prompt("repair")}`);
   }
-  if (task.beforeFinish) {
-    await worker.outside(task.beforeFinish);
-    if (await hasMail()) return undefined;
-  }
-  return { text, reply, ...parsed };
+  const answer = { text, reply, ...parsed };
+  const objection = await task.beforeFinish?.(answer, loop.grant);
+  if (objection) return tell(objection);
+  // That may have taken a while.
+  return (await hasMail()) ? undefined : answer;
 }
 
 async function explainRestart({ tx, execution }: WorkerContext, thread: Thread): Promise<void> {
@@ -159,7 +160,7 @@ async function prepare(worker: WorkerContext, task: Task): Promise<Loop> {
     const system = setups.systemText(setup);
     const nextRequest = requestsOn(thread, { conversation, fields, toolbox, listens, system, schema, notes });
     const check = schema && (await checkerFor(schema));
-    return { loop: { thread, toolbox, chain, fields, listens, nextRequest, check }, setup };
+    return { loop: { thread, grant, toolbox, chain, fields, listens, nextRequest, check }, setup };
   });
   await setups.record(worker.tx, execution, conversation, setup);
   return loop;

@@ -11,8 +11,10 @@ import * as attachments from "../store/attachments.ts";
 import * as entries from "../store/entries.ts";
 import { emit } from "../store/events.ts";
 import * as follows from "../store/follows.ts";
+import { grantOf } from "../supervisor/authority.ts";
 import { close } from "../supervisor/close.ts";
 import { Final, saveProgress, type WorkerContext } from "./context.ts";
+import { objectionTo } from "./hooks.ts";
 import { cognitiveStep } from "./steps/cognitive.ts";
 import { collectStep } from "./steps/collect.ts";
 import { messageStep } from "./steps/message.ts";
@@ -55,6 +57,11 @@ export async function runPipeline(worker: WorkerContext): Promise<void> {
 
   if (await follows.isHeld(worker.tx, id)) await worker.wait("children");
   const output = isStopped ? undefined : checked(latest(), schema, check);
+  // A pipeline cannot go back to work, so the first objection fails it.
+  if (!isStopped) {
+    const grant = await grantOf(worker.tx, worker.execution);
+    await objectionTo(worker, grant, { answer: outputText(output), value: output?.value }, 1);
+  }
   const worktree = output && place.base ? await worker.outside(() => lookAtWorktree(worker)) : undefined;
   const whole = output && worktree ? { ...output, worktree } : output;
   await worker.anywhere(async () => {

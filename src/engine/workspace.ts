@@ -12,7 +12,7 @@ function worktreeFor({ execution, store }: WorkerContext) {
   return base ? { base: resolve(store.settings.home, base), branch: worktreeOf(execution.agent_id).branch } : undefined;
 }
 
-/** The machine as an execution may see it now. `reach` is what one call may do on the network, beyond its grant. */
+/** The machine as an execution may see it now. `reach` is what one call or hook may do beyond its grant. */
 export function workspaceOf(
   worker: WorkerContext,
   { within, readOnly, network }: Grant,
@@ -34,8 +34,12 @@ export function workspaceOf(
 }
 
 /** The same, once its git worktree is there, if it has one. */
-export async function prepareWorkspace(worker: WorkerContext, grant: Grant): Promise<Workspace> {
-  const workspace = workspaceOf(worker, grant);
+export async function prepareWorkspace(
+  worker: WorkerContext,
+  grant: Grant,
+  reach?: Partial<Policy>,
+): Promise<Workspace> {
+  const workspace = workspaceOf(worker, grant, reach);
   const worktree = worktreeFor(worker);
   if (worktree) await ensureWorktree({ ...worktree, path: workspace.root });
   return workspace;

@@ -14,7 +14,7 @@ import type { Tx } from "../store/store.ts";
 import { connectorIds, type Grant, limitsOf } from "../supervisor/authority.ts";
 import type { Caller } from "./operation.ts";
 
-const OWNERS_FIELDS = ["parent_id", "protected", "webhook"] as const;
+const OWNERS_FIELDS = ["parent_id", "protected", "webhook", "hooks"] as const;
 
 /** The fields that a model is shown. It may give any other too, but each one shown costs tokens on every call. */
 export const ShownFields = Fields.pick({

@@ -23,7 +23,9 @@ function faultOf(key: string, severity: DefinitionFault["severity"], check: () =
 
 function checkTools(world: World, definition: Definition): void {
   const { ids } = world.connectors;
-  checkToolNames(world, [...askedBy(definition, ids).tools, ...expand(definition.approve ?? [], ids)]);
+  const { approve = [], hooks: { before_tool = [], after_tool = [] } = {} } = definition;
+  const named = [...approve, ...[...before_tool, ...after_tool].flatMap(({ tools = [] }) => tools)];
+  checkToolNames(world, [...askedBy(definition, ids).tools, ...expand(named, ids)]);
 }
 
 /** An unknown tool is only a warning, as it may be one that a program supplies when it hosts this home. */

@@ -47,10 +47,11 @@ export function reachOf(policy: Policy, scratch: string, machine: Machine): Reac
     ? [repository.commonDir, ...worktreesIn(join(home, "worktrees"), repository.commonDir)]
     : [];
   const mayChange = !policy.readOnly && opens(root) && !isInGit(root);
+  const lent = policy.shown ? [destination(policy.shown)] : [];
   const reach = {
     root,
-    hidden: [...closed, ...machine.hidden, `${home}/`, ...definitions(home, root)],
-    shown: [root, join(home, "skills"), ...related].filter(opens),
+    hidden: [...closed, ...machine.hidden, `${home}/`, ...definitions(home, [root, ...lent])],
+    shown: [root, join(home, "skills"), ...related, ...lent].filter(opens),
     writable: mayChange ? [root, scratch] : [scratch],
     sealed: [...SETTINGS.map(inUserHome), ...installation(), ...(repository ? settingsOf(repository, userHome) : [])],
   };
@@ -104,13 +105,13 @@ function installation(): string[] {
 }
 
 /** The config and the agent files, which may be links to somewhere outside the home. */
-function definitions(home: string, root: string): string[] {
+function definitions(home: string, opened: string[]): string[] {
   const agents = destination(join(home, "agents"));
   const entries = statSync(agents, { throwIfNoEntry: false })?.isDirectory()
     ? readdirSync(agents, { withFileTypes: true })
     : [];
   const files = entries
-    .filter((entry) => entry.isSymbolicLink() || root === join(agents, entry.name))
+    .filter((entry) => entry.isSymbolicLink() || opened.includes(join(agents, entry.name)))
     .map(({ name }) => (/\.ya?ml$/.test(name) ? join(agents, name) : join(agents, name, "agent.yaml")));
   return [`${agents}/`, ...[join(home, "config.yaml"), ...files].filter(existsSync).map((file) => destination(file))];
 }

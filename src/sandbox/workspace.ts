@@ -6,6 +6,8 @@ export interface Policy {
   /** Folders that `root` must lie inside, with links resolved: the workspaces of those who wrote the agent. */
   within: string[];
   readOnly: boolean;
+  /** An agent's folder in the home that it may read, all but the agent's file. */
+  shown?: string;
   /** Hosts that it may reach: `example.com`, `*.example.com` or `localhost:3000`. */
   network: string[];
   /** Whether it may fetch a public address whose host is not in `network`. Without this, it may. */

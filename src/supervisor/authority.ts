@@ -3,6 +3,7 @@ import { resolve as resolvePath } from "node:path";
 import { type Authority, askedBy, NO_AUTHORITY, narrow } from "../core/authority.ts";
 import { type Limit, limitsIn, ownerLimits } from "../core/budget.ts";
 import { OWNER, resolve } from "../core/definition.ts";
+import { type DeclaredHook, hooksOver } from "../core/hooks.ts";
 import { placeOf } from "../core/places.ts";
 import type { Agent, Execution } from "../core/records.ts";
 import { expand, servesGuests } from "../core/toolsets.ts";
@@ -28,38 +29,52 @@ export async function authorsOf(tx: Tx, ids: string[]): Promise<{ found: Agent[]
 export interface Grant extends Authority {
   /** The tools that need the owner's yes. */
   approve: string[];
+  hooks: DeclaredHook[];
   /** The folders that its workspace, or the base of its worktree, must lie in. */
   within: string[];
 }
 
-/** What an execution may do now: what it asks for, narrowed by what each of its authors has today. */
-export async function grantOf(tx: Tx, execution: Execution, tools?: string[]): Promise<Grant> {
-  const { definition, authors, payers } = execution;
-  const { home } = tx.settings;
+/** What is asked for, narrowed by what each of some authors has today. */
+export async function narrowedBy(tx: Tx, asked: Authority, authors: string[]): Promise<Authority> {
   const connectors = connectorIds(tx);
   const { found, allExist } = await authorsOf(tx, authors);
   const ceilings = found.map(({ id, spec }) => askedBy(resolve(id, spec, {}), connectors));
-  const asked = askedBy(definition, connectors);
-  if (tools) asked.tools = expand(tools, definition.connector_ids ?? connectors);
-  if (execution.provenance.guest !== undefined) asked.tools = asked.tools.filter(servesGuests);
-  const authority = [...ceilings, ...(allExist ? [] : [NO_AUTHORITY])].reduce(
+  return [...ceilings, ...(allExist ? [] : [NO_AUTHORITY])].reduce(
     (sofar, ceiling) => narrow(sofar, ceiling, connectors),
     asked,
   );
+}
 
-  const approve = [...(definition.approve ?? [])];
-  for (const id of payers.filter((id) => id !== OWNER)) {
-    const payer = found.find((author) => author.id === id) ?? (await agents.find(tx, id));
-    approve.push(...(payer?.spec.approve ?? []));
-  }
+/** What an execution may do now. */
+export async function grantOf(tx: Tx, execution: Execution, tools?: string[]): Promise<Grant> {
+  const { definition, authors, payers } = execution;
+  const { home, config } = tx.settings;
+  const connectors = connectorIds(tx);
+  const asked = askedBy(definition, connectors);
+  if (tools) asked.tools = expand(tools, definition.connector_ids ?? connectors);
+  if (execution.provenance.guest !== undefined) asked.tools = asked.tools.filter(servesGuests);
+  const authority = await narrowedBy(tx, asked, authors);
 
-  const fixed = found.filter(({ id, spec }) => authors.includes(id) && spec.workspace && spec.workspace !== "worktree");
+  const above = await agentsIn(tx, payers);
+  const approve = [...(definition.approve ?? []), ...above.flatMap(({ spec }) => spec.approve ?? [])];
+
+  const fixed = (await agentsIn(tx, authors)).filter(({ spec }) => spec.workspace && spec.workspace !== "worktree");
   const within = [execution.place.granted, ...fixed.map((author) => placeOf(author, null, home).root)];
   return {
     ...authority,
     approve: expand(approve, connectors),
+    hooks: hooksOver(above, config.hooks, connectors),
     within: within.flatMap((folder) => (folder ? [resolvePath(home, folder)] : [])),
   };
+}
+
+async function agentsIn(tx: Tx, ids: string[]): Promise<Agent[]> {
+  const found: Agent[] = [];
+  for (const id of ids) {
+    const agent = id === OWNER ? undefined : await agents.find(tx, id);
+    if (agent) found.push(agent);
+  }
+  return found;
 }
 
 /** The budgets per period of some agents and of the owner, as they stand today. */

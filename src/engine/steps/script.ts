@@ -15,6 +15,7 @@ import * as agents from "../../store/agents.ts";
 import type { Tx } from "../../store/store.ts";
 import type { Grant } from "../../supervisor/authority.ts";
 import { Final, saveProgress, type WorkerContext } from "../context.ts";
+import { complaintsAbout } from "../hooks.ts";
 import { allowedHosts, consentToHosts } from "../tools/consent.ts";
 import { type Masking, maskingIn } from "../tools/masks.ts";
 import { prepareWorkspace } from "../workspace.ts";
@@ -46,6 +47,11 @@ export const scriptStep: StepType<"script"> = async (worker, config, context) =>
     const result = await worker.outside(() => runScript(worker, config, context, { ...grant, network }, folder));
     const hosts = result.exitCode === 0 ? [] : result.blockedHosts.filter((host) => !network.includes(host));
     const activity = hosts.length ? ({ is: "held", text: failureOf(result, config), hosts } as const) : undefined;
+    if (!activity) {
+      const use = { name: "bash", input, subject: `step ${context.index}` };
+      const said = { text: result.stdout, is_error: result.exitCode !== 0 };
+      result.stderr = [result.stderr, ...(await complaintsAbout(worker, grant, use, said))].join("\n");
+    }
     await saveProgress(worker.tx, worker.execution, { activity, crashes: undefined });
     if (!activity) return outputOf(result, config);
   }

@@ -1,12 +1,14 @@
 import { STEP_COUNTS_AS } from "../../core/authority.ts";
 import type { Step, StepConfig } from "../../core/definition.ts";
+import { activityOf } from "../../core/lifecycle.ts";
 import type { Output } from "../../core/records.ts";
 import { messageText } from "../../core/render.ts";
 import type { InboxMessage } from "../../core/transcript.ts";
 import type { Confinement } from "../../sandbox/workspace.ts";
 import { type Grant, grantOf } from "../../supervisor/authority.ts";
 import { Final, type WorkerContext } from "../context.ts";
-import { consent, whyAsk } from "../tools/consent.ts";
+import { permitCall } from "../hooks.ts";
+import { whyAsk } from "../tools/consent.ts";
 import { checkToolNames } from "../tools/toolbox.ts";
 
 export interface StepContext {
@@ -31,7 +33,7 @@ export function wholeText(message: InboxMessage): string {
     : messageText(message);
 }
 
-/** Holds a step to the rules of the tool that it counts as: its author's authority, and the owner's approval. */
+/** Holds a step to the rules of the tool that it counts as: its author's authority, and the owner's hooks and approval. */
 export async function permit(
   worker: WorkerContext,
   { index }: StepContext,
@@ -40,16 +42,17 @@ export async function permit(
   const { tx, execution } = worker;
   const tool = STEP_COUNTS_AS[use.type];
   const grant = await grantOf(tx, execution, [tool]);
-  checkToolNames(worker, grant.approve);
+  checkToolNames(worker, [...grant.approve, ...grant.hooks.flatMap(({ tools = [] }) => tools)]);
   const couldWrite = use.confinement !== undefined && use.confinement !== "on";
   if (!grant.tools.includes(tool) || (grant.readOnly && couldWrite)) {
     throw new Final(`It counts as ${tool}, which the agent that wrote it may not use.`);
   }
-  const why = whyAsk({ name: tool }, grant, use.confinement);
-  if (!why) return grant;
   // A restart runs the step again, which takes a new yes.
   const subject = `step ${index} ${execution.progress.failures?.at(-1) ?? ""}`;
-  const refusal = await consent(worker, { subject, tool, input: use.input, hosts: null, why });
-  if (refusal) throw new Final(`It needs the owner's approval, and did not run. ${refusal}`);
-  return grant;
+  // Hooks are about what agents do, so they leave the owner's own steps alone. A step that waits has passed them.
+  const hooks = execution.authors.length && !activityOf(execution, "following") ? grant.hooks : [];
+  const why = whyAsk({ name: tool }, grant, use.confinement);
+  const refusal = await permitCall(worker, { ...grant, hooks }, { name: tool, input: use.input, subject }, why);
+  if (refusal) throw new Final(refusal);
+  return { ...grant, hooks };
 }

@@ -14,9 +14,11 @@ import { abortable } from "../../system/abortable.ts";
 import { timeoutSignal } from "../../system/clock.ts";
 import type { WorkerContext } from "../context.ts";
 
+export const NO_SANDBOX = "No sandbox can run on this machine, so the command would run unconfined.";
+
 /** Why the owner must be asked, if they must. `confinement` is given for a command that an agent wrote. */
 export function whyAsk(tool: ToolIdentity, grant: Grant, confinement?: Confinement): string | undefined {
-  if (confinement === "unavailable") return "No sandbox can run on this machine, so the command would run unconfined.";
+  if (confinement === "unavailable") return NO_SANDBOX;
   return lists(grant.approve, tool) ? "An approve list names this tool." : undefined;
 }
 

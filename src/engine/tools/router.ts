@@ -1,7 +1,6 @@
-/** Gives each call of a reply its result, in order. A call goes through four phases: check, approve, run and record. */
+/** Gives each call of a reply its result, in order. A call goes through these phases: check, permit, run and record. */
 import type { ToolCall } from "../../core/conversation.ts";
 import type { ModelFields } from "../../core/definition.ts";
-import { activityOf } from "../../core/lifecycle.ts";
 import type { Activity } from "../../core/records.ts";
 import { glimpse, head } from "../../core/text.ts";
 import type { Model } from "../../providers/model.ts";
@@ -13,11 +12,12 @@ import { type Grant, grantOf } from "../../supervisor/authority.ts";
 import { prompt } from "../../system/package.ts";
 import type { ToolOutput } from "../../tools/tool.ts";
 import { saveProgress, type WorkerContext } from "../context.ts";
+import { afterTool, isHooked, permitCall, type ToolUse } from "../hooks.ts";
 import type { Thread } from "../thread/thread.ts";
 import { clearCall } from "../waits.ts";
 import { inputOf } from "./arguments.ts";
 import { askOwner } from "./ask-owner.ts";
-import { consent, consentToHosts, whyAsk } from "./consent.ts";
+import { consentToHosts, whyAsk } from "./consent.ts";
 import { callOperation, callPipeline } from "./inward.ts";
 import { asWritten, maskIn } from "./masks.ts";
 import { type CheckedCall, callTools } from "./outward.ts";
@@ -62,7 +62,6 @@ async function runNext(worker: WorkerContext, parts: RouterParts, call: ToolCall
   const { thread, toolbox } = parts;
   if (thread.reply?.execution_id !== worker.execution.id) return [failure(prompt("interrupted"))];
   const { activity } = worker.execution.progress;
-  if (activity?.is === "held") return afterHosts(worker, parts, call, activity);
   if (activity?.is === "in_flight" && !toolOf(toolbox.get(call.name))?.repeatable) {
     await cancelApprovals(worker.tx, worker.execution);
     return [failure(prompt("unknown-outcome"))];
@@ -73,22 +72,40 @@ async function runNext(worker: WorkerContext, parts: RouterParts, call: ToolCall
   }
 
   const grant = await grantOf(worker.tx, worker.execution, parts.fields.tools);
+  if (activity?.is === "checking") return [await afterTool(worker, grant, useOf(parts, call), activity.output)];
+  if (activity?.is === "held") {
+    const output = await afterHosts(worker, parts, call, activity);
+    return output ? [await afterTool(worker, grant, useOf(parts, call), output)] : [];
+  }
   const checked = check(worker, parts, grant, call);
   if (typeof checked === "string") {
     announce(worker, call);
     return [failure(checked)];
   }
 
-  const { offer, input, why, subject } = checked;
-  const isResumed = Boolean(activityOf(worker.execution, "following"));
+  const use = useOf(parts, call, checked.input);
+  const isResumed = activity?.is === "following";
+  const refusal = !isResumed && (await permitCall(worker, grant, use, checked.why));
+  if (refusal) return [failure(refusal)];
+
+  const [output, ...others] = (await run(worker, parts, grant, checked, isResumed)) as [ToolOutput, ...ToolOutput[]];
+  return [output.blockedHosts?.length ? output : await afterTool(worker, grant, use, output), ...others];
+}
+
+async function run(
+  worker: WorkerContext,
+  parts: RouterParts,
+  grant: Grant,
+  checked: CheckedCall,
+  isResumed: boolean,
+): Promise<ToolOutput[]> {
+  const { call, offer, input, subject } = checked;
+  const { thread } = parts;
   if (offer.kind === "question") {
     const answer = await worker.anywhere(() => askOwner(worker, subject, input));
     announce(worker, call);
     return [answer];
   }
-  const refusal = why && !isResumed && (await consent(worker, { subject, tool: call.name, input, hosts: null, why }));
-  if (refusal) return [failure(`This call needs the owner's approval, and did not run. ${refusal}`)];
-
   if (offer.kind !== "tool") {
     if (!isResumed) announce(worker, call);
     return [await worker.anywhere(() => callInward(worker, parts, checked, offer))];
@@ -118,13 +135,19 @@ function check(
   if (typeof input === "string") return input;
   const copied = !toolOf(offer)?.takesMasks && maskIn(input, thread.entries);
   if (copied) return copied;
-  const why = whyAsk({ name, connector: offer.connector }, grant, name === "bash" ? confinement : undefined);
+  const why =
+    offer.kind === "question"
+      ? undefined
+      : whyAsk({ name, connector: offer.connector }, grant, name === "bash" ? confinement : undefined);
   return { call, offer, input, why, subject: subjectOf(thread, call) };
 }
 
-/** Reads run side by side. Anything else runs alone, in its turn. */
+/** Reads that no hook covers run side by side. Anything else runs alone, in its turn. */
 function waveFrom(worker: WorkerContext, parts: RouterParts, grant: Grant, first: CheckedCall): CheckedCall[] {
-  const isRead = ({ offer }: CheckedCall) => toolOf(offer)?.readOnly && toolOf(offer)?.repeatable;
+  const isRead = ({ call, offer }: CheckedCall) =>
+    toolOf(offer)?.readOnly &&
+    toolOf(offer)?.repeatable &&
+    !isHooked(grant, { name: call.name, connector: offer.connector });
   const wave = [first];
   for (const call of isRead(first) ? parts.thread.unanswered.slice(1, MOST_AT_ONCE) : []) {
     const next = check(worker, parts, grant, call);
@@ -160,18 +183,17 @@ async function afterHosts(
   { thread, toolbox }: RouterParts,
   call: ToolCall,
   held: Extract<Activity, { is: "held" }>,
-): Promise<ToolOutput[]> {
+): Promise<ToolOutput | undefined> {
   const offer = toolbox.get(call.name);
   const request = { subject: subjectOf(thread, call), tool: call.name, input: inputOf(call, offer?.spec) };
   const refusal = await consentToHosts(worker, request, held.hosts);
   if (!refusal && toolOf(offer)?.repeatable) {
     await clearCall(worker.tx, worker.execution);
-    return [];
+    return undefined;
   }
   const outcome = refusal ? `The owner was asked. ${refusal}` : prompt("hosts-allowed");
-  return [
-    { text: `${held.text}\n[The sandbox kept this from ${held.hosts.join(", ")}. ${outcome}]`, isError: held.isError },
-  ];
+  const text = `${held.text}\n[The sandbox kept this from ${held.hosts.join(", ")}. ${outcome}]`;
+  return { text, isError: held.isError };
 }
 
 function announce({ tx, execution }: WorkerContext, { id, name, input }: ToolCall): void {
@@ -193,6 +215,12 @@ async function record({ tx, execution }: WorkerContext, thread: Thread, output: 
 function maxChars({ chain }: RouterParts, calls: number): number {
   const window = Math.min(...chain.map((model) => model.contextWindow));
   return Math.floor(Math.max(1000, Math.min(MOST_CHARS, window * 0.45, window / calls)));
+}
+
+function useOf({ thread, toolbox }: RouterParts, call: ToolCall, input?: unknown): ToolUse {
+  const offer = toolbox.get(call.name);
+  const subject = subjectOf(thread, call);
+  return { name: call.name, connector: offer?.connector, input: input ?? inputOf(call, offer?.spec), subject };
 }
 
 /** Tells a call from all the others that the owner may be asked about. */

@@ -115,14 +115,15 @@ function checkConnectorTools(names: string[], offers: Offer[], ids: string[]): v
 }
 
 export async function openToolbox(worker: WorkerContext, grant: Grant, exposed: Agent[]): Promise<Toolbox> {
-  checkToolNames(worker, [...grant.tools, ...grant.approve]);
+  const named = [...grant.tools, ...grant.approve, ...grant.hooks.flatMap(({ tools = [] }) => tools)];
+  checkToolNames(worker, named);
   const { ids } = worker.connectors;
   const pipelines = exposed.filter(({ id }) => grant.tools.includes(pipelineTool(id)));
   const connectors = ids.filter((id) =>
     grant.tools.some((name) => name === id || identify(name, ids).connector === id),
   );
   const more = await changing(worker, pipelines, connectors, worker.signal);
-  checkConnectorTools([...grant.tools, ...grant.approve], more.offers, ids);
+  checkConnectorTools(named, more.offers, ids);
   const { offers, boxes } = fixedOf(worker);
   const isShellSafe = grant.readOnly && grant.tools.includes("bash") && (await worker.sandbox.confinement()) === "on";
   const granted = [...offers, ...more.offers].filter((offer) => isGranted(offer, grant, isShellSafe));
