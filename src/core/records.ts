@@ -174,9 +174,21 @@ export type Activity =
   /** It has failed, and is to be tried again. */
   | { is: "restarting"; at: number; error: string };
 
+/** A command that goes on after its call. A job holds its execution open, and a server ends with it. */
+export interface BackgroundCommand {
+  id: number;
+  kind: "job" | "server";
+  /** The start of it. */
+  command: string;
+}
+
 /** What a worker must know, beyond the transcript, to go on from where the last one stopped. */
 export interface Progress {
   activity?: Activity | undefined;
+  /** Those whose end it has not been told of. Never an empty list. */
+  background?: BackgroundCommand[] | undefined;
+  /** The id of the last one that it started. */
+  last_background?: number | undefined;
   /** The index of the pipeline step that has begun. */
   step?: number;
   /** Hashes of the texts that have got past `stop_if: unchanged`, by index. */
@@ -249,7 +261,7 @@ export interface Message {
   /** An agent's id, the owner's, or one of `SOURCES`. */
   source: string;
   source_execution: string | null;
-  kind: "post" | "notice" | "heartbeat" | "tick" | "check_in" | "approval" | "alarm";
+  kind: "post" | "notice" | "heartbeat" | "tick" | "check_in" | "approval" | "alarm" | "job";
   type: MessageType;
   priority: Priority;
   content: string;
@@ -269,7 +281,13 @@ export interface Message {
 }
 
 /** Senders that are not agents. No id has brackets, so no agent can pass for one. */
-export const SOURCES = { timer: "(timer)", webhook: "(webhook)", guest: "(guest)", runtime: "(atn)" } as const;
+export const SOURCES = {
+  timer: "(timer)",
+  webhook: "(webhook)",
+  guest: "(guest)",
+  job: "(job)",
+  runtime: "(atn)",
+} as const;
 
 /** The data of a notice. For an execution in a git worktree, it has a `WorktreeReport` too. */
 export interface Notice {

@@ -8,6 +8,7 @@ import type { Sandbox } from "../sandbox/workspace.ts";
 import * as executions from "../store/executions.ts";
 import type { Store, Tx } from "../store/store.ts";
 import type { Tool } from "../tools/tool.ts";
+import type { Background } from "./background.ts";
 import type { Traffic } from "./models/traffic.ts";
 import type { KeptThreads } from "./thread/kept.ts";
 
@@ -32,6 +33,7 @@ export interface WorkerContext extends World {
   readonly execution: Execution;
   /** Aborted when the execution ends, the worker lets go or the host stops. */
   signal: AbortSignal;
+  background: Background;
   traffic: Traffic;
   threads: KeptThreads;
   /** Whether somebody could answer a request for approval. */

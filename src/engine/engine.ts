@@ -8,6 +8,7 @@ import * as pauses from "../store/pauses.ts";
 import type { Lease } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
 import { sleep } from "../system/clock.ts";
+import { type Background, createBackground } from "./background.ts";
 import type { World } from "./context.ts";
 import { createTraffic } from "./models/traffic.ts";
 import { keptThreads } from "./thread/kept.ts";
@@ -38,7 +39,7 @@ export async function startEngine(world: World, { daemon, canAsk, onFault }: Eng
   const { clock } = store.settings;
   const traffic = createTraffic(clock);
   const threads = keptThreads();
-  const workers = new Map<string, AbortController>();
+  const workers = new Map<string, { controller: AbortController; background: Background }>();
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   let change = Promise.withResolvers<void>();
@@ -52,12 +53,15 @@ export async function startEngine(world: World, { daemon, canAsk, onFault }: Eng
     const controller = new AbortController();
     const { signal } = controller;
     setMaxListeners(0, signal);
-    workers.set(id, controller);
+    const background = createBackground(signal);
+    workers.set(id, { controller, background });
     lease?.lost.addEventListener("abort", () => controller.abort(LET_GO), { signal });
     try {
-      await drive({ ...world, signal, traffic, threads, canAsk, onFault }, id, lease);
+      do await drive({ ...world, signal, background, traffic, threads, canAsk, onFault }, id, lease);
+      while (await background.untilNeeded());
     } finally {
       controller.abort(LET_GO);
+      await background.gone();
     }
   }
 
@@ -81,7 +85,7 @@ export async function startEngine(world: World, { daemon, canAsk, onFault }: Eng
 
   function onClosed(id: string): void {
     const worker = workers.get(id);
-    if (worker) worker.abort(LET_GO);
+    if (worker) worker.controller.abort(LET_GO);
     else void tidyUp(id);
     if (!workers.size) changed();
   }
@@ -95,6 +99,7 @@ export async function startEngine(world: World, { daemon, canAsk, onFault }: Eng
       traffic.released();
       for (const id of ids) if (!(await executions.findOpen(tx, id))) onClosed(id);
     });
+    for (const { background } of workers.values()) background.nudge();
     changed();
   }
 
@@ -102,6 +107,7 @@ export async function startEngine(world: World, { daemon, canAsk, onFault }: Eng
     if (signal.type === "released") traffic.released();
     if (signal.type === "pause") traffic.pause(signal.provider, signal.until);
     if (signal.type === "closed") onClosed(signal.execution_id);
+    if (signal.type === "woken") workers.get(signal.execution_id)?.background.nudge();
     if (signal.type === "missed") catchUp().catch(onFault);
   });
 
@@ -127,7 +133,7 @@ export async function startEngine(world: World, { daemon, canAsk, onFault }: Eng
     async stop() {
       stopping.abort(LET_GO);
       const stopped = [store.dispatcher.stop(), stopTimers()];
-      for (const worker of workers.values()) worker.abort(LET_GO);
+      for (const { controller } of workers.values()) controller.abort(LET_GO);
       await Promise.all(stopped);
       unwatch();
       changed();

@@ -13,6 +13,7 @@ import * as messages from "../store/messages.ts";
 import * as setups from "../store/setups.ts";
 import { type Grant, grantOf } from "../supervisor/authority.ts";
 import { prompt } from "../system/package.ts";
+import { hasJobs } from "./background.ts";
 import { saveProgress, type WorkerContext } from "./context.ts";
 import { planCheckIn } from "./heartbeat.ts";
 import { callModel } from "./models/caller.ts";
@@ -106,6 +107,7 @@ async function endTurn(worker: WorkerContext, task: Task, loop: Loop, reply: Rep
     tx.afterCommit(() => threads.keep(execution, task.conversation, thread));
     await worker.wait("children");
   }
+  if (listens && hasJobs(worker.execution)) await worker.wait("job");
 
   const said = answerIn(recent);
   if (!said && !timesTold(recent, prompt("empty"))) return tell(prompt("empty"));

@@ -8,7 +8,9 @@ import { wait } from "../supervisor/status.ts";
 import { sleep } from "../system/clock.ts";
 import { saveProgress, type WorkerContext, type World } from "./context.ts";
 
-export interface WorkerParts extends World, Pick<WorkerContext, "signal" | "traffic" | "threads" | "canAsk"> {
+export interface WorkerParts
+  extends World,
+    Pick<WorkerContext, "signal" | "background" | "traffic" | "threads" | "canAsk"> {
   /** Hears of the store's faults that are waited out. */
   onFault(error: StoreError): void;
 }

@@ -12,6 +12,7 @@ import { hold } from "../store/trees.ts";
 import { admit } from "../supervisor/admit.ts";
 import { close } from "../supervisor/close.ts";
 import { wait } from "../supervisor/status.ts";
+import type { Background } from "./background.ts";
 import { runCognitive } from "./cognitive.ts";
 import { Final, type WorkerContext } from "./context.ts";
 import { unseenCharge } from "./models/charges.ts";
@@ -21,8 +22,10 @@ import { inTransactions, type WorkerParts } from "./transactions.ts";
 const MOST_CRASHES = 3;
 
 /** Makes this worker the only one that may commit. Returns nothing if the execution has nothing to do now. */
-async function claim(tx: Tx, id: string): Promise<Execution | undefined> {
-  const found = await executions.findOpen(tx, id);
+async function claim(tx: Tx, id: string, background: Background): Promise<Execution | undefined> {
+  let found = await executions.findOpen(tx, id);
+  // The end of a command wakes an execution that waits.
+  if (found && (await background.report(tx, found))) found = await executions.findOpen(tx, id);
   // The provider may have billed a call that we never saw end.
   const reservation = found?.status === "queued" ? undefined : await spend.reservationOf(tx, id);
   if (reservation) await spend.settle(tx, reservation, unseenCharge(reservation));
@@ -55,9 +58,11 @@ export async function drive(parts: WorkerParts, id: string, lease?: Lease): Prom
     if (claimed) {
       const [found] = await Promise.all([executions.findOpen(tx, id), holdPayers(tx, claimed)]);
       // It may have ended, or another worker may have taken it on.
-      return found?.epoch === claimed.epoch ? found : undefined;
+      if (found?.epoch !== claimed.epoch) return undefined;
+      await parts.background.report(tx, found);
+      return found;
     }
-    const found = !lease || (await lease.isHeld(tx)) ? await claim(tx, id) : undefined;
+    const found = !lease || (await lease.isHeld(tx)) ? await claim(tx, id, parts.background) : undefined;
     if (found) await holdPayers(tx, found);
     tx.afterCommit(() => (claimed = found));
     return found;
@@ -98,6 +103,7 @@ async function fail(tx: Tx, execution: Execution, cause: unknown): Promise<void>
   const at = tx.now + again.delay;
   await timers.set(tx, { kind: "wake", subject: execution.id, due: at });
   emit(tx, "execution.restarted", execution, { error, delay_ms: again.delay });
-  const kept = { failures: again.failures, changed: progress.changed };
+  const { changed, background, last_background } = progress;
+  const kept = { failures: again.failures, changed, background, last_background };
   await wait(tx, { ...execution, progress: kept }, "restart", { activity: { is: "restarting", at, error } });
 }

@@ -29,6 +29,7 @@ export function workspaceOf(
     readOnly,
     network,
     worktree: worktreeFor(worker),
+    loopback: worker.background.isUsed ? worker.signal : undefined,
     ...reach,
   });
 }

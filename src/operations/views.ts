@@ -55,6 +55,7 @@ export async function executionView(tx: Tx, execution: Execution) {
     started_by,
     conversation,
     model: execution.model,
+    background: execution.progress.background,
     workspace: resolve(tx.settings.home, execution.place.root),
     created_at: iso(execution.created_at),
     started_at: isoOrNull(execution.started_at),

@@ -21,6 +21,7 @@ import { type Gate, openGate } from "./proxy.ts";
 import { mayRead, mayWrite, type Reach } from "./reach.ts";
 import { smallFile } from "./repository.ts";
 import { scratchIn } from "./scratch.ts";
+import { joinNetwork } from "./shared-network.ts";
 import type { CommandResult, Policy } from "./workspace.ts";
 
 const PATH = SYSTEM.join(delimiter);
@@ -32,6 +33,7 @@ export interface Cell {
   reach: Reach;
   network: string[];
   mayConnect?: Policy["mayConnect"];
+  loopback?: Policy["loopback"];
   /** Whether another agent could put a link in place of the workspace. */
   isMovable?: boolean;
 }
@@ -47,11 +49,13 @@ export async function runConfined(command: string, cell: Cell, run: Run): Promis
     await writeFile(gitConfig, gitDefaults(agentId));
     // The agent's variables take effect only inside: BASH_ENV or LD_PRELOAD could name a file in the workspace.
     const env = insideSandbox(run.env, { scratch, gitConfig, network });
-    await writeFile(script, startScript(command, env, [...mountCheck(cell), ...loopbackScript(network, report)]));
+    const shared = cell.loopback && process.platform === "linux" ? await joinNetwork(cell.loopback) : undefined;
+    const setup = [...mountCheck(cell), ...loopbackScript(network, report, shared?.proxyPort)];
+    await writeFile(script, startScript(command, env, setup));
     gate = await openGate(join(launch, "gate"), cell, run.env);
     const line = await wrap(`. ${quote([script])}`, { ...reach, shown: [...reach.shown, launch] }, gate, launch);
-    const result = await runProcess(bash(`exec ${line}`), { ...run, env: { PATH } }).finally(() =>
-      linux.cleanupBwrapMountPoints(),
+    const result = await runProcess(bash(`exec ${shared?.enter(line) ?? line}`), { ...run, env: { PATH } }).finally(
+      () => linux.cleanupBwrapMountPoints(),
     );
     const missed = missedServers(smallFile(report), [command, result.stdout, result.stderr].join("\n"), network);
     return { ...result, blockedHosts: [...new Set([...gate.blockedHosts, ...missed])] };

@@ -72,6 +72,7 @@ export function confinedWorkspace(policy: Policy, host: Host): Workspace {
       reach,
       network,
       mayConnect: policy.mayConnect,
+      loopback: policy.loopback,
       isMovable: isSubfolder(policy),
     };
     const mounted = [...reach.shown, ...reach.sealed].filter(existsSync);

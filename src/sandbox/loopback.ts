@@ -8,7 +8,8 @@ import { isListed } from "./hosts.ts";
 import { findProgram } from "./programs.ts";
 
 /** Where the library's relays listen. */
-const [HTTP_PROXY, SOCKS_PROXY] = [3128, 1080];
+export const HTTP_PROXY = 3128;
+export const SOCKS_PROXY = 1080;
 const SOCKETS = ["/proc/net/tcp", "/proc/net/tcp6"];
 /** As in an address, or in the errors of curl and Python. */
 const MENTION = /\b(localhost|127\.0\.0\.1)(?::|\W{1,3}port[ =])(\d{1,5})\b/g;
@@ -20,20 +21,31 @@ export function isJoined(entry: string): boolean {
 }
 
 /** Lines for the shell in the sandbox. They join the ports, and leave the state of its sockets in `report` at the end. */
-export function loopbackScript(network: string[], report: string): string[] {
+export function loopbackScript(network: string[], report: string, proxyPort = HTTP_PROXY): string[] {
   if (process.platform !== "linux") return [];
   const relays = network.filter(isJoined).flatMap((entry) => {
     const port = Number(entry.split(":")[1]);
     const ends = [
-      `TCP4-LISTEN:${port},bind=127.0.0.1,fork,reuseaddr,backlog=4096`,
-      `PROXY:127.0.0.1:${entry},proxyport=${HTTP_PROXY}`,
+      `TCP4-LISTEN:${port},bind=127.0.0.1,fork,reuseaddr,reuseport,backlog=4096`,
+      `PROXY:127.0.0.1:${entry},proxyport=${proxyPort}`,
     ];
     return [
       `${quote([findProgram("socat") ?? "socat", ...ends])} &>/dev/null &`,
-      `until grep -qi ':${port.toString(16).padStart(4, "0")} 0*:0000 0A' ${SOCKETS[0]} || ! kill -0 $!; do :; done`,
+      `until ${isListening(port)} || ! kill -0 $!; do :; done`,
     ];
   });
-  return [...relays, `report() { cat /proc/net/snmp ${SOCKETS.join(" ")} >${quote([report])}; }`, "trap report EXIT"];
+  // The library waits for its relays by counting sockets, which tells nothing on a loopback that is shared.
+  const wait = proxyPort === HTTP_PROXY ? [] : [`until ${isListening(proxyPort)} || ((SECONDS > 2)); do :; done`];
+  return [
+    ...wait,
+    ...relays,
+    `report() { cat /proc/net/snmp ${SOCKETS.join(" ")} >${quote([report])}; }`,
+    "trap report EXIT",
+  ];
+}
+
+function isListening(port: number): string {
+  return `grep -qis ':${port.toString(16).padStart(4, "0")} 0*:0000 0A' ${SOCKETS.join(" ")}`;
 }
 
 /**

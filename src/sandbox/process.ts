@@ -62,6 +62,7 @@ export async function runProcess(argv: string[], run: Run): Promise<CommandResul
   child.stdout.on("data", stdout.add);
   child.stderr.on("data", stderr.add);
   child.stdin.end(run.stdin);
+  run.onStart?.(() => stdout.read().text);
   const drained = Promise.allSettled([once(child.stdout, "close"), once(child.stderr, "close")]);
 
   let timedOut = false;

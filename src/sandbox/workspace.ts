@@ -14,6 +14,8 @@ export interface Policy {
   mayFetch?: ((url: URL) => Promise<boolean>) | undefined;
   /** Whether a command may connect to a host that is not in `network`. The connection waits for the answer. */
   mayConnect?: ((host: string) => Promise<boolean>) | undefined;
+  /** Commands that are given the same signal share one loopback, which lasts until the signal is aborted. */
+  loopback?: AbortSignal | undefined;
   /** Set when `root` is the agent's own git worktree. `within` then applies to `base`, the folder it was made from. */
   worktree?: { base: string; branch: string };
 }
@@ -34,6 +36,8 @@ export interface Command {
   mergeOutput?: boolean;
   /** Takes colours and overwritten text out of both streams, before `maxBytes` applies. */
   cleanOutput?: boolean;
+  /** Is given a way to read standard output while the command runs. Not for use with `cleanOutput`. */
+  onStart?(read: () => string): void;
 }
 
 export interface CommandResult {

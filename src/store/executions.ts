@@ -178,7 +178,7 @@ export function history(sql: Sql, agentId: string, limit: number, before = ""): 
 
 /** Those that need a worker: to go on, or to charge for a call whose end nobody saw. */
 export async function unfinished(sql: Sql): Promise<string[]> {
-  const due = `select id, seq from executions where ${OPEN} and status <> 'waiting'
+  const due = `select id, seq from executions where ${OPEN} and (status <> 'waiting' or progress like '%"background":[%')
     union all select execution_id, 0 from reservations`;
   return [...new Set(await column<string>(sql, `select id from (${due}) as due ${OLDEST_FIRST}`))];
 }

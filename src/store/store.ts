@@ -27,6 +27,8 @@ export type Signal =
   /** Some signals of other nodes may have been lost. */
   | { type: "missed" }
   | { type: "closed"; execution_id: string }
+  /** An execution whose worker stayed with its background commands has been woken. */
+  | { type: "woken"; execution_id: string }
   | { type: "pause"; provider: string; until: number }
   /** `after` is the last stored event that came before it. */
   | { type: "live"; event: LiveEvent; after: number };

@@ -25,6 +25,7 @@ export async function wake(tx: Tx, { id, agent_id }: Link): Promise<void> {
   await executions.update(tx, id, { status: "running", progress: { ...execution.progress, woken_at: tx.now } });
   await restate(tx, await agents.get(tx, agent_id));
   await tx.wake(id);
+  if (execution.progress.background) tx.signal({ type: "woken", execution_id: id });
 }
 
 /** Marks an execution as waiting, until something wakes it. */

@@ -55,7 +55,7 @@ export async function callTools(
 }
 
 /** What a call may do on the network, with all that the owner has allowed or may allow while it runs. */
-async function reachOf(
+export async function reachOf(
   worker: WorkerContext,
   grant: Grant,
   { call, input, why, subject }: CheckedCall,
@@ -118,7 +118,7 @@ async function callTool(
   return { ...output, text: withoutMiddle(text, maxChars, `\n[… Cut from ${text.length} characters. ${rest} …]\n`) };
 }
 
-async function spill(workspace: Workspace, text: string): Promise<string> {
+export async function spill(workspace: Workspace, text: string): Promise<string> {
   const path = join(await workspace.scratch(), `result-${crypto.randomUUID().slice(0, 8)}.txt`);
   // An agent can write in its scratch folder, so a link that it left there must not be followed.
   await writeFile(path, text, { flag: "wx" });

@@ -17,6 +17,7 @@ import type { Thread } from "../thread/thread.ts";
 import { clearCall } from "../waits.ts";
 import { inputOf } from "./arguments.ts";
 import { askOwner } from "./ask-owner.ts";
+import { callBackground, isBackground, isLook } from "./background-calls.ts";
 import { consentToHosts, whyAsk } from "./consent.ts";
 import { callOperation, callPipeline } from "./inward.ts";
 import { asWritten, maskIn } from "./masks.ts";
@@ -31,6 +32,8 @@ export interface RouterParts {
   toolbox: Toolbox;
   fields: ModelFields;
   chain: Model[];
+  /** Whether the model reads messages. */
+  listens: boolean;
   /** Learnt before the first command. */
   confinement?: Confinement;
 }
@@ -110,6 +113,10 @@ async function run(
     if (!isResumed) announce(worker, call);
     return [await worker.anywhere(() => callInward(worker, parts, checked, offer))];
   }
+  if (isBackground(checked)) {
+    announce(worker, call);
+    return [await callBackground(worker, checked, grant, parts.listens)];
+  }
   const wave = waveFrom(worker, parts, grant, checked);
   for (const each of wave) announce(worker, each.call);
   return callTools(worker, wave, { grant, thread, maxChars: maxChars(parts, thread.unanswered.length) });
@@ -136,7 +143,7 @@ function check(
   const copied = !toolOf(offer)?.takesMasks && maskIn(input, thread.entries);
   if (copied) return copied;
   const why =
-    offer.kind === "question"
+    offer.kind === "question" || isLook(name, input)
       ? undefined
       : whyAsk({ name, connector: offer.connector }, grant, name === "bash" ? confinement : undefined);
   return { call, offer, input, why, subject: subjectOf(thread, call) };

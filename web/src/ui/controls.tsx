@@ -48,6 +48,7 @@ const SENDERS = new Map([
   [OWNER, "You"],
   [GUEST, "Guest"],
   ["(timer)", "Schedule"],
+  ["(job)", "Background command"],
   ["(webhook)", "Webhook"],
   ["(atn)", "ATN"],
 ]);
