@@ -202,10 +202,18 @@ const ANSWER: CommandEntry[] = [
     options: [
       ["--type <type>", "trigger, work, info or alert (default: work)"],
       ["--priority <priority>", "low, normal, high or urgent (default: high)"],
+      ["--after <duration>", "deliver it this much later, such as 20m"],
+      ["--at <time>", "deliver it at a time, such as 09:00 or 2030-01-31T09:00"],
       CONVERSATION,
       ATTACH,
     ],
     examples: ['atn send researcher "Leave out anything before 2020"'],
+  },
+  {
+    usage: "reminders",
+    summary: "List the messages that are to be delivered later, or cancel one",
+    options: [["--cancel <id>", "cancel this one"]],
+    examples: ["atn reminders --cancel 2"],
   },
 ];
 

@@ -77,6 +77,8 @@ export interface Provenance {
   untrusted?: boolean;
   /** It began with `owner.forward_to`, so nothing that it sends to the owner is forwarded again. */
   forwarded?: boolean;
+  /** It began with a reminder, so its result is never routine. */
+  reminded?: boolean;
   /** The guest that it is done for. Such work reaches nothing outside its conversation and the agents that it starts. */
   guest?: string | undefined;
   /** On a message, where the owner typed it. On an execution, the folder that its children inherit. */
@@ -320,8 +322,16 @@ export interface Approval {
   created_at: number;
 }
 
+/** A message that is posted later. Its timer says when. */
+export interface Reminder extends Pick<Message, "id" | "agent_id" | "source" | "conversation" | "created_at"> {
+  preview: string;
+  /** It is for a time of day, and not for a time after it was set. */
+  is_fixed: boolean;
+  message: Pick<Message, "source_execution" | "type" | "priority" | "content" | "data" | "attachments" | "provenance">;
+}
+
 export interface Timer {
-  kind: "schedule" | "heartbeat" | "removal" | "timeout" | "wake" | "check_in" | "expiry";
+  kind: "schedule" | "heartbeat" | "removal" | "timeout" | "wake" | "check_in" | "expiry" | "reminder";
   /** An agent's id for the first three, and an execution's for the next three. */
   subject: string;
   due: number;

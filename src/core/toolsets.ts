@@ -20,6 +20,7 @@ const ATN_CORE = [
   "get_output",
   "get_snapshot",
   "kill_agent",
+  "cancel_reminder",
   "ask_owner",
 ];
 

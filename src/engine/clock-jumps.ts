@@ -7,6 +7,7 @@ import { nextFire } from "../core/schedule.ts";
 import * as agents from "../store/agents.ts";
 import * as executions from "../store/executions.ts";
 import * as pauses from "../store/pauses.ts";
+import * as reminders from "../store/reminders.ts";
 import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
 import { saveProgress } from "./context.ts";
@@ -30,7 +31,8 @@ export async function rewindTimers(tx: Tx): Promise<void> {
   await pauses.clearImpossible(tx);
   for (const timer of await timers.setAfter(tx, tx.now + LEAST_JUMP_MS)) {
     const jump = timer.set_at - tx.now;
-    const due = (timer.kind === "schedule" && (await cronDue(tx, timer, jump))) || timer.due - jump;
+    const isFixed = timer.kind === "reminder" && (await reminders.ofTimer(tx, timer))?.is_fixed;
+    const due = (timer.kind === "schedule" && (await cronDue(tx, timer, jump))) || timer.due - (isFixed ? 0 : jump);
     await timers.set(tx, { ...timer, due });
     if (timer.kind === "wake") await moveWaits(tx, timer.subject, -jump);
   }

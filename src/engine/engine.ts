@@ -17,7 +17,7 @@ import { drive } from "./worker.ts";
 import { dropScratchIfFinished } from "./workspace.ts";
 
 export interface EngineOptions {
-  /** Only a host that stays fires schedules. */
+  /** Only a host that stays fires schedules and reminders. */
   daemon: boolean;
   /** Whether somebody could answer a request for approval. */
   canAsk(): boolean;

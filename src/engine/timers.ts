@@ -13,6 +13,7 @@ import type { Store, Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
 import { close } from "../supervisor/close.ts";
 import { post } from "../supervisor/post.ts";
+import { postReminder } from "../supervisor/reminders.ts";
 import { removeShare, sweepConversations } from "../supervisor/remove.ts";
 import { wake } from "../supervisor/status.ts";
 import { serially } from "../system/serially.ts";
@@ -76,7 +77,8 @@ export function startTimers(store: Store, { daemon, onFired, onFault }: Options)
   async function fireDue(): Promise<number | undefined> {
     await followClock();
     const { due, next } = await store.read((tx) => timers.dueNow(tx, daemon, AT_ONCE));
-    const agentOf = ({ kind, subject }: Timer) => (kind === "expiry" ? undefined : agentIdOf(subject));
+    const agentOf = ({ kind, subject }: Timer) =>
+      kind === "expiry" || kind === "reminder" ? undefined : agentIdOf(subject);
     await Promise.all(due.map((timer) => store.transact((tx) => fire(tx, timer), agentOf(timer))));
     return due[0]?.due ?? next;
   }
@@ -107,6 +109,7 @@ export function startTimers(store: Store, { daemon, onFired, onFault }: Options)
 const FIRE: Record<Timer["kind"], (tx: Tx, timer: Timer, daemon: boolean) => Promise<void>> = {
   heartbeat: beat,
   check_in: checkInIfDue,
+  reminder: postReminder,
   removal: async (tx, { subject }) => void (await removeShare(tx, subject)),
 
   async schedule(tx, { subject, due }) {

@@ -17,6 +17,7 @@ import * as timers from "../store/timers.ts";
 import { isFileOf } from "./files/edit-file.ts";
 import { budgetsOf } from "./get-usage.ts";
 import { AgentId, anyone, defineOperation, OfAgent, ownerOnly } from "./operation.ts";
+import { pendingReminders } from "./reminders.ts";
 import { agentView, executionView, pipelineView } from "./views.ts";
 
 export const listAgents = defineOperation({
@@ -64,6 +65,7 @@ export const getAgent = defineOperation({
       file_errors: (await fileErrors.all(tx)).filter(({ path }) => isFileOf(agent, path)),
       authors,
       budgets: await budgetsOf(tx, agent_id),
+      reminders: await pendingReminders(tx, agent_id),
       // Its output is for get_output and await_agent to give.
       last_execution: last ? { ...(await executionView(tx, last)), output: undefined } : null,
     });
@@ -134,6 +136,7 @@ export const getStatus = defineOperation({
       unread: await messages.countUnread(tx, OWNER),
       approvals: (await approvals.pending(tx)).length,
       next_runs: schedules.map(({ subject, due }) => ({ agent: subject, at: iso(due) })),
+      reminders: await pendingReminders(tx),
       budgets: await budgetsOf(tx, OWNER),
       file_errors: await fileErrors.all(tx),
       default_agent: tx.settings.config.defaults.agent,

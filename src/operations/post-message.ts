@@ -3,11 +3,13 @@ import { MessageType, OWNER, Priority } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { type Marks, SOURCES } from "../core/records.ts";
 import * as agents from "../store/agents.ts";
+import * as executions from "../store/executions.ts";
 import type { Tx } from "../store/store.ts";
 import { keepToGuest } from "../supervisor/guests.ts";
 import { type Draft, from, post } from "../supervisor/post.ts";
 import type { Receipt, Routing } from "../supervisor/route.ts";
 import { AgentId, type Caller, defineOperation, Runaway } from "./operation.ts";
+import { isLater, remind, When } from "./reminders.ts";
 
 const NOTES: Record<Receipt["delivery"], string> = {
   started: "It starts work on this.",
@@ -35,13 +37,14 @@ export function withPiped(typed = "", piped?: string): { content: string; marks:
   return { content: [typed, piped].filter(Boolean).join("\n\n"), marks: { typed: piped ? typed.length : undefined } };
 }
 
-/** Posts as the caller, within the limit on hops. */
-export function send(
-  tx: Tx,
-  caller: Caller,
-  message: Pick<Draft, "agent_id" | "type" | "priority" | "content" | "data" | "conversation">,
-  routing?: Routing,
-): Promise<Receipt> {
+type Outgoing = Pick<Draft, "agent_id" | "type" | "priority" | "content" | "data" | "conversation">;
+
+export function send(tx: Tx, caller: Caller, message: Outgoing, routing?: Routing): Promise<Receipt> {
+  return post(tx, draftOf(tx, caller, message), routing);
+}
+
+/** A message from the caller, within the limit on hops. */
+export function draftOf(tx: Tx, caller: Caller, message: Outgoing): Draft {
   const sender = senderOf(caller);
   const { hops } = tx.settings.config.limits;
   if (sender.provenance.hops > hops && message.agent_id !== OWNER) {
@@ -49,11 +52,11 @@ export function send(
     throw new Runaway(`${chain}. No more can be sent to ${message.agent_id} until the owner or a timer steps in.`);
   }
   const { marks, attachments = [] } = caller;
-  return post(tx, { ...message, attachments, ...sender, provenance: { ...sender.provenance, ...marks } }, routing);
+  return { ...message, attachments, ...sender, provenance: { ...sender.provenance, ...marks } };
 }
 
 async function inReach(tx: Tx, { id, execution }: Caller, { target }: { target: string }): Promise<void> {
-  if (!execution) return;
+  if (!execution || (target === id && !execution.definition.steps)) return;
   if (!execution.lineage.some(({ agent_id }) => agent_id === target)) await keepToGuest(tx, execution, target);
   if (target === OWNER) return;
   const topOf = async (agentId: string) => (await agents.get(tx, agentId)).ancestors[0] ?? agentId;
@@ -66,7 +69,7 @@ async function inReach(tx: Tx, { id, execution }: Caller, { target }: { target: 
 
 export const postMessage = defineOperation({
   description:
-    "Send a message to another agent, or to the owner as `user`. A running agent reads it before its next step, and " +
+    "Send a message to an agent or yourself, or to the owner as `user`. A running agent reads it before its next step, and " +
     "a child that has finished takes it as a follow-up. Your final answer goes to your parent without this.",
   input: z.strictObject({
     target: AgentId,
@@ -74,18 +77,23 @@ export const postMessage = defineOperation({
     priority: Priority.default("normal").describe("high or urgent wakes an idle agent"),
     message_type: MessageType.default("work").describe("info asks for no action"),
     data: z.unknown().optional(),
+    ...When,
   }),
   route: "POST /messages",
   access: "write",
   allowed: inReach,
-  async run(tx, caller, { target, content, priority, message_type, data }) {
-    const { message_id, delivery } = await send(tx, caller, {
-      agent_id: target,
-      type: message_type,
-      priority,
-      content,
-      data,
-    });
+  async run(tx, caller, { target, content, priority, message_type, data, ...when }) {
+    const conversation = target === caller.id || isLater(when) ? await conversationIn(tx, caller, target) : null;
+    const message = { agent_id: target, type: message_type, priority, content, data, conversation };
+    if (isLater(when)) return { message_id: null, ...(await remind(tx, draftOf(tx, caller, message), when)) };
+    const { message_id, delivery } = await send(tx, caller, message);
     return { message_id, delivery, note: target === OWNER ? "It is in the owner's inbox." : NOTES[delivery] };
   },
 });
+
+/** The conversation in which the caller works, or in which the target has it work. */
+async function conversationIn(tx: Tx, { execution }: Caller, target: string): Promise<string | null> {
+  const link = execution && [...execution.lineage, execution].findLast(({ agent_id }) => agent_id === target);
+  const found = link && (await executions.find(tx, link.id));
+  return found && !found.definition.steps ? found.conversation : null;
+}

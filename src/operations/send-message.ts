@@ -3,9 +3,10 @@ import { MessageType, Priority } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import * as agents from "../store/agents.ts";
 import { Attachments, readAttachments } from "./attachments.ts";
-import { continued, Named, takeUp } from "./conversations.ts";
+import { continued, Named, takeUp, usual } from "./conversations.ts";
 import { AgentId, Cwd, defineOperation, ownerOnly } from "./operation.ts";
-import { Piped, send, withPiped } from "./post-message.ts";
+import { draftOf, Piped, send, withPiped } from "./post-message.ts";
+import { isLater, remind, When } from "./reminders.ts";
 
 export const sendMessage = defineOperation({
   description: "Send an agent a message from the owner. By default it wakes the agent, or steers it if it is at work.",
@@ -19,6 +20,7 @@ export const sendMessage = defineOperation({
     conversation: Named,
     cwd: Cwd,
     attachments: Attachments,
+    ...When,
   }),
   route: "POST /agents/:agent_id/messages",
   access: "write",
@@ -32,11 +34,14 @@ export const sendMessage = defineOperation({
       throw new AtnError("invalid", "The message is empty. Give it some text, or make its type trigger.");
     }
     const conversation = (await takeUp(tx, agent, input))?.id ?? null;
-    const receipt = await send(
-      tx,
-      { ...caller, cwd, marks },
-      { agent_id, type, priority, content, data, conversation },
-    );
+    const sender = { ...caller, cwd, marks };
+    const message = { agent_id, type, priority, content, data, conversation };
+    if (isLater(input)) {
+      message.conversation ??= (await usual(tx, agent, cwd, false))?.id ?? null;
+      const set = await remind(tx, draftOf(tx, sender, message), input);
+      return { ...set, message_id: null, execution_id: null, conversation: message.conversation, continues: null };
+    }
+    const receipt = await send(tx, sender, message);
     return { ...receipt, continues: await continued(tx, receipt.conversation) };
   },
 });

@@ -15,6 +15,7 @@ import { listSpend, recordSpend } from "./ledger.ts";
 import type { HostOperation, Operation } from "./operation.ts";
 import { postMessage } from "./post-message.ts";
 import { prune } from "./prune.ts";
+import { cancelReminder, listReminders } from "./reminders.ts";
 import { sendMessage } from "./send-message.ts";
 import { startRun } from "./start-run.ts";
 import { activateAgent, deactivateAgent, interruptAgent, killAgent, removeAgent } from "./supervision.ts";
@@ -30,6 +31,7 @@ export const operations = {
   get_output: getOutput,
   get_snapshot: getSnapshot,
   kill_agent: killAgent,
+  cancel_reminder: cancelReminder,
   update_agent: updateAgent,
   remove_agent: removeAgent,
   activate_agent: activateAgent,
@@ -61,6 +63,7 @@ export const operations = {
   approve,
   deny,
   answer_question: answerQuestion,
+  list_reminders: listReminders,
   list_hosts: listHosts,
   revoke_host: revokeHost,
   list_events: listEvents,

@@ -79,10 +79,12 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   const live = createLiveConfig(options, secrets);
   const { providers, hiddenVariables } = live;
   const backend = options.backend ?? (await openBackend(home, config, onWarning));
+  let isDaemon = false;
   const store = createStore(backend, {
     home,
     secrets,
     clock,
+    hasDaemon: async () => isDaemon || Boolean((await backend.cluster?.nodes())?.length),
     get config() {
       return live.config;
     },
@@ -193,6 +195,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     },
     checkUnfinished: () => checkUnfinished(world),
     async host(options) {
+      isDaemon ||= options.daemon;
       if (options.daemon) await store.cluster?.enlist();
       engine ??= start(options);
       return engine;

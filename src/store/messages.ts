@@ -152,9 +152,10 @@ export async function consume(
   await sql.write(`update messages set is_read = 1, execution_id = null where ${which}`, ...values);
 }
 
-/** Marks as read the owner's notices of an agent's good runs, but for those that the owner started. */
+/** Marks as read the owner's notices of an agent's good runs, but for those that the owner or a reminder started. */
 export async function clearRoutineNotices(sql: Sql, source: string): Promise<void> {
-  const isRoutine = "coalesce((select origin from executions where id = source_execution), '') <> 'owner'";
+  const isRoutine = `coalesce((select origin from executions where id = source_execution), '') <> 'owner'
+    and provenance not like '%"reminded":true%'`;
   const which = `source = ? and kind = 'notice' and is_read = 0 and agent_id = 'user' and type = 'work' and ${isRoutine}`;
   await sql.write(`update messages set is_read = 1 where ${which}`, source);
 }

@@ -109,6 +109,8 @@ export interface Settings {
   config: Config;
   secrets: Secrets;
   clock: Clock;
+  /** Whether this process, or another node, stays to fire schedules and reminders. */
+  hasDaemon(): Promise<boolean>;
 }
 
 /** A transaction, with all else that an operation may know. */

@@ -30,10 +30,10 @@ export function find(sql: Sql, subject: string, kind: Timer["kind"]): Promise<Ti
 /** The first few that are due, or else when the next will be. */
 export async function dueNow(
   tx: Tx,
-  withSchedules: boolean,
+  isDaemon: boolean,
   limit: number,
 ): Promise<{ due: Timer[]; next?: number | undefined }> {
-  const which = withSchedules ? "true" : "kind <> 'schedule'";
+  const which = isDaemon ? "true" : "kind not in ('schedule', 'reminder')";
   const first = await rows.first(tx, `where ${which} order by due, subject, kind`);
   if (!first || first.due > tx.now) return { due: [], next: first?.due };
   return {

@@ -19,6 +19,7 @@ import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
 import { cancelApprovals, runOf } from "./approvals.ts";
 import { announceRecovery, notify, outcomeOf } from "./notice.ts";
+import { cancelRemindersBeneath } from "./reminders.ts";
 import { route } from "./route.ts";
 import { restate, wake } from "./status.ts";
 
@@ -173,5 +174,6 @@ export async function killSubtree(tx: Tx, id: string, by: NonNullable<Ending["by
     if (agentId !== id) among.add(agent.parent_id);
   }
   await agents.stopIdle(tx, id, keepsIdle);
+  await cancelRemindersBeneath(tx, id);
   await close(tx, open, { status: "killed", error: `Killed by ${nameOfCaller(by.id)}.`, by, among });
 }

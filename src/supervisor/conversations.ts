@@ -10,6 +10,7 @@ import * as conversations from "../store/conversations.ts";
 import * as counters from "../store/counters.ts";
 import { emit } from "../store/events.ts";
 import * as messages from "../store/messages.ts";
+import * as reminders from "../store/reminders.ts";
 import type { Tx } from "../store/store.ts";
 
 const TITLE_CHARS = 60;
@@ -66,12 +67,13 @@ export function noSuchConversation(agentId: string, wanted: string): AtnError {
   );
 }
 
-/** Archives a conversation. An empty one takes its name, its folder, its unread messages and its children's reports. */
+/** Archives a conversation. An empty one takes its name, its folder, its unread messages, its reminders and its children's reports. */
 export async function reset(tx: Tx, old: Conversation): Promise<Conversation> {
   const { id, agent_id, name, guest, cwd, last_message } = old;
   await conversations.update(tx, id, { state: "archived", name: null });
   const next = await begin(tx, agent_id, { name, guest, cwd, last_message, is_fresh: old.is_fresh });
   await messages.moveUnread(tx, old, next.id);
+  await reminders.move(tx, id, next.id);
   await agents.moveChildren(tx, old, next.id);
   emit(tx, "conversation.reset", agent_id, { archived: id, conversation: next.id });
   return next;

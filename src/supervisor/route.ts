@@ -17,6 +17,8 @@ export interface Routing extends RunOptions {
   reader?: Link | undefined;
   /** It starts an execution of its own, even where one is open. */
   alone?: boolean;
+  /** Its sender was told long ago that it is stored, so a full inbox does not refuse it. */
+  wasAccepted?: boolean;
   /** The execution that it starts works for this one, wherever it is in the tree. */
   under?: Execution;
 }

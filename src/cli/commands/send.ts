@@ -5,7 +5,9 @@ import { NO_HOST } from "../problems.ts";
 import { goesOnWith } from "../results.ts";
 import { dim } from "../terminal/text.ts";
 
-type Options = Pick<InputOf<"send_message">, "type" | "priority" | "conversation"> & { attach?: string[] };
+type Options = Pick<InputOf<"send_message">, "type" | "priority" | "conversation" | "after" | "at"> & {
+  attach?: string[];
+};
 
 const DELIVERY = {
   started: "starts work on it",
@@ -23,6 +25,8 @@ export default async function send(
   const { typed: content, ...more } = await messageIn(cli, words, attach);
   const session = await cli.open();
   const receipt = await session.call("send_message", { agent_id, content, ...more, ...options, cwd: process.cwd() });
+  if (receipt.delivery === "later")
+    return cli.out.print(receipt, [`Stored for ${agent_id}, as reminder ${receipt.reminder_id}. ${receipt.note}`]);
   if (receipt.continues !== null) cli.out.say(goesOnWith(receipt));
   const isUnhosted = session.kind === "store" && receipt.execution_id;
   cli.out.print(receipt, [isUnhosted ? `Stored for ${agent_id}.` : `Sent. ${agent_id} ${DELIVERY[receipt.delivery]}.`]);

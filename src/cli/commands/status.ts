@@ -2,9 +2,12 @@ import { summarize } from "../../definitions/problem.ts";
 import { budgetLines } from "../budgets.ts";
 import type { Cli } from "../cli.ts";
 import { errorText } from "../problems.ts";
+import { reminderLine } from "../reminders.ts";
 import { fromNow, whole } from "../terminal/format.ts";
 import { facts } from "../terminal/table.ts";
 import { dim, red, type Text, yellow } from "../terminal/text.ts";
+
+const SHOWN = 10;
 
 export default async function status(cli: Cli): Promise<void> {
   const { out, home } = cli;
@@ -13,6 +16,7 @@ export default async function status(cli: Cli): Promise<void> {
   const { nodes } = await session.call("list_nodes", {});
   const { url, pid, daemon } = session.address ?? {};
   const host = session.address ? { url, pid, daemon } : null;
+  const hasDaemon = daemon || Boolean(nodes?.length);
 
   const counts = (of: object) =>
     Object.entries(of)
@@ -43,9 +47,16 @@ export default async function status(cli: Cli): Promise<void> {
       ["Inbox", state.unread ? hint(`${whole(state.unread)} unread`, "atn inbox") : "empty"],
       [
         "Next",
+        [...next, ...(next.length && !hasDaemon ? [yellow("Schedules fire only while `atn serve` runs.")] : [])],
+      ],
+      [
+        "Reminders",
         [
-          ...next,
-          ...(next.length && !daemon && !nodes?.length ? [yellow("Schedules fire only while `atn serve` runs.")] : []),
+          ...state.reminders.slice(0, SHOWN).map(reminderLine),
+          ...(state.reminders.length > SHOWN
+            ? hint(`and ${state.reminders.length - SHOWN} more`, "atn reminders")
+            : []),
+          ...(state.reminders.length && !hasDaemon ? [yellow("Reminders come only while `atn serve` runs.")] : []),
         ],
       ],
       ["Budget", budgetLines(state.budgets, out.width - 11)],

@@ -24,7 +24,7 @@ export const messageStep: StepType<"message"> = async (worker, config, context) 
     attempt(worker.tx, execution, () => perform(worker.tx, postMessage, caller, input)),
   );
   if (sent instanceof AtnError) throw sent;
-  return { target, message_id: sent.message_id, posted_at: iso(worker.tx.now) };
+  return { target, message_id: sent.message_id as number, posted_at: iso(worker.tx.now) };
 };
 
 /** Before the message is sent, or a pipeline that collects from itself would start itself again each time it failed. */
