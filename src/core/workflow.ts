@@ -32,6 +32,8 @@ export interface ScriptProgress {
   served: number;
   /** How many calls have been made. */
   calls: number;
+  /** The next call has started this child, and its `after_tool` hooks have yet to end. */
+  checking?: string | undefined;
   /** Its children. One that was refused has failed. */
   running: number;
   completed: number;

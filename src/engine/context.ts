@@ -8,6 +8,7 @@ import type { Sandbox } from "../sandbox/workspace.ts";
 import * as executions from "../store/executions.ts";
 import type { Store, Tx } from "../store/store.ts";
 import type { Tool } from "../tools/tool.ts";
+import type { Background } from "./background.ts";
 import type { Traffic } from "./models/traffic.ts";
 import type { KeptThreads } from "./thread/kept.ts";
 
@@ -34,6 +35,7 @@ export interface WorkerContext extends World {
   signal: AbortSignal;
   /** Aborted only when the host stops. */
   hostStopped: AbortSignal;
+  background: Background;
   traffic: Traffic;
   threads: KeptThreads;
   /** Whether somebody could answer a request for approval. */

@@ -7,16 +7,17 @@ import { hold } from "./trees.ts";
 
 const PAGE = { turns: 500, bytes: 4 * 1024 * 1024 };
 
-/** A call waits for a child, or else for a time. One that was refused is due at once, and has an error. */
+/** A call waits for a child, or else for a time. One that was refused is due at once. */
 export interface OpenCall {
   execution_id: string;
   number: number;
   child: string | null;
   due: number | null;
-  error: string | null;
+  /** Why it was refused, or what a hook had to say once its child had started. */
+  complaint: string | null;
 }
 
-const calls = table<OpenCall>("script_calls", { json: ["error"] });
+const calls = table<OpenCall>("script_calls", { json: ["complaint"] });
 
 export async function addTurn(tx: Tx, { id, agent_id }: Link, number: number, turn: ScriptTurn): Promise<void> {
   await hold(tx, agent_id);
@@ -41,7 +42,12 @@ export async function openCall(
   call: Pick<OpenCall, "number"> & Partial<OpenCall>,
 ): Promise<void> {
   await hold(tx, agent_id);
-  await calls.insert(tx, { execution_id: id, child: null, due: null, error: null, ...call });
+  await calls.insert(tx, { execution_id: id, child: null, due: null, complaint: null, ...call });
+}
+
+export async function addComplaint(sql: Sql, executionId: string, number: number, complaint: string): Promise<void> {
+  const text = "update script_calls set complaint = ? where execution_id = ? and number = ?";
+  await sql.write(text, JSON.stringify(complaint), executionId, number);
 }
 
 export async function closeCall(sql: Sql, { execution_id, number }: OpenCall): Promise<void> {

@@ -22,6 +22,7 @@ export interface Taken {
 /** Takes the next results, in the order in which they came. */
 export async function takeResults(worker: WorkerContext): Promise<Taken[]> {
   const { tx, execution } = worker;
+  if (progressOf(worker).checking) return [];
   await followClock(worker);
   const notices = await messages.unreadNotices(tx, execution.id, A_TURN.results);
   const due = await scripts.callsDueBy(tx, execution.id, tx.now, A_TURN.results);
@@ -46,7 +47,7 @@ export async function takeResults(worker: WorkerContext): Promise<Taken[]> {
 
 async function takeDue(tx: Tx, call: scripts.OpenCall): Promise<CallResult> {
   await scripts.closeCall(tx, call);
-  return { call: call.number, error: call.error ?? undefined };
+  return { call: call.number, error: call.complaint ?? undefined };
 }
 
 /** Gives nothing for a notice that no call waits for, such as that of a child's follow-up. */
@@ -61,7 +62,7 @@ async function takeNotice(worker: WorkerContext, notice: Message): Promise<CallR
     await executions.update(tx, execution.id, { provenance: execution.provenance });
   }
 
-  const result = { call: call.number, ...(await outcomeIn(tx, notice)) };
+  const result = { call: call.number, ...(await outcomeIn(tx, notice, call)) };
   const { running, completed, failed } = progressOf(worker);
   const counted = result.error === undefined ? { completed: completed + 1 } : { failed: failed + 1 };
   await saveScript(worker, { running: running - 1, ...counted });
@@ -69,14 +70,18 @@ async function takeNotice(worker: WorkerContext, notice: Message): Promise<CallR
 }
 
 /** A notice has only the start of a long result. */
-async function outcomeIn(tx: Tx, { source, source_execution, data }: Message): Promise<Omit<CallResult, "call">> {
+async function outcomeIn(
+  tx: Tx,
+  { source, source_execution, data }: Message,
+  { complaint }: scripts.OpenCall,
+): Promise<Omit<CallResult, "call">> {
   const { status, error } = data as Notice;
   const failure = (how: string) => ({ error: `${source} ${how}`, agent_id: source });
   if (status !== "completed") return failure(`${status === "failed" ? "failed" : "was stopped"}: ${error}`);
   const child = await executions.find(tx, source_execution ?? "");
   if (!child) return failure("was removed before its result was read.");
   const { output, definition } = child;
-  if (!definition.output_schema) return { value: outputText(output) };
+  if (!definition.output_schema) return { value: outputText(output) + (complaint ? `\n\n${complaint}` : "") };
   return { value: output && "value" in output ? output.value : output };
 }
 

@@ -10,7 +10,7 @@ export const makeWorkflows: Migration = (sql) =>
     );
     create table script_calls (
       execution_id text not null references executions (id) on delete cascade,
-      number integer not null, child text, due bigint, error text not null,
+      number integer not null, child text, due bigint, complaint text not null,
       primary key (execution_id, number)
     );
     create index script_calls_by_child on script_calls (execution_id, child) where child is not null;
