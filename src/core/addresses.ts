@@ -8,9 +8,16 @@ const BARE_NAME = /(?<![\w@./\\-])(?:[a-z0-9][a-z0-9-]{0,62}\.){1,10}[a-z]{2,24}
 const FILE_NAME =
   /^(?!www\.).*\.(md|py|rs|sh|pl|pm|ps|so|cc|tf|ml|mk|am|ac|in|sv|st|zip|mov|java|js|ts|json|txt|ya?ml)$/;
 
-/** The hosts of the addresses in a text, and the domain names that stand alone in it. */
+const COMMAND_TEXT = "\n<command-text>\n";
+
+/** Marks the end of a message as the text of a skill or a command file. The owner ran it, but did not write it. */
+export function quoteCommand(text: string): string {
+  return `${COMMAND_TEXT}${text}\n</command-text>`;
+}
+
+/** The hosts of the addresses in a text, and the domain names that stand alone in it. A command's text names none. */
 export function hostsNamedIn(text: string): string[] {
-  const start = text.slice(0, MOST_CHARS);
+  const [start = ""] = text.slice(0, MOST_CHARS).split(COMMAND_TEXT);
   const ofAddresses = addressesIn(start).map(({ hostname }) => hostname);
   const bare = start.replace(ADDRESS, " ").toLowerCase().match(BARE_NAME) ?? [];
   return [...new Set([...ofAddresses, ...bare.filter((name) => !FILE_NAME.test(name))])];

@@ -18,6 +18,7 @@ import { planCheckIn } from "./heartbeat.ts";
 import { callModel } from "./models/caller.ts";
 import { imitation, printedCall } from "./thread/printed-calls.ts";
 import { requestsOn } from "./thread/requests.ts";
+import { notesOnFilesUsed } from "./thread/set-up.ts";
 import { answerIn, type Check, lastWords, outOfTurns, timesTold, unfinished, valueIn } from "./thread/settle.ts";
 import { stoppedChildren, surroundings } from "./thread/surroundings.ts";
 import { openThread, type Thread } from "./thread/thread.ts";
@@ -157,7 +158,8 @@ async function prepare(worker: WorkerContext, task: Task): Promise<Loop> {
     };
     const setup = { system: worker.store.settings.secrets.mask(task.system(toolbox)), tools: toolbox.specs };
     const system = setups.systemText(setup);
-    const nextRequest = requestsOn(thread, { conversation, fields, toolbox, listens, system, schema, notes });
+    const later = () => notesOnFilesUsed(worker, workspace, thread);
+    const nextRequest = requestsOn(thread, { conversation, fields, toolbox, listens, system, schema, notes, later });
     const check = schema && (await checkerFor(schema));
     return { loop: { thread, toolbox, chain, fields, listens, nextRequest, check }, setup };
   });

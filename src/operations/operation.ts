@@ -8,6 +8,7 @@ import { parse } from "../core/parse.ts";
 import type { Attachment, Execution, Marks } from "../core/records.ts";
 import type { Entry } from "../core/transcript.ts";
 import type { Problem } from "../definitions/problem.ts";
+import type { Project } from "../project/project.ts";
 import type { Providers } from "../providers/model.ts";
 import * as agents from "../store/agents.ts";
 import * as counters from "../store/counters.ts";
@@ -77,6 +78,8 @@ export interface Host {
   store: Store;
   providers: Providers;
   listTools(): Promise<{ tools: (ToolSpec & { source: string })[]; problems: string[] }>;
+  /** A folder's set-up, as an agent that worked there could read it. */
+  projectAt(cwd: string): Project;
   reload(): Promise<Problem[]>;
   faultsIn(tx: Tx, id: string, spec: Spec): DefinitionFault[];
   /** Throws what would fail an execution at once, and returns what the owner should hear before one. */

@@ -14,6 +14,7 @@ import { approve, clearInbox, deny, getInbox, listApprovals } from "./inbox.ts";
 import { listSpend, recordSpend } from "./ledger.ts";
 import type { HostOperation, Operation } from "./operation.ts";
 import { postMessage } from "./post-message.ts";
+import * as project from "./project.ts";
 import { prune } from "./prune.ts";
 import { sendMessage } from "./send-message.ts";
 import { startRun } from "./start-run.ts";
@@ -68,6 +69,8 @@ export const operations = {
   prune,
   list_tools: host.listTools,
   list_models: host.listModels,
+  list_commands: project.listCommands,
+  expand_command: project.expandCommand,
   reload: host.reload,
   list_nodes: host.listNodes,
   forget_folder: host.forgetFolder,

@@ -1,6 +1,7 @@
+import { homedir } from "node:os";
 import { createConnectors } from "../connectors/connectors.ts";
 import type { Config, Environment } from "../core/config.ts";
-import type { Spec } from "../core/definition.ts";
+import { OWNER, type Spec } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { parse } from "../core/parse.ts";
 import { createSecrets, type Secrets } from "../core/secrets.ts";
@@ -11,6 +12,7 @@ import { type Engine, type EngineOptions, startEngine } from "../engine/engine.t
 import { listTools, listToolsTool } from "../engine/tools/list-tools.ts";
 import type { Host } from "../operations/operation.ts";
 import { everyOperation, type OperationName } from "../operations/table.ts";
+import { projectOf } from "../project/project.ts";
 import type { LanguageModel } from "../providers/providers.ts";
 import { createSandbox } from "../sandbox/sandbox.ts";
 import type { Sandbox } from "../sandbox/workspace.ts";
@@ -81,6 +83,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   const backend = options.backend ?? (await openBackend(home, config, onWarning));
   const store = createStore(backend, {
     home,
+    userHome: env.HOME || homedir(),
     secrets,
     clock,
     get config() {
@@ -103,7 +106,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     providers,
     sandbox: store.cluster ? onSharedFolders(sandbox, store, store.cluster.node) : sandbox,
     connectors: createConnectors({ entries: config.connectors, home, secrets, env, clock }),
-    tools: [...builtinTools(home), listToolsTool(() => world), ...(options.tools ?? [])],
+    tools: [...builtinTools(store.settings), listToolsTool(() => world), ...(options.tools ?? [])],
   };
   const supplied = (options.agents ?? []).map((spec) => ({
     id: spec.id,
@@ -138,6 +141,8 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
       providers: world.providers,
       reload,
       listTools: () => listTools(world, signal),
+      projectAt: (root) =>
+        projectOf(sandbox.open({ agentId: OWNER, root, within: [], readOnly: true, network: [] }), store.settings),
       faultsIn: (tx, id, spec) => faultsIn(tx, world, id, spec),
       checkRunnable: (definition) => checkRunnable(world, definition),
     };

@@ -27,7 +27,7 @@ const STARTING = ["create_agent", "update_agent", "activate_agent", "approve", "
 const GENTLE = ["clear_inbox", "deactivate_agent", "deny"];
 
 function hintsOf(call: Endpoint): ToolAnnotations {
-  if (call.method === "GET" || call.waits || call.name === "check_definition") {
+  if (call.method === "GET" || call.waits || ["check_definition", "expand_command"].includes(call.name)) {
     return { readOnlyHint: true, openWorldHint: false };
   }
   const starts = statusOf(call) === 202 || STARTING.includes(call.name);

@@ -104,6 +104,7 @@ export interface Backend {
 
 export interface Settings {
   home: string;
+  userHome: string;
   config: Config;
   secrets: Secrets;
   clock: Clock;

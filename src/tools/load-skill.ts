@@ -1,19 +1,21 @@
 import { z } from "zod";
 import { AtnError } from "../core/errors.ts";
-import { findSkills } from "./skills.ts";
+import { type Homes, projectOf } from "../project/project.ts";
+import { findSkills } from "../project/skills.ts";
 import { defineTool, type Tool } from "./tool.ts";
 import { walk } from "./walk.ts";
 
 const MOST_FILES = 50;
 
-export function loadSkill(home: string): Tool {
+export function loadSkill(homes: Homes): Tool {
   return defineTool({
     name: "load_skill",
     description: "Get the instructions of a skill that you were told of, before a task that it fits.",
     input: z.object({ name: z.string().min(1) }),
     readOnly: true,
     async run({ name }, context) {
-      const { skills, faults } = await findSkills(context.workspace, home);
+      const { items, faults } = await findSkills(projectOf(context.workspace, homes));
+      const skills = items.filter(({ isForModels }) => isForModels);
       const skill = skills.find((skill) => skill.name === name);
       if (!skill) {
         const known = skills.map((skill) => skill.name).join(", ");
@@ -21,8 +23,10 @@ export function loadSkill(home: string): Tool {
         throw new AtnError("missing", `No skill is named "${name}". ${[advice, ...faults].join("\nUnusable: ")}`);
       }
       const files: string[] = [];
-      for await (const { subpath, isFolder } of walk(await context.workspace.readable(skill.folder), 4, context)) {
-        if (!isFolder && subpath !== "SKILL.md" && files.push(subpath) > MOST_FILES) break;
+      // ATN may be installed where agents cannot read, and its own skills must still load.
+      const folder = await context.workspace.readable(skill.folder).catch(() => undefined);
+      for await (const { subpath, isFolder } of folder ? walk(folder, 4, context) : []) {
+        if (!isFolder && subpath.toUpperCase() !== "SKILL.MD" && files.push(subpath) > MOST_FILES) break;
       }
       return [
         `Skill: ${skill.name}`,

@@ -17,6 +17,7 @@ export function workbench(files: Record<string, string | Buffer> = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "atn-tools-")));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   const [root, home] = [join(folder, "work"), join(folder, "home")];
+  const homes = { home, userHome: join(folder, "user") };
   const at = (path: string) => join(root, path);
   const write = (path: string, content: string | Buffer) => {
     mkdirSync(dirname(at(path)), { recursive: true });
@@ -37,12 +38,12 @@ export function workbench(files: Record<string, string | Buffer> = {}) {
     restore: (text) => text,
   };
   const run = (name: string, input: unknown, changes: Partial<ToolContext> = {}) =>
-    builtinTools(home)
+    builtinTools(homes)
       .find((tool) => tool.name === name)!
       .run(input, { ...context, ...changes });
   const text = async (...call: Parameters<typeof run>) => (await run(...call)).text;
   const read = (path: string, encoding: BufferEncoding = "utf8") => readFileSync(at(path), encoding);
-  return { root, home, workspace, context, at, write, read, run, text };
+  return { root, home, homes, workspace, context, at, write, read, run, text };
 }
 
 /** Serves on loopback for the length of a test, and returns the address. */

@@ -35,9 +35,12 @@ interface Setting {
   toolbox: Toolbox;
   listens: boolean;
   notes: Notes;
+  /** The notes that the last reply's calls have made due. */
+  later(): Promise<Notes>;
 }
 
-export function requestsOn(thread: Thread, { conversation, fields, system, schema, toolbox, listens, notes }: Setting) {
+export function requestsOn(thread: Thread, setting: Setting) {
+  const { conversation, fields, system, schema, toolbox, listens, notes, later } = setting;
   const fixedBytes = Buffer.byteLength(JSON.stringify(system)) + toolbox.bytes + OVERHEAD_BYTES;
   const repairer = createRepairer(thread);
   const hasTools = toolbox.specs.length > 0;
@@ -51,7 +54,7 @@ export function requestsOn(thread: Thread, { conversation, fields, system, schem
   async function catchUp(tx: Tx, execution: Execution, window: number): Promise<void> {
     await warnOfRepeats(tx, thread);
     if (listens || hasTools) await tellTime(tx, execution, thread);
-    await tell(tx, thread, notes);
+    await tell(tx, thread, { ...notes, ...(await later()) });
     if (listens) await readInbox(tx, execution, thread, window * INBOX_SHARE * BYTES_PER_TOKEN);
   }
 

@@ -10,10 +10,10 @@ import * as executions from "../../store/executions.ts";
 import type { Tx } from "../../store/store.ts";
 import type { Grant } from "../../supervisor/authority.ts";
 import { prompt } from "../../system/package.ts";
-import { workspaceNotes } from "../../tools/workspace-notes.ts";
 import type { WorkerContext } from "../context.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import type { Notes } from "./notes.ts";
+import { setUpNotes } from "./set-up.ts";
 import type { Thread } from "./thread.ts";
 
 const MOST_NAMED = 30;
@@ -37,7 +37,6 @@ export async function surroundings(
   const { execution, store } = worker;
   const { home } = store.settings;
   const hasFiles = toolbox.has("read_file") || toolbox.has("bash");
-  const { agentsMd, skills } = hasFiles ? await workspaceNotes(workspace, home) : {};
   const branch = worktreeOf(execution.agent_id).branch;
   const place = [
     identity,
@@ -53,8 +52,7 @@ export async function surroundings(
     // Once it has begun, the changes are its own.
     git: hasFiles && !execution.used_model ? await gitState(workspace.root, home) : undefined,
     files: hasFiles && isNew ? await topOf(workspace) : undefined,
-    agents_md: agentsMd && `The workspace's AGENTS.md says:\n\n${agentsMd}`,
-    skills: toolbox.has("load_skill") ? skills && `${prompt("skills")}\n\n${skills}` : undefined,
+    ...(await setUpNotes(worker, toolbox, workspace, Boolean(identity))),
     connectors: aboutConnectors(toolbox),
   };
 }

@@ -1,23 +1,44 @@
 import { symlinkSync } from "node:fs";
 import { expect, it } from "vitest";
 import { workbench } from "../../test/support/workbench.ts";
-import { workspaceNotes } from "./workspace-notes.ts";
+import { listing } from "./listing.ts";
+import { projectOf } from "./project.ts";
+import { findSkills } from "./skills.ts";
 
 const skill = (header, body = "Do it.") => `---\n${header}\n---\n${body}\n`;
 
-function notesOf(files) {
-  const { workspace, home } = workbench(files);
-  return workspaceNotes(workspace, home);
+async function notesOf(files) {
+  const { workspace, homes } = workbench(files);
+  const { items } = await findSkills(projectOf(workspace, homes));
+  const written = items.filter(({ folder, isForModels }) => isForModels && folder.includes("atn-tools-"));
+  return { skills: listing(written) };
 }
 
-it("has nothing to tell of a bare workspace", async () => {
-  expect(await notesOf({ "AGENTS.md/file": "", ".agents/skills": "" })).toEqual({});
+it("finds no skill in a bare workspace", async () => {
+  expect(await notesOf({ ".agents/skills": "" })).toEqual({});
 });
 
-it("gives AGENTS.md, and says where to read on in a long one", async () => {
-  expect((await notesOf({ "AGENTS.md": "\uFEFFUse tabs.\n" })).agentsMd).toBe("Use tabs.");
-  const { agentsMd } = await notesOf({ "AGENTS.md": `${"é".repeat(500)}\n`.repeat(40) });
-  expect(agentsMd).toMatch(/é\n\[Cut at 32 KB. Read the rest with read_file, offset=33.\]$/);
+it("finds skills in every place and in category folders, and the nearest of a name wins", async () => {
+  const { skills } = await notesOf({
+    "../.git/HEAD": "",
+    "../user/.claude/skills/a/SKILL.md": skill("description: User's Claude"),
+    "../user/.agents/skills/b/SKILL.md": skill("description: User's"),
+    "../user/.agents/skills/c/SKILL.md": skill("description: Loses"),
+    "../.claude/skills/office/documents/c/SKILL.md": skill("description: Top"),
+    "../.claude/skills/d/SKILL.md": skill("description: Loses"),
+    ".claude/skills/d/skill.md": skill("description: Workspace"),
+    ".claude/skills/node_modules/e/SKILL.md": skill("description: A dependency's"),
+  });
+  expect(skills).toBe("- d: Workspace\n- c: Top\n- b: User's\n- a: User's Claude");
+});
+
+it("gets out of a loop of links, and passes over one that leads nowhere", async () => {
+  const { at, workspace, homes } = workbench({ ".claude/skills/kind/a/SKILL.md": skill("description: A") });
+  symlinkSync("..", at(".claude/skills/kind/up"));
+  symlinkSync("self", at(".claude/skills/self"));
+  symlinkSync("gone", at(".claude/skills/broken"));
+  const { items, faults } = await findSkills(projectOf(workspace, homes));
+  expect([items[0].name, faults]).toEqual(["a", []]);
 });
 
 it("lists the skills of the home and the workspace by name, and the workspace's win", async () => {
@@ -42,6 +63,9 @@ it.each([
   ["a colon without quotes", skill("name: a\ndescription: Use when: asked\n  nicely"), "a: Use when: asked nicely"],
   ["Windows line endings", `\uFEFF${skill("name: a\ndescription: B")}`.replaceAll("\n", "\r\n"), "a: B"],
   ["a number for a name", skill("name: 2048\ndescription: B"), "2048: B"],
+  ["a hint that is not YAML", skill("argument-hint: [a] [b]\ndescription: |\n  B\nname: a"), "a: B"],
+  ["quotes inside quotes", skill('name: a\ndescription: "Say "hi" first"'), 'a: Say "hi" first'],
+  ["lines that are not indented", skill("name: a\ndescription: One\n<b>two</b>\nname: b"), "a: One <b>two</b>"],
   ["no name", skill("description: B"), "folder: B"],
 ])("reads a skill with %s", async (_, text, line) => {
   expect((await notesOf({ ".agents/skills/folder/SKILL.md": text })).skills).toBe(`- ${line}`);
@@ -74,6 +98,6 @@ it("answers an unknown name with the skills that there are, and with why others 
     ".agents/skills/torn/SKILL.md": skill('description: "open'),
   });
   await expect(run("load_skill", { name: "../bare" })).rejects.toThrow(
-    /The skills are: good\.\nUnusable: .*bare\/SKILL.md: description: put one.*\nUnusable: .*torn\/SKILL.md: Missing closing/,
+    /The skills are: good.*\nUnusable: .*bare\/SKILL.md: description: put one.*\nUnusable: .*torn\/SKILL.md: Missing closing/,
   );
 });

@@ -1,0 +1,60 @@
+/** Reads Markdown with front matter: a skill, an agent type or a command. */
+import { z } from "zod";
+import { AtnError } from "../core/errors.ts";
+import { readHead } from "../tools/files.ts";
+import { KB } from "../tools/text.ts";
+import { remembered } from "./remembered.ts";
+
+const MOST_BYTES = 256 * KB;
+const MOST_HEADER_CHARS = 32 * KB;
+const FRONT_MATTER = /^\s*---[ \t]*\n(?:(.*?)\n)??---[ \t]*(?:\n|$)/s;
+const KEY = /^([\w-]+):(?:[ \t]+|$)/;
+
+export interface Markdown {
+  header: Record<string, unknown>;
+  body: string;
+}
+
+export const Line = z.string().transform((text) => text.replace(/\s+/g, " ").trim());
+export const Description = Line.catch("").pipe(
+  z.string().min(1, "put one in the front matter, between two lines of ---"),
+);
+
+/** Takes a real path. */
+export const readMarkdown = remembered(async (file): Promise<Markdown> => {
+  const { bytes, cut } = readHead(file, MOST_BYTES);
+  const { decode } = await import("../tools/encoding.ts");
+  const text = decode(bytes).replace(/\r\n?/g, "\n");
+  const [frontMatter = "", header = ""] = FRONT_MATTER.exec(text) ?? [];
+  if (header.length > MOST_HEADER_CHARS) throw new AtnError("too_large", "its front matter is longer than 32 KB");
+  return {
+    header: header ? await parseHeader(header) : {},
+    body: text.slice(frontMatter.length).trim() + (cut ? `\n[Cut. The rest is in ${file}.]` : ""),
+  };
+});
+
+/** Much front matter in use is not YAML, so each field is read by itself, and as plain text if need be. */
+async function parseHeader(text: string): Promise<Markdown["header"]> {
+  const yaml = await import("yaml");
+  // Under the failsafe schema every value is text, so `name: 2048` is a name.
+  const options = { schema: "failsafe", uniqueKeys: false, logLevel: "error", prettyErrors: false } as const;
+  function parseField(field: string): [string, unknown][] {
+    const [start, key] = KEY.exec(field) ?? [];
+    if (!start || !key) return [];
+    const value = field.slice(start.length).trim();
+    try {
+      return [[key, yaml.parse(field.replace(/^\t/gm, "  "), options)[key]]];
+    } catch (error) {
+      if (/^"[^"]*$|^'[^']*$/.test(value)) throw error;
+      // Such as `description: Use when: …`, or `argument-hint: [issue] [priority]`.
+      return [[key, value.replace(/^(["'])(.*)\1$/s, "$2")]];
+    }
+  }
+  try {
+    return { ...yaml.parse(text, options) };
+  } catch {
+    // Of two fields with one key, the later is a line of an example in the description.
+    const fields = text.split(/\n(?=[\w-]+:(?:\s|$))/).flatMap(parseField);
+    return Object.fromEntries(fields.reverse());
+  }
+}
