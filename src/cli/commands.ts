@@ -308,6 +308,13 @@ const SET_UP: CommandEntry[] = [
     ],
   },
   {
+    usage: "trust",
+    summary: "Show this project's .mcp.json, and let it start its servers",
+    details: "In a terminal it asks first. Without one, it prints and accepts.",
+    options: [["--remove", "take that back"]],
+    examples: ["atn trust", "atn trust --remove"],
+  },
+  {
     usage: "cluster",
     summary: "Look after a fleet on PostgreSQL",
     examples: ["atn cluster import"],

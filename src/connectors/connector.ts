@@ -18,7 +18,7 @@ const MAX_INSTRUCTION_CHARS = 4000;
 export interface Connector {
   tools(signal: AbortSignal): Promise<Tool[]>;
   instructions(): string | undefined;
-  close(): Promise<void>;
+  close(because?: string): Promise<void>;
 }
 
 /** One server through its starts, crashes and changes of tools. `ids` are those of all connectors. */
@@ -44,6 +44,7 @@ export function createConnector(setup: Setup, ids: string[]): Connector {
 
   async function start(): Promise<Session> {
     const { openSession } = await import("./session.ts");
+    await setup.beforeStart?.();
     const session = await openSession(setup, closing.signal, () => {
       isStale = true;
     });
@@ -118,6 +119,7 @@ export function createConnector(setup: Setup, ids: string[]): Connector {
   return {
     async tools(signal) {
       signal.throwIfAborted();
+      if (setup.entry.disabled) return [];
       if (isStale && !isResting()) updating ??= update();
       if (updating) await abortable(updating, signal);
       closing.signal.throwIfAborted();
@@ -125,8 +127,8 @@ export function createConnector(setup: Setup, ids: string[]): Connector {
       return known.tools;
     },
     instructions: () => instructions,
-    async close() {
-      closing.abort(new AtnError("unavailable", `Connector "${id}" is closed, because ATN is stopping.`));
+    async close(because = "ATN is stopping") {
+      closing.abort(new AtnError("unavailable", `Connector "${id}" is closed, because ${because}.`));
       await current?.catch(() => {});
       await Promise.all([...unclosed].map((session) => session.close()));
     },

@@ -38,7 +38,7 @@ it.each([
   ],
 ])("adds a server from %s", (_, pasted, entry) => {
   const { home, config } = homeWith();
-  expect(addConnectors(home, pasted)).toEqual(["files"]);
+  expect(addConnectors(home, pasted, home).added).toEqual(["files"]);
   expect(parse(config())).toEqual({ connectors: { files: entry } });
 });
 
@@ -46,16 +46,61 @@ it.each([
   ["", "Found no MCP server"],
   ['{"mcpServers": {', "That is not JSON"],
   ['{"command":"npx"}', "needs a name"],
-  ['{"good":{"command":"x"},"bad":{"args":[]}}', '"bad": it has neither'],
+  ['{"bad":{"args":[]}}', '"bad": it has neither'],
   ['{"old":{"type":"sse","url":"https://a.test/sse"}}', "retired SSE transport"],
   ['{"bad":{"url":"ftp://a.test"}}', '"bad": url:'],
   ['{"bash":{"command":"x"}}', "give it another name"],
-  ['{"good":{"command":"x"},"files":{"command":"other"}}', 'already a connector "files"'],
+  ['{"files":{"command":"other"}}', 'already a connector "files"'],
 ])("refuses %s, and changes nothing", (pasted, reason) => {
   const before = "connectors:\n  files: {command: npx}\n";
   const { home, config } = homeWith(before);
-  expect(() => addConnectors(home, pasted)).toThrow(reason);
+  expect(() => addConnectors(home, pasted, home)).toThrow(reason);
   expect(config()).toBe(before);
+});
+
+it("adds the servers that it can, and says why it cannot add the others", () => {
+  const { home, config } = homeWith("connectors:\n  files: {command: npx}\n");
+  const pasted = {
+    old: { type: "sse", url: "https://a.test" },
+    files: { command: "y" },
+    off: { command: "x", disabled: true },
+  };
+  const { added, refused } = addConnectors(home, JSON.stringify(pasted), home);
+  expect([added, refused.map(({ id }) => id)]).toEqual([["off"], ["old", "files"]]);
+  expect(parse(config()).connectors).toEqual({ files: { command: "npx" }, off: { command: "x", disabled: true } });
+});
+
+it.each([
+  [
+    { command: "./bin/s", args: ["s.js", "--in=./data", "."] },
+    { command: "@/bin/s", args: ["@/s.js", "--in=@/data", "@"] },
+  ],
+  [
+    { command: "npx", args: ["-y", "a/b", "x.js"] },
+    { command: "npx", args: ["-y", "a/b", "x.js"] },
+  ],
+  [
+    { command: "node", args: ["${workspaceFolder}/a"], env: { A: "./a" } },
+    { command: "node", args: ["@/a"], env: { A: "@/a" } },
+  ],
+  [
+    { command: "node", args: ["./s.js"], cwd: "src" },
+    { command: "node", args: ["./s.js"], cwd: "@/src" },
+  ],
+  [
+    { command: "uv", args: ["--directory", "src"] },
+    { command: "uv", args: ["--directory", "src"], cwd: "@" },
+  ],
+  [
+    { command: "sh", args: ["-c", "node s.js"] },
+    { command: "sh", args: ["-c", "node s.js"], cwd: "@" },
+  ],
+])("keeps the relative paths of %j working", (entry, expected) => {
+  const { root, home, read } = workbench({ "s.js": "", "src/a": "" });
+  addConnectors(home, JSON.stringify({ s: entry }), root);
+  expect(parse(read("../home/config.yaml").replaceAll(root, "/@")).connectors.s).toEqual(
+    JSON.parse(JSON.stringify(expected).replaceAll("@", "/@")),
+  );
 });
 
 it("keeps comments and variables through an addition, its repetition and a removal", () => {
@@ -72,8 +117,8 @@ connectors:
 # The end
 `;
   const { home, config } = homeWith(before);
-  addConnectors(home, FILES);
-  addConnectors(home, FILES);
+  addConnectors(home, FILES, home);
+  addConnectors(home, FILES, home);
   expect(Object.keys(parse(config()).connectors)).toEqual(["docs", "files"]);
   removeConnector(home, "files");
   expect(config()).toBe(before);
@@ -88,7 +133,7 @@ it.each([
   "\uFEFF# Mine\r\nsandbox: true\r\n",
 ])("adds to %j", (before) => {
   const { home, config } = homeWith(before);
-  addConnectors(home, FILES);
+  addConnectors(home, FILES, home);
   expect(parse(config()).connectors).toEqual({ files });
   expect(config()).toContain("# Mine");
 });
@@ -98,13 +143,13 @@ it.each([
   ["connectors: [a]\n", /must map ids to entries/],
 ])("leaves the broken config %j alone", (before, reason) => {
   const { home, config } = homeWith(before);
-  expect(() => addConnectors(home, FILES)).toThrow(reason);
+  expect(() => addConnectors(home, FILES, home)).toThrow(reason);
   expect(config()).toBe(before);
 });
 
 it("makes a private file in a new home, and keeps a link a link", () => {
   const { home, at, config } = homeWith();
-  addConnectors(at("new"), FILES);
+  addConnectors(at("new"), FILES, home);
   expect(statSync(at("new/config.yaml")).mode & 0o777).toBe(0o600);
   symlinkSync("new/config.yaml", at("config.yaml"));
   removeConnector(home, "files");

@@ -4,22 +4,34 @@ import { isDeepStrictEqual } from "node:util";
 import { type Document, isMap, isScalar, parseDocument, YAMLMap } from "yaml";
 import { AtnError } from "../core/errors.ts";
 import { deleteLogin } from "./logins.ts";
-import { parsePasted } from "./pasted.ts";
+import { NO_SERVER, parseServers, type Refusal } from "./pasted.ts";
+import { withPathsFrom } from "./relative-paths.ts";
 
-/** Writes the servers of an `mcpServers` snippet into config.yaml, all or none, and returns their ids. */
-export function addConnectors(home: string, json: string): string[] {
-  const entries = parsePasted(json);
+/**
+ * Writes the servers of an `mcpServers` snippet into config.yaml. Its relative paths start at `folder`.
+ * It throws only if it can add none.
+ */
+export function addConnectors(home: string, json: string, folder: string): { added: string[]; refused: Refusal[] } {
+  const { entries, refused } = parseServers(json);
+  const added: string[] = [];
   editConnectors(home, (connectors, document) => {
-    for (const [id, entry] of entries) {
-      const existing = document.toJS().connectors[id];
+    for (const [id, written] of entries) {
+      const entry = withPathsFrom(folder, written);
       if (!connectors.has(id)) connectors.set(id, document.createNode(entry));
-      else if (!isDeepStrictEqual(existing, entry)) {
+      if (isDeepStrictEqual(document.toJS().connectors[id], entry)) added.push(id);
+      else {
         const advice = `Give this one another name, or first run \`atn connectors remove ${id}\`.`;
-        throw new AtnError("refused", `There is already a connector "${id}". ${advice}`);
+        refused.push({ id, reason: `there is already a connector "${id}". ${advice}` });
       }
     }
+    if (!added.length)
+      throw new AtnError(entries.size ? "refused" : "invalid", refused.map(refusalText).join("\n") || NO_SERVER);
   });
-  return [...entries.keys()];
+  return { added, refused };
+}
+
+export function refusalText({ id, reason }: Refusal): string {
+  return `Cannot add connector "${id}": ${reason}`;
 }
 
 /** Takes a connector out of config.yaml, and deletes its login. */

@@ -11,6 +11,8 @@ export interface Setup {
   secrets: Secrets;
   env: Environment;
   clock: Clock;
+  /** Throws if the server must not be started now. */
+  beforeStart?(): Promise<void>;
 }
 
 /** The wire to one run of a server: a process, or an HTTP session. */

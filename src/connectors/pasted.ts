@@ -6,20 +6,33 @@ import { isToolName } from "../core/toolsets.ts";
 import { isObject } from "./schema.ts";
 
 const EXAMPLE = '{ "mcpServers": { "files": { "command": "npx", "args": ["-y", "some-server"] } } }';
+export const NO_SERVER = `Found no MCP server. Expected JSON such as ${EXAMPLE}`;
 const WRAPPERS = ["mcp", "mcpServers", "servers", "context_servers"];
 const TARGETS = ["command", "url", "serverUrl", "httpUrl"];
 
-/** The entries in a snippet that a server's README prints for some other MCP client. */
-export function parsePasted(json: string): Map<string, ConnectorEntry> {
+export interface Refusal {
+  id: string;
+  reason: string;
+}
+
+/** The entries in JSON that was written for some other MCP client, and why ATN cannot use the rest. */
+export function parseServers(json: string): { entries: Map<string, ConnectorEntry>; refused: Refusal[] } {
   let servers = parseSnippet(json);
   for (const key of WRAPPERS) {
     if (isObject(servers) && isObject(servers[key]) && !isServer(servers[key])) servers = servers[key];
   }
   if (isServer(servers)) throw new AtnError("invalid", `The server needs a name, as "files" is in ${EXAMPLE}`);
-  if (!isObject(servers) || !Object.keys(servers).length) {
-    throw new AtnError("invalid", `Found no MCP server. Expected JSON such as ${EXAMPLE}`);
+  if (!isObject(servers)) throw new AtnError("invalid", NO_SERVER);
+  const entries = new Map<string, ConnectorEntry>();
+  const refused: Refusal[] = [];
+  for (const [id, server] of Object.entries(servers)) {
+    try {
+      if (id !== "$schema") entries.set(id, toEntry(id, server));
+    } catch (error) {
+      refused.push({ id, reason: messageOf(error) });
+    }
   }
-  return new Map(Object.entries(servers).map(([id, server]) => [id, toEntry(id, server)]));
+  return { entries, refused };
 }
 
 function isServer(value: unknown): value is Record<string, unknown> {
@@ -37,7 +50,7 @@ function parseSnippet(json: string): unknown {
 }
 
 function toEntry(id: string, server: unknown): ConnectorEntry {
-  const refuse = (reason: string): AtnError => new AtnError("invalid", `Cannot add connector "${id}": ${reason}`);
+  const refuse = (reason: string): AtnError => new AtnError("invalid", reason);
   if (!id.trim() || id === "__proto__" || isToolName(id)) throw refuse("give it another name.");
   if (!isServer(server)) throw refuse(`it has neither a "command" nor a "url". Expected JSON such as ${EXAMPLE}`);
   if ((server.type ?? server.transport) === "sse") {
@@ -57,13 +70,11 @@ function toEntry(id: string, server: unknown): ConnectorEntry {
       .filter(([, value]) => value !== undefined && value !== null)
       .map(([key, value]) => [key, toStrings(value)]),
   );
-  try {
-    // An address that holds a variable can be checked only once it is filled in.
-    parse(ConnectorEntry, /\$\{/.test(String(entry.url)) ? { ...entry, url: "https://localhost" } : entry);
-  } catch (error) {
-    throw refuse(messageOf(error));
-  }
-  return entry;
+  // An address that holds a variable can be checked only once it is filled in.
+  parse(ConnectorEntry, /\$\{/.test(String(entry.url)) ? { ...entry, url: "https://localhost" } : entry);
+  const isOff =
+    /^(true|yes|on|1)$/i.test(String(server.disabled)) || /^(false|no|off|0)$/i.test(String(server.enabled));
+  return isOff ? { ...entry, disabled: true } : entry;
 }
 
 /** Numbers become strings, and other clients' ways to name a variable become ours. */

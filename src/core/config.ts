@@ -57,6 +57,7 @@ export const ConnectorEntry = z
     url: HttpUrl,
     headers: Strings,
     timeout: Duration.describe("How long a call may go without an answer or progress"),
+    disabled: z.boolean().describe("Keeps it off, with no tools"),
   })
   .partial()
   .refine(({ command, url }) => !command !== !url, "a connector has either a command or a url");

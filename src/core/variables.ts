@@ -1,15 +1,22 @@
 import type { Environment } from "./config.ts";
 
-const VARIABLE = /\$\{([A-Za-z_]\w*)\}/g;
+/** `${NAME}`, or `${NAME:-default}`, whose default may name further variables. */
+const VARIABLE = /\$\{([A-Za-z_]\w*)(?::-((?:[^{}]|\{[^{}]*\})*))?\}/g;
 
-/** Replaces each `${NAME}` with its value. One that is unset or empty stays as written, so that only its use fails. */
+/**
+ * Replaces each `${NAME}` with its value. One that is unset or empty takes its default. Without one it stays as
+ * written, so that only its use fails.
+ */
 export function expandVariables(text: string, env: Environment): string {
-  return text.replace(VARIABLE, (written, name: string) => (Object.hasOwn(env, name) && env[name]) || written);
+  return text.replace(VARIABLE, (written, name: string, fallback?: string) => {
+    const value = Object.hasOwn(env, name) && env[name];
+    return value || (fallback === undefined ? written : expandVariables(fallback, env));
+  });
 }
 
-/** The names that the text writes as `${NAME}`. */
+/** The names that the text writes as `${NAME}`, with a default or without. */
 export function variablesIn(text: string): string[] {
-  return [...text.matchAll(VARIABLE)].map(([, name = ""]) => name);
+  return [...text.matchAll(VARIABLE)].flatMap(([, name = "", fallback = ""]) => [name, ...variablesIn(fallback)]);
 }
 
 /** The first variable that `expandVariables` had to leave in the text. */

@@ -1,6 +1,6 @@
 /** Which of a config's values must never be stored, printed or sent to a model. */
 
-import type { Config, Environment } from "../core/config.ts";
+import type { Config, ConnectorEntry, Environment } from "../core/config.ts";
 import { credentialsIn, SECRET_NAME } from "../core/credentials.ts";
 import { expandVariables, unsetVariable, variablesIn } from "../core/variables.ts";
 import { textsIn } from "./tidy.ts";
@@ -8,8 +8,16 @@ import { textsIn } from "./tidy.ts";
 /** Headers whose values, such as `application/json`, turn up in ordinary text. */
 const PLAIN_HEADER = /^(accept(-.*)?|content-type|user-agent|(http-)?referer|origin|x-title|.*-(version|beta))$/i;
 
+export function connectorSecrets(entry: ConnectorEntry, written: ConnectorEntry, env: Environment): string[] {
+  return secretsIn({ providers: {}, connectors: { entry } }, written, env);
+}
+
 /** `written` is the config's data before its variables were expanded. */
-export function secretsIn(config: Config, written: unknown, env: Environment): string[] {
+export function secretsIn(
+  config: Pick<Config, "providers" | "connectors" | "database">,
+  written: unknown,
+  env: Environment,
+): string[] {
   const providers = Object.values(config.providers);
   const connectors = Object.values(config.connectors);
   const headers = [...providers, ...connectors].flatMap((entry) => Object.entries(entry.headers ?? {}));

@@ -69,7 +69,7 @@ function budgetFaults(budgets: Budgets, providerNames: readonly string[]): Fault
 type Origin = Pick<Source, "place"> & Partial<Pick<Source, "spelling">>;
 
 function load(written: unknown, env: Environment, { place, spelling }: Origin): LoadedConfig {
-  const { value: config, faults } = conform(Config, expand(written, env), spelling);
+  const { value: config, faults } = conform(Config, expandAll(written, env), spelling);
   if (config) faults.push(...budgetFaults(config.budgets, Object.keys(config.providers)));
   const problems = faults.map(place);
   if (!config || problems.some(isError)) throw invalid(problems.filter(isError));
@@ -78,11 +78,11 @@ function load(written: unknown, env: Environment, { place, spelling }: Origin): 
 }
 
 /** After parsing, so that no value of a variable can change the file's structure. */
-function expand(value: unknown, env: Environment): unknown {
+export function expandAll(value: unknown, env: Environment): unknown {
   if (typeof value === "string") return expandVariables(value, env);
-  if (Array.isArray(value)) return value.map((item) => expand(item, env));
+  if (Array.isArray(value)) return value.map((item) => expandAll(item, env));
   if (!isMapping(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, expand(inner, env)]));
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, expandAll(inner, env)]));
 }
 
 function invalid(problems: Problem[]): AtnError {

@@ -1,6 +1,7 @@
 /** What the code of an execution has to work with. */
 
 import type { Connectors } from "../connectors/connectors.ts";
+import type { Projects } from "../connectors/projects.ts";
 import { AtnError } from "../core/errors.ts";
 import type { Execution, Progress } from "../core/records.ts";
 import type { Providers } from "../providers/model.ts";
@@ -16,7 +17,9 @@ export interface World {
   store: Store;
   providers: Providers;
   sandbox: Sandbox;
+  /** The config's. */
   connectors: Connectors;
+  projects: Projects;
   /** The built-in tools, and the program's own. */
   tools: Tool[];
 }

@@ -3,7 +3,7 @@ import { resolve as resolvePath } from "node:path";
 import { z } from "zod";
 import { excess, identify, lists } from "../core/authority.ts";
 import { BUILT_IN_PROVIDERS } from "../core/config.ts";
-import { Fields, resolve, type Spec } from "../core/definition.ts";
+import { AgentType, Fields, resolve, type Spec } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { isInside, locate } from "../core/places.ts";
 import type { Execution } from "../core/records.ts";
@@ -11,7 +11,8 @@ import { expand, inherited } from "../core/toolsets.ts";
 import { checkBudgetKeys } from "../definitions/config.ts";
 import { destination } from "../sandbox/links.ts";
 import type { Tx } from "../store/store.ts";
-import { connectorIds, type Grant, limitsOf } from "../supervisor/authority.ts";
+import { type Grant, limitsOf } from "../supervisor/authority.ts";
+import { anyConnectorIds } from "../supervisor/connectors.ts";
 import type { Caller } from "./operation.ts";
 
 const OWNERS_FIELDS = ["parent_id", "protected", "webhook"] as const;
@@ -23,6 +24,9 @@ export const ShownFields = Fields.pick({
 })
   .extend({
     prompt: z.string().describe("The whole task. The child sees nothing of your conversation"),
+    agent_type: z
+      .string()
+      .describe(`${AgentType.options.join(", ")}, or one that you were told of; explore and review cannot write`),
     context: z.enum(["fork"]).describe("Have it begin with a copy of your conversation after all, at that cost"),
     schedule: z.string().describe("Makes it a lasting agent that runs at an interval such as 5m, or by a cron line"),
     steps: z
@@ -47,7 +51,7 @@ export function refuseOwnersFields({ execution }: Caller, fields: object): void 
 
 /** The store does not say who asked for an approval, so each is taken to be the owner's wish. */
 export function keepApprovals(tx: Tx, before: Spec, after: Spec): void {
-  const listed = ({ approve = [] }: Spec) => expand(approve, connectorIds(tx));
+  const listed = ({ approve = [] }: Spec) => expand(approve, anyConnectorIds(tx));
   const dropped = listed(before).filter((name) => !listed(after).includes(name));
   if (dropped.length) throw new AtnError("refused", `Only the owner may take ${dropped.join(", ")} out of approve.`);
 }
@@ -61,8 +65,8 @@ export function checkProviders(tx: Tx, { provider, steps = [], budgets }: Spec):
 }
 
 /** A child's spec, with its creator's model and tools wherever it names none. */
-export function inherit(tx: Tx, spec: Spec, { execution, fields = {} }: Caller, grant: Grant): Spec {
-  const connectors = connectorIds(tx);
+export function inherit(spec: Spec, { execution, fields = {} }: Caller, grant: Grant): Spec {
+  const { connectors } = grant;
   const connector_ids = spec.connector_ids ?? execution?.definition.connector_ids;
   const isHeld = (name: string) => lists(grant.tools, identify(name, connectors));
   const tools = inherited(fields.tools ?? []).flatMap((name) => {
@@ -78,7 +82,7 @@ export function inherit(tx: Tx, spec: Spec, { execution, fields = {} }: Caller, 
 
 /** Refuses a spec that asks for more than its author has. */
 export async function checkWithin(tx: Tx, id: string, spec: Spec, author: Execution, grant: Grant): Promise<void> {
-  const more = excess(resolve(id, spec, {}), grant, await limitsOf(tx, author), connectorIds(tx));
+  const more = excess(resolve(id, spec, {}), grant, await limitsOf(tx, author), grant.connectors);
   const root = resolvePath(tx.settings.home, author.place.root);
   const { workspace } = spec;
   if (workspace === "worktree" && grant.readOnly) more.push("a worktree, which is a write");

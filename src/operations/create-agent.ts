@@ -12,6 +12,7 @@ import { grantOf } from "../supervisor/authority.ts";
 import { begin } from "../supervisor/conversations.ts";
 import { define } from "../supervisor/define.ts";
 import { post } from "../supervisor/post.ts";
+import { withAgentType } from "./agent-type.ts";
 import { checkProviders, checkWithin, inherit, refuseOwnersFields, ShownFields } from "./authoring.ts";
 import { checkPromptFiles, saveNew, writeFileLater } from "./files/edit-file.ts";
 import { anyone, type Caller, countInRun, defineOperation, Runaway } from "./operation.ts";
@@ -26,8 +27,9 @@ export const createAgent = defineOperation({
   route: "POST /agents",
   access: "write",
   allowed: anyone,
-  async run(tx, caller, { context, ...input }) {
+  async run(tx, caller, { context, ...given }) {
     const { execution } = caller;
+    const input = await withAgentType(tx, caller, given);
     const { spec: written, warnings } = readSpec(execution ? tx.settings.secrets.mask(input) : input);
     refuseOwnersFields(caller, written);
     checkProviders(tx, written);
@@ -42,7 +44,7 @@ export const createAgent = defineOperation({
     let spec = written;
     if (execution) {
       const grant = await grantOf(tx, execution, caller.fields?.tools);
-      spec = inherit(tx, written, caller, grant);
+      spec = inherit(written, caller, grant);
       await checkWithin(tx, id, spec, execution, grant);
       const { agents_per_run: most } = tx.settings.config.limits;
       if ((await countInRun(tx, execution, "spawned")) > most) {

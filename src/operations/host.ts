@@ -5,14 +5,14 @@ import { readSpec } from "../definitions/spec.ts";
 import * as agents from "../store/agents.ts";
 import * as folders from "../store/folders.ts";
 import * as seenFiles from "../store/seen-files.ts";
-import { AgentId, type DefinitionFault, defineHostOperation, OfAgent } from "./operation.ts";
+import { AgentId, Cwd, type DefinitionFault, defineHostOperation, OfAgent } from "./operation.ts";
 import { modelChoice } from "./start-run.ts";
 
 export const listTools = defineHostOperation({
   description: "List every tool: built-in ones, ATN's own, exposed pipelines and those of connectors.",
-  input: z.strictObject({}),
+  input: z.strictObject({ cwd: Cwd.describe("Also those of this folder's trusted .mcp.json") }),
   route: "GET /tools",
-  run: (host) => host.listTools(),
+  run: (host, { cwd }) => host.listTools(cwd),
 });
 
 export const listModels = defineHostOperation({

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { z } from "zod";
+import type { Projects } from "../connectors/projects.ts";
 import type { ToolSpec } from "../core/conversation.ts";
 import { type Definition, type ModelFields, OWNER, type Spec } from "../core/definition.ts";
 import { AtnError, isRefusal } from "../core/errors.ts";
@@ -24,6 +25,8 @@ export interface Caller {
   /** For an agent: the execution that calls, and the model and tools that it is working with. */
   execution?: Execution;
   fields?: ModelFields;
+  /** Whether it has been offered a tool. Only a connector knows the names of its own. */
+  hasTool?: (name: string) => boolean;
   /** The reply that makes the call. */
   reply?: Pick<Entry, "id" | "conversation"> | undefined;
   /** For the owner: where the command was typed. */
@@ -77,7 +80,8 @@ export interface DefinitionFault {
 export interface Host {
   store: Store;
   providers: Providers;
-  listTools(): Promise<{ tools: (ToolSpec & { source: string })[]; problems: string[] }>;
+  projects: Projects;
+  listTools(cwd?: string): Promise<{ tools: (ToolSpec & { source: string })[]; problems: string[] }>;
   /** A folder's set-up, as an agent that worked there could read it. */
   projectAt(cwd: string): Project;
   reload(): Promise<Problem[]>;

@@ -31,3 +31,27 @@ export const expandCommand = defineHostOperation({
     return { message: commandMessage(command, input.arguments.trim()) };
   },
 });
+
+export const getTrust = defineHostOperation({
+  description: "Show what the .mcp.json files for work in a folder would start, and whether each is trusted.",
+  input: InFolder,
+  route: "GET /trust",
+  run: ({ projects }, { cwd }) => projects.review(cwd),
+});
+
+export const trustProject = defineHostOperation({
+  description: "Let a folder's .mcp.json start programs outside the sandbox. Show the owner get_trust's answer first.",
+  input: z.strictObject({
+    folder: Cwd.unwrap().describe("As get_trust gave it"),
+    digest: z.string().min(1).describe("As get_trust gave it"),
+  }),
+  route: "POST /trust",
+  run: async ({ projects }, { folder, digest }) => ({ connectors: await projects.trust(folder, digest) }),
+});
+
+export const distrustProject = defineHostOperation({
+  description: "Stop trusting the .mcp.json files for work in a folder, and end their servers.",
+  input: InFolder,
+  route: "POST /trust/revoke",
+  run: async ({ projects }, { cwd }) => ({ folders: await projects.distrust(cwd) }),
+});

@@ -3,9 +3,9 @@ import { existsSync } from "node:fs";
 import { basename, join, relative, resolve } from "node:path";
 import { isInside } from "../core/places.ts";
 import { destination } from "../sandbox/links.ts";
-import { readHead } from "../tools/files.ts";
 import { KB, sizeOf } from "../tools/text.ts";
 import { ownFile, type Project } from "./project.ts";
+import { readStart } from "./read-start.ts";
 
 const NAMES = ["AGENTS.md", "CLAUDE.md"];
 const MOST_BYTES = 32 * KB;
@@ -68,10 +68,8 @@ async function notesOn(project: Project, folders: string[]): Promise<Notes> {
 async function firstIn(folder: string, locate: (path: string) => Promise<string>) {
   for (const name of NAMES.filter((name) => existsSync(join(folder, name)))) {
     try {
-      const { bytes, cut } = readHead(await locate(join(folder, name)), MOST_BYTES);
-      const { decoderFor } = await import("../tools/encoding.ts");
-      const text = decoderFor(bytes).decode(bytes, { stream: cut }).trim();
-      if (text) return { name, text, cut };
+      const { text, cut } = await readStart(await locate(join(folder, name)), MOST_BYTES);
+      if (text.trim()) return { name, text: text.trim(), cut };
     } catch {
       // One that is refused or unreadable is as good as none.
     }

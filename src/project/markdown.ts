@@ -1,8 +1,8 @@
 /** Reads Markdown with front matter: a skill, an agent type or a command. */
 import { z } from "zod";
 import { AtnError } from "../core/errors.ts";
-import { readHead } from "../tools/files.ts";
 import { KB } from "../tools/text.ts";
+import { readStart } from "./read-start.ts";
 import { remembered } from "./remembered.ts";
 
 const MOST_BYTES = 256 * KB;
@@ -22,9 +22,8 @@ export const Description = Line.catch("").pipe(
 
 /** Takes a real path. */
 export const readMarkdown = remembered(async (file): Promise<Markdown> => {
-  const { bytes, cut } = readHead(file, MOST_BYTES);
-  const { decode } = await import("../tools/encoding.ts");
-  const text = decode(bytes).replace(/\r\n?/g, "\n");
+  const { text: saved, cut } = await readStart(file, MOST_BYTES);
+  const text = saved.replace(/\r\n?/g, "\n");
   const [frontMatter = "", header = ""] = FRONT_MATTER.exec(text) ?? [];
   if (header.length > MOST_HEADER_CHARS) throw new AtnError("too_large", "its front matter is longer than 32 KB");
   return {
@@ -45,7 +44,7 @@ async function parseHeader(text: string): Promise<Markdown["header"]> {
     try {
       return [[key, yaml.parse(field.replace(/^\t/gm, "  "), options)[key]]];
     } catch (error) {
-      if (/^"[^"]*$|^'[^']*$/.test(value)) throw error;
+      if (key === "description" && /^"[^"]*$|^'[^']*$/.test(value)) throw error;
       // Such as `description: Use when: …`, or `argument-hint: [issue] [priority]`.
       return [[key, value.replace(/^(["'])(.*)\1$/s, "$2")]];
     }

@@ -8,6 +8,7 @@ import { type Markdown, readMarkdown } from "./markdown.ts";
 const MOST_LEVELS = 6;
 /** A shelf may be a link to anywhere, and each execution looks through it. */
 const MOST_ENTRIES = 5000;
+const PARTS_OF_A_SKILL = /^(asset|example|reference|resource|script|template|test|node_module)s?$/;
 
 export interface Shelf {
   folder: string;
@@ -68,6 +69,11 @@ async function filesOn(shelf: Shelf, mainFile: string | undefined, faults: strin
     const main = level > 0 && entries.find(({ name }) => name.toLowerCase() === mainFile?.toLowerCase());
     if (main) {
       files.push(join(folder, main.name));
+      // A category may have a skill of its own, which leads to those in it.
+      for (const { name } of entries.filter((entry) => entry.isDirectory() && !PARTS_OF_A_SKILL.test(entry.name))) {
+        const isItem = level < MOST_LEVELS && existsSync(join(folder, name, main.name));
+        if (isItem && ++count <= MOST_ENTRIES) queue.push({ folder: join(folder, name), level: level + 1 });
+      }
       continue;
     }
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {

@@ -27,9 +27,11 @@ it("finds skills in every place and in category folders, and the nearest of a na
     "../.claude/skills/office/documents/c/SKILL.md": skill("description: Top"),
     "../.claude/skills/d/SKILL.md": skill("description: Loses"),
     ".claude/skills/d/skill.md": skill("description: Workspace"),
+    ".claude/skills/d/d2/SKILL.md": skill("description: In a category that is a skill"),
+    ".claude/skills/d/templates/SKILL.md": skill("description: Only a template"),
     ".claude/skills/node_modules/e/SKILL.md": skill("description: A dependency's"),
   });
-  expect(skills).toBe("- d: Workspace\n- c: Top\n- b: User's\n- a: User's Claude");
+  expect(skills).toBe("- d: Workspace\n- d2: In a category that is a skill\n- c: Top\n- b: User's\n- a: User's Claude");
 });
 
 it("gets out of a loop of links, and passes over one that leads nowhere", async () => {

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { createConnectors } from "../connectors/connectors.ts";
+import { createProjects } from "../connectors/projects.ts";
 import type { Config, Environment } from "../core/config.ts";
 import { OWNER, type Spec } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
@@ -13,6 +14,7 @@ import { listTools, listToolsTool } from "../engine/tools/list-tools.ts";
 import type { Host } from "../operations/operation.ts";
 import { everyOperation, type OperationName } from "../operations/table.ts";
 import { projectOf } from "../project/project.ts";
+import { readEntries, secretsIn } from "../providers/entries.ts";
 import type { LanguageModel } from "../providers/providers.ts";
 import { createSandbox } from "../sandbox/sandbox.ts";
 import type { Sandbox } from "../sandbox/workspace.ts";
@@ -101,11 +103,19 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
       hiddenVariables,
       hiddenPaths: options.hiddenPaths,
     });
+  const machine = {
+    ...store.settings,
+    env,
+    providerKeys: () => secretsIn(readEntries({ config: live.config, env, home }).values(), env),
+    toolNames: (options.tools ?? []).map(({ name }) => name),
+  };
+  const projects = createProjects(machine, secrets, clock);
   const world: World = {
     store,
     providers,
     sandbox: store.cluster ? onSharedFolders(sandbox, store, store.cluster.node) : sandbox,
     connectors: createConnectors({ entries: config.connectors, home, secrets, env, clock }),
+    projects,
     tools: [...builtinTools(store.settings), listToolsTool(() => world), ...(options.tools ?? [])],
   };
   const supplied = (options.agents ?? []).map((spec) => ({
@@ -139,8 +149,9 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     return {
       store,
       providers: world.providers,
+      projects,
       reload,
-      listTools: () => listTools(world, signal),
+      listTools: (cwd) => listTools(world, signal, cwd),
       projectAt: (root) =>
         projectOf(sandbox.open({ agentId: OWNER, root, within: [], readOnly: true, network: [] }), store.settings),
       faultsIn: (tx, id, spec) => faultsIn(tx, world, id, spec),
@@ -176,7 +187,13 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
       () => {},
     );
     await tidying;
-    await Promise.all([world.connectors.close(), world.sandbox.close(), providers.close(), telemetry.close()]);
+    await Promise.all([
+      world.connectors.close(),
+      projects.close(),
+      world.sandbox.close(),
+      providers.close(),
+      telemetry.close(),
+    ]);
     await store.close();
   }
 

@@ -90,7 +90,7 @@ function fold(path: string): string {
 
 /** Folders of the home that hold secrets, or where a new file would be read as ATN's settings or as an agent. */
 function isReserved(path: string, home: string): boolean {
-  if (fold(path) === fold(home) || holds(join(home, "logins"), path)) return true;
+  if (fold(path) === fold(home) || ["logins", "trusted"].some((name) => holds(join(home, name), path))) return true;
   const agents = destination(join(home, "agents"));
   if (!holds(agents, path)) return false;
   const [id, ...deeper] = relative(agents, path).split(sep);

@@ -8,10 +8,7 @@ import type { Agent, Execution } from "../core/records.ts";
 import { expand, servesGuests } from "../core/toolsets.ts";
 import * as agents from "../store/agents.ts";
 import type { Tx } from "../store/store.ts";
-
-export function connectorIds(tx: Tx): string[] {
-  return Object.keys(tx.settings.config.connectors);
-}
+import { connectorIds, projectConnectors } from "./connectors.ts";
 
 /** Some authors, their authors, and so on up. */
 export async function authorsOf(tx: Tx, ids: string[]): Promise<{ found: Agent[]; allExist: boolean }> {
@@ -30,13 +27,18 @@ export interface Grant extends Authority {
   approve: string[];
   /** The folders that its workspace, or the base of its worktree, must lie in. */
   within: string[];
+  /** The ids of all connectors that there are for this work, whether or not it may use them. */
+  connectors: string[];
+  /** For those of its project, the folder of their `.mcp.json`. */
+  projectConnectors: Map<string, string>;
 }
 
 /** What an execution may do now: what it asks for, narrowed by what each of its authors has today. */
 export async function grantOf(tx: Tx, execution: Execution, tools?: string[]): Promise<Grant> {
   const { definition, authors, payers } = execution;
   const { home } = tx.settings;
-  const connectors = connectorIds(tx);
+  const ofProject = await projectConnectors(tx, execution);
+  const connectors = [...connectorIds(tx), ...ofProject.keys()];
   const { found, allExist } = await authorsOf(tx, authors);
   const ceilings = found.map(({ id, spec }) => askedBy(resolve(id, spec, {}), connectors));
   const asked = askedBy(definition, connectors);
@@ -57,6 +59,8 @@ export async function grantOf(tx: Tx, execution: Execution, tools?: string[]): P
   const within = [execution.place.granted, ...fixed.map((author) => placeOf(author, null, home).root)];
   return {
     ...authority,
+    connectors,
+    projectConnectors: ofProject,
     approve: expand(approve, connectors),
     within: within.flatMap((folder) => (folder ? [resolvePath(home, folder)] : [])),
   };

@@ -6,14 +6,14 @@ import { table } from "../terminal/table.ts";
 export default async function list(cli: Cli): Promise<void> {
   const { out, home } = cli;
   // Its environment and headers are where keys are kept, and are not shown.
-  const connectors = Object.entries(await readConnectors(cli)).map(([id, { command, args, url }]) => ({
-    ...{ id, command, args, url },
+  const connectors = Object.entries(await readConnectors(cli)).map(([id, { command, args, url, disabled }]) => ({
+    ...{ id, command, args, url, disabled },
     logged_in: Boolean(url && readLogin(home, id, url)),
   }));
   const lines = table(
     connectors,
     [
-      { head: "CONNECTOR", cell: ({ id }) => id },
+      { head: "CONNECTOR", cell: ({ id, disabled }) => (disabled ? `${id} (disabled)` : id) },
       { head: "SERVER", cell: ({ url, command, args = [] }) => url ?? [command, ...args].join(" "), flexible: true },
       { head: "LOGIN", cell: ({ logged_in }) => logged_in && "logged in" },
     ],

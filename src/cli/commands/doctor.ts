@@ -12,6 +12,7 @@ import { checkDisk, checkStoreFile } from "../../host/home-checks.ts";
 import { createProviders } from "../../providers/providers.ts";
 import { diagnose } from "../../sandbox/diagnose.ts";
 import type { Cli } from "../cli.ts";
+import { checkProject } from "../project-check.ts";
 import { count } from "../terminal/format.ts";
 import { cyan, green, pad, red, wrap, yellow } from "../terminal/text.ts";
 
@@ -107,6 +108,7 @@ async function checkStore(cli: Cli, { database }: Config): Promise<Check[]> {
   const { address, problems } = session;
   const { agents, open } = await session.call("get_status", {});
   const { defaults } = await session.call("list_models", {});
+  const project = await checkProject(cli, session);
   // Connectors can be slow to start, and the home need not be locked meanwhile.
   await session.close();
   const total = count(
@@ -120,6 +122,8 @@ async function checkStore(cli: Cli, { database }: Config): Promise<Check[]> {
         ? `PostgreSQL, with ${total}; \`pg_amcheck\` checks its integrity`
         : `${storePath(home)} is intact, with ${total}`,
     ),
+    ok("Project", project.found),
+    ...project.problems.map((problem) => warning("Project", problem)),
   ];
   if (statSync(home).mode & 0o077)
     checks.push(warning("Home", "Other users can look into it.", `Run \`chmod 700 ${home}\`.`));
@@ -149,7 +153,11 @@ async function checkConnectors({ home, env, signal }: Cli, config: Config, secre
   const connectors = createConnectors({ entries: config.connectors, home, env, secrets });
   const tried = connectors.ids.map((id) =>
     connectors.tools(id, signal).then(
-      (tools) => ok("Connector", `${id} has ${count(tools.length, "tool")}`),
+      (tools) =>
+        ok(
+          "Connector",
+          config.connectors[id]?.disabled ? `${id} is disabled` : `${id} has ${count(tools.length, "tool")}`,
+        ),
       (error) => failure("Connector", messageOf(error)),
     ),
   );

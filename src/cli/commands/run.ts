@@ -1,5 +1,6 @@
 import type { Cli } from "../cli.ts";
 import { messageIn } from "../input.ts";
+import { askInPlace } from "../trust.ts";
 import { prepare, type RunOptions, runToEnd } from "../work.ts";
 
 export default async function run(
@@ -10,5 +11,6 @@ export default async function run(
 ): Promise<number> {
   const { typed, ...more } = await messageIn(cli, words, attach);
   const { agent_id, client } = await prepare(cli, agent, options);
+  await askInPlace(cli, client);
   return runToEnd(cli, client, { agent_id, message: typed || undefined, ...more, ...options });
 }

@@ -4,7 +4,7 @@ import { table } from "../terminal/table.ts";
 import { bold, dim, type Text, yellow } from "../terminal/text.ts";
 
 export default async function tools({ open, out, signal }: Cli): Promise<void> {
-  const found = await (await open()).call("list_tools", {}, { signal });
+  const found = await (await open()).call("list_tools", { cwd: process.cwd() }, { signal });
   const rows = [...Map.groupBy(found.tools, ({ source }) => source)].flatMap(([source, tools], index): Text[][] => [
     ...(index ? [[]] : []),
     [bold(source)],

@@ -1,5 +1,6 @@
 /** What an agent is told of a project's own set-up: its instructions, skills and agent types. */
 import { callsOf, type ToolCall } from "../../core/conversation.ts";
+import { findTypes } from "../../project/agent-types.ts";
 import { homeInstructions, instructionsAbove, projectInstructions } from "../../project/instructions.ts";
 import { listing } from "../../project/listing.ts";
 import { projectOf } from "../../project/project.ts";
@@ -26,10 +27,12 @@ export async function setUpNotes(
   // A guest could ask the model to repeat the owner's own notes.
   const hearsOwner = (listens || usesFiles) && execution.provenance.guest === undefined;
   const skills = toolbox.has("load_skill") ? (await findSkills(project)).items : [];
+  const types = toolbox.has("create_agent") ? (await findTypes(project)).items : [];
   return {
     home_agents_md: hearsOwner ? await homeInstructions(project.home) : undefined,
     ...(usesFiles && (await projectInstructions(project))),
     skills: titled("skills", listing(skills.filter(({ isForModels }) => isForModels))),
+    agent_types: titled("agent-types", listing(types)),
   };
 }
 

@@ -10,7 +10,8 @@ import * as hosts from "../../store/hosts.ts";
 import * as messages from "../../store/messages.ts";
 import type { Tx } from "../../store/store.ts";
 import { runOf } from "../../supervisor/approvals.ts";
-import { authorsOf, connectorIds } from "../../supervisor/authority.ts";
+import { authorsOf } from "../../supervisor/authority.ts";
+import { anyConnectorIds } from "../../supervisor/connectors.ts";
 
 /** The tools that show a model nothing of this machine. */
 const BLIND = ["web_fetch", "create_agent", "post_message", "await_agent", "kill_agent"];
@@ -43,9 +44,10 @@ function textsOf({ system_prompt, prompt, description, steps = [] }: Definition)
 }
 
 async function canReadLocalData(tx: Tx, line: Execution[]): Promise<boolean> {
+  const connectors = anyConnectorIds(tx);
   const reads = (definition: Definition) =>
     Boolean(definition.briefing) ||
-    askedBy(definition, connectorIds(tx)).tools.some((name) => !BLIND.includes(name)) ||
+    askedBy(definition, connectors).tools.some((name) => !BLIND.includes(name)) ||
     (definition.steps ?? []).some(({ type }) => type !== "cognitive" && type !== "message");
   if (line.some(({ definition }) => reads(definition))) return true;
   for (const { conversation } of line) if ((await entries.messagesWith(tx, conversation, "piped")).length) return true;

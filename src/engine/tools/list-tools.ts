@@ -7,8 +7,8 @@ import type { World } from "../context.ts";
 import { catalogue } from "./toolbox.ts";
 
 /** It starts connectors to ask them, so unlike the operations it runs outside any transaction. */
-export async function listTools(world: World, signal: AbortSignal) {
-  const { offers, trouble } = await catalogue(world, await world.store.read(agents.exposed), signal);
+export async function listTools(world: World, signal: AbortSignal, cwd?: string) {
+  const { offers, trouble } = await catalogue(world, await world.store.read(agents.exposed), signal, cwd);
   const tools = offers.map(({ spec, kind, connector }) => ({
     ...spec,
     source: connector ?? setsOf(spec.name)[0] ?? (kind === "pipeline" ? "pipeline" : "custom"),
@@ -23,8 +23,8 @@ export function listToolsTool(world: () => World): Tool {
       "List every tool that there is, with its set or connector. You can give a child only those that you have.",
     input: z.object({}),
     readOnly: true,
-    async run(_, { signal }) {
-      const { tools, problems } = await listTools(world(), signal);
+    async run(_, { signal, workspace }) {
+      const { tools, problems } = await listTools(world(), signal, workspace.root);
       return [
         ...tools.map(({ name, source, description }) => `${name} (${source}): ${glimpse(description, 120)}`),
         ...problems,

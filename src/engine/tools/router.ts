@@ -134,8 +134,9 @@ async function callInward(
   { call, input }: CheckedCall,
   offer: Exclude<Offer, { kind: "tool" }>,
 ): Promise<ToolOutput> {
-  const { thread, fields } = parts;
-  const caller = { id: worker.execution.agent_id, execution: worker.execution, fields, reply: thread.reply };
+  const { thread, fields, toolbox } = parts;
+  const { execution } = worker;
+  const caller = { id: execution.agent_id, execution, fields, hasTool: toolbox.has, reply: thread.reply };
   const awaited = () =>
     thread.unanswered.filter(({ name }) => name === call.name).map((each) => Object(inputOf(each)).agent_id);
   const output =

@@ -1,5 +1,6 @@
 /** The one registry: built-in and custom tools, ATN's operations, exposed pipelines and connectors. */
 
+import type { Connectors } from "../../connectors/connectors.ts";
 import { identify, lists } from "../../core/authority.ts";
 import type { ToolSpec } from "../../core/conversation.ts";
 import { AtnError, messageOf } from "../../core/errors.ts";
@@ -9,7 +10,9 @@ import { checkerFor } from "../../definitions/json-schema.ts";
 import type { Operation } from "../../operations/operation.ts";
 import { everyOperation } from "../../operations/table.ts";
 import { pipelineView } from "../../operations/views.ts";
+import { everyTrust } from "../../project/trust.ts";
 import type { Grant } from "../../supervisor/authority.ts";
+import { trustedAt } from "../../supervisor/connectors.ts";
 import { portable } from "../../tools/portable-schema.ts";
 import { jsonSchemaOf, type Tool } from "../../tools/tool.ts";
 import type { WorkerContext, World } from "../context.ts";
@@ -62,7 +65,7 @@ function fixedOf({ tools }: World) {
 }
 
 /** The offers that can change, and why a connector could not be asked for its own. */
-async function changing({ connectors }: World, pipelines: Agent[], connectorIds: string[], signal: AbortSignal) {
+async function changing(connectors: Connectors, pipelines: Agent[], connectorIds: string[], signal: AbortSignal) {
   const trouble: string[] = [];
   const listed = connectorIds.map(async (connector) => {
     try {
@@ -77,9 +80,10 @@ async function changing({ connectors }: World, pipelines: Agent[], connectorIds:
   return { offers: offers.flat(), trouble: trouble.sort() };
 }
 
-/** Every tool that there is. */
-export async function catalogue(world: World, pipelines: Agent[], signal: AbortSignal) {
-  const { offers, trouble } = await changing(world, pipelines, world.connectors.ids, signal);
+/** Every tool that there is, for work in `cwd`. */
+export async function catalogue(world: World, pipelines: Agent[], signal: AbortSignal, cwd?: string) {
+  const available = world.projects.beside(world.connectors, cwd ? trustedAt(cwd, world.store.settings) : new Map());
+  const { offers, trouble } = await changing(available, pipelines, available.ids, signal);
   return { offers: [...fixedOf(world).offers, ...offers], trouble };
 }
 
@@ -89,7 +93,10 @@ export function checkToolNames(world: World, names: string[]): void {
   const { ids } = world.connectors;
   const isKnown = (name: string) =>
     offers.some(({ spec }) => spec.name === name) || name.startsWith("pipeline_") || lists(ids, identify(name, ids));
-  const unknown = names.find((name) => !isKnown(name));
+  // An agent may name a project's connector, and goes without it when it works elsewhere.
+  const isOfProject = (name: string) =>
+    everyTrust(world.store.settings.home).some((trust) => lists(trust.ids, identify(name, trust.ids)));
+  const unknown = names.find((name) => !isKnown(name) && !isOfProject(name));
   if (!unknown) return;
   const sets = [...TOOL_SETS.keys(), "connectors"].join(", ");
   throw new AtnError(
@@ -113,19 +120,20 @@ function checkConnectorTools(names: string[], offers: Offer[], ids: string[]): v
 }
 
 export async function openToolbox(worker: WorkerContext, grant: Grant, exposed: Agent[]): Promise<Toolbox> {
+  const available = worker.projects.beside(worker.connectors, grant.projectConnectors);
+  const { ids } = available;
   checkToolNames(worker, [...grant.tools, ...grant.approve]);
-  const { ids } = worker.connectors;
   const pipelines = exposed.filter(({ id }) => grant.tools.includes(pipelineTool(id)));
   const connectors = ids.filter((id) =>
     grant.tools.some((name) => name === id || identify(name, ids).connector === id),
   );
-  const more = await changing(worker, pipelines, connectors, worker.signal);
+  const more = await changing(available, pipelines, connectors, worker.signal);
   checkConnectorTools([...grant.tools, ...grant.approve], more.offers, ids);
   const { offers, boxes } = fixedOf(worker);
   const isShellSafe = grant.readOnly && grant.tools.includes("bash") && (await worker.sandbox.confinement()) === "on";
   const granted = [...offers, ...more.offers].filter((offer) => isGranted(offer, grant, isShellSafe));
   const instructions = connectors.flatMap((connector) => {
-    const text = worker.connectors.instructions(connector);
+    const text = available.instructions(connector);
     return text && granted.some((offer) => offer.connector === connector) ? [{ connector, text }] : [];
   });
   if (pipelines.length || connectors.length) return toolboxOf(granted, more.trouble, instructions);

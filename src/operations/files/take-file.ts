@@ -53,7 +53,8 @@ export function storable(
   given: Given,
 ): { spec: Spec; source: Required<Pick<Source, "file" | "has_file" | "files">> } {
   const { webhook } = given.spec;
-  const hidden = webhook && !unsetVariable(webhook.secret) ? { ...given.spec, webhook: { secret: MASK } } : given.spec;
+  const isWrittenOut = webhook && (!unsetVariable(webhook.secret) || webhook.secret.includes(":-"));
+  const hidden = isWrittenOut ? { ...given.spec, webhook: { secret: MASK } } : given.spec;
   const permitted = Object.fromEntries(Object.entries(given.files).filter(([name]) => mayRead(before, name)));
   const { spec, files } = tx.settings.secrets.mask({ spec: hidden, files: permitted });
   return { spec, source: { file: given.path, has_file: given.path !== null, files } };

@@ -1,0 +1,99 @@
+/** Agent types: Markdown files that a creator names as `agent_type`. */
+import { basename, join } from "node:path";
+import { z } from "zod";
+import { AgentType } from "../core/definition.ts";
+import { AtnError } from "../core/errors.ts";
+import { parse } from "../core/parse.ts";
+import { destination } from "../sandbox/links.ts";
+import { shorten } from "../tools/text.ts";
+import { Description, Line, type Markdown } from "./markdown.ts";
+import { ownFile, type Project } from "./project.ts";
+import { type Found, readShelves } from "./shelves.ts";
+
+const SHELVES = [".claude/agents", ".agents/types"];
+
+const CLAUDE_CODE_TOOLS = new Map(
+  Object.entries({
+    read: "read_file",
+    notebookread: "read_file",
+    write: "write_file",
+    edit: "edit_file",
+    multiedit: "edit_file",
+    notebookedit: "edit_file",
+    bash: "bash",
+    grep: "search_files",
+    glob: "search_files",
+    ls: "list_directory",
+    webfetch: "web_fetch",
+    websearch: "web_fetch",
+    skill: "load_skill",
+    task: "atn_core",
+    agent: "atn_core",
+    askuserquestion: "ask_owner",
+  }),
+);
+
+export interface WrittenType {
+  name: string;
+  description: string;
+  /** By ATN's names. Without it, the type has its creator's. */
+  tools: string[] | undefined;
+  model: string | undefined;
+  instructions: string;
+}
+
+const Header = z.object({
+  name: Line.optional().catch(undefined),
+  description: Description,
+  // A list that cannot be read must not pass for none, which would give the type every tool.
+  tools: z.union([z.string(), z.array(z.unknown()), z.record(z.string(), z.unknown())]).nullish(),
+  model: Line.optional().catch(undefined),
+});
+
+export function findTypes(project: Project): Promise<Found<WrittenType>> {
+  const shelvesIn = (folder: string) => SHELVES.map((shelf) => join(folder, shelf));
+  const owners = [...shelvesIn(project.userHome), join(project.home, "types")];
+  const shelves = [
+    ...owners.map((folder) => ({ folder, locate: async (path: string) => destination(path) })),
+    ...project.folders
+      .flatMap(shelvesIn)
+      .map((folder) => ({ folder, locate: (path: string) => ownFile(project, path) })),
+  ];
+  return readShelves(shelves, { itemOf: typeOf });
+}
+
+export function isBuiltInType(name: string): boolean {
+  return AgentType.safeParse(name.trim().toLowerCase()).success;
+}
+
+function typeOf(markdown: Markdown, path: string): WrittenType {
+  const header = parse(Header, markdown.header);
+  const name = shorten(header.name || basename(path).slice(0, -".md".length), 128);
+  if (isBuiltInType(name)) throw new AtnError("invalid", `${name} is a built-in type. Give this one another name`);
+  return {
+    name,
+    description: shorten(header.description, 1024),
+    tools: toolsIn(header.tools),
+    // `sonnet[1m]` asks for a longer context, and a name with spaces is another program's label.
+    model: /^(?!inherit$|default$)([^\s[]+)(\[1m\])?$/i.exec(header.model ?? "")?.[1],
+    instructions: markdown.body,
+  };
+}
+
+function toolsIn(written: z.infer<typeof Header>["tools"]): string[] | undefined {
+  if (!written) return undefined;
+  const names = namesIn(written);
+  if (names.includes("*") || /^all( tools)?$/i.test(names.join(" "))) return undefined;
+  return names.map((name) => {
+    const [, server, tool] = /^mcp__(.+?)(?:__(.*))?$/.exec(name) ?? [];
+    if (server) return tool && tool !== "*" ? `mcp_${server}_${tool}` : server;
+    return CLAUDE_CODE_TOOLS.get(name.toLowerCase()) ?? name;
+  });
+}
+
+/** `Read, Grep`, a list, or a mapping such as `write: true`. What narrows a tool, as in `Bash(git:*)`, is dropped. */
+function namesIn(written: string | unknown[] | Record<string, unknown>): string[] {
+  if (typeof written === "string") return written.replace(/\([^()]*\)/g, " ").match(/[^\s,;"'[\]]+/g) ?? [];
+  if (Array.isArray(written)) return namesIn(written.filter((name) => typeof name === "string").join(","));
+  return Object.keys(written).filter((name) => written[name] === "true");
+}
