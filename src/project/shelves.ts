@@ -67,11 +67,11 @@ async function filesOn(shelf: Shelf, mainFile: string | undefined, faults: strin
       continue;
     }
     const main = level > 0 && entries.find(({ name }) => name.toLowerCase() === mainFile?.toLowerCase());
-    if (main) {
+    if (mainFile && main) {
       files.push(join(folder, main.name));
       // A category may have a skill of its own, which leads to those in it.
       for (const { name } of entries.filter((entry) => entry.isDirectory() && !PARTS_OF_A_SKILL.test(entry.name))) {
-        const isItem = level < MOST_LEVELS && existsSync(join(folder, name, main.name));
+        const isItem = level < MOST_LEVELS && existsSync(join(folder, name, mainFile));
         if (isItem && ++count <= MOST_ENTRIES) queue.push({ folder: join(folder, name), level: level + 1 });
       }
       continue;

@@ -22,11 +22,7 @@ async function project({ servers = { s: server() }, calls = [tool("mcp_s_env")],
       .last(role)
       .messages.filter(({ role }) => role === "tool")
       .map(({ text }) => text);
-  w.offered = (role = "boss") =>
-    w.model
-      .last(role)
-      .tools.map(({ name }) => name)
-      .filter((name) => /^mcp_/.test(name));
+  w.offered = (role = "boss") => w.model.last(role).tools.filter((name) => /^mcp_/.test(name));
   return w;
 }
 
@@ -59,7 +55,10 @@ it("shows the command, its variables and its files, and lets no value pass for A
     env: { TOKEN: "hush-hush" },
   });
   let shown = "";
-  await askToTrust(w.atn, w.dir, async (text) => !(shown += text));
+  await askToTrust(w.atn, w.dir, async (text) => {
+    shown = text;
+    return false;
+  });
   expect(shown).toContain(`  s
     runs     node server.mjs "a\\n  b\\u001b[2K\\u{202e}"
     env      A=\${TOKEN}

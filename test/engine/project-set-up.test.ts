@@ -75,11 +75,7 @@ describe("instructions", () => {
 describe("an agent type", () => {
   const type = (header, body = "[[typed]]") => `---\ndescription: Audits.\n${header}\n---\n${body}`;
   const create = (more = {}) => tool("create_agent", { agent_type: "auditor", prompt: "Go.", ...more });
-  const toolsOf = (w) =>
-    w.model
-      .last("typed")
-      .tools.map(({ name }) => name)
-      .sort();
+  const toolsOf = (w) => w.model.last("typed").tools.toSorted();
 
   it.each(["../home/types", "../user/.claude/agents", "../user/.agents/types", ".claude/agents/sub", ".agents/types"])(
     "in %s is offered to an agent that can delegate, and gives a child its instructions",
