@@ -23,11 +23,11 @@ export interface ToolOptions {
 type Input = Record<string, unknown>;
 
 /** Besides the calls that send a message, these can set an agent to work, and an agent can do anything. */
-const STARTING = ["create_agent", "update_agent", "activate_agent", "approve", "reload"];
+const STARTING = ["create_agent", "update_agent", "activate_agent", "approve", "reload", "trust_project"];
 const GENTLE = ["clear_inbox", "deactivate_agent", "deny"];
 
 function hintsOf(call: Endpoint): ToolAnnotations {
-  if (call.method === "GET" || call.waits || call.name === "check_definition") {
+  if (call.method === "GET" || call.waits || ["check_definition", "expand_command"].includes(call.name)) {
     return { readOnlyHint: true, openWorldHint: false };
   }
   const starts = statusOf(call) === 202 || STARTING.includes(call.name);
