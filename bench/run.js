@@ -12,6 +12,7 @@ import { large, thread, tree } from "./parts/race.js";
 import { CASES, size } from "./parts/size.js";
 import { start } from "./parts/start.js";
 import { wake } from "./parts/wake.js";
+import { workflow } from "./parts/workflow.js";
 import { publish, readResults, summaryOf } from "./report/publish.js";
 
 const EVERYONE = Object.keys(CONTENDERS);
@@ -23,6 +24,7 @@ const PARTS = {
   tree: { measure: tree, rounds: 3, contenders: EVERYONE },
   wake: { measure: wake, rounds: 5 },
   large: { measure: large, rounds: 3, contenders: ["atn", "floor"] },
+  workflow: { measure: workflow, rounds: 3 },
   idle: { measure: idle, rounds: 3 },
   size: { measure: size, rounds: 1 },
   cluster: { measure: cluster, rounds: 1 },

@@ -19,6 +19,10 @@ export async function serve(place, { flags = [], caps } = {}) {
   /** Runs an agent, and resolves to its answer. */
   async function run(id = "boss") {
     const { execution_id } = await api(`/agents/${id}/runs`, { message: "Begin.", cwd: place.workspace });
+    return resultOf(execution_id);
+  }
+
+  async function resultOf(execution_id) {
     for (;;) {
       const { status, output, error } = await api(`/executions/${execution_id}/result`, {});
       if (status === "completed") return output.text;
@@ -26,5 +30,5 @@ export async function serve(place, { flags = [], caps } = {}) {
     }
   }
 
-  return { ...child, ready_ms, url, token, api, run };
+  return { ...child, ready_ms, url, token, api, run, resultOf };
 }

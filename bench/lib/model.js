@@ -90,12 +90,15 @@ export async function startModel() {
     /**
      * Plays a role while `work` runs, and throws unless all of it was done. `work` resolves to the top agent's answer.
      * `latency` gives the nth call's delay. `ms` is from the first request to the last reply.
+     * With `mayRepeat`, for a run that is killed and in which each agent has a role of its own, a call may come twice.
      */
-    async play(role, work, latency, trees = 1) {
+    async play(role, work, latency, trees = 1, { mayRepeat = false } = {}) {
       const { promise: failed, reject: fail } = Promise.withResolvers();
       const calls = [];
       run = { calls, latency, fail, delayed: 0 };
-      checkWhole(role, calls, await Promise.race([work(), failed]), trees);
+      const answer = await Promise.race([work(), failed]);
+      const distinct = mayRepeat && new Map(calls.map((call) => [`${call.role} ${call.turn}`, call])).values();
+      checkWhole(role, distinct ? [...distinct] : calls, answer, trees);
       const said = calls.reduce((sum, call) => sum + (call.text === FINISHED ? call.said : 0), 0);
       return { calls, said, tools: run.tools, ms: calls.at(-1).answeredAt - calls[0].at };
     },

@@ -42,6 +42,15 @@ const ROLES = {
   tree: (levels) => parent(levels ? Array(10).fill(`tree:${levels - 1}`) : []),
   /** Many threads at once. */
   fan: (width, reads) => parent(Array(width).fill(`thread:${reads}`)),
+  /** A workflow, whose children are numbered. */
+  script: (children) => ({
+    children: Array(children).fill("thread:0"),
+    turns: 2,
+    reply(request) {
+      if (request.turn > 0) return heardOf(request) ? DONE : { text: WAITING };
+      return { calls: [{ name: "run_workflow", input: { source: MAP, input: [...Array(children).keys()] } }] };
+    },
+  }),
   /** One child after another. */
   waker: (wakes) => ({
     children: Array(wakes).fill("sleeper"),
@@ -54,6 +63,9 @@ const ROLES = {
   /** Slow enough for its parent to be waiting when it ends. */
   sleeper: () => ({ children: [], turns: 1, reply: () => ({ ...DONE, delay: 60 }) }),
 };
+
+const MAP = `const answers = await map(input, (n) => agent("Do your part.", { system_prompt: "[[thread:0:" + n + "]]" }));
+return answers.every((answer) => answer === answers[0]) && answers[0];`;
 
 const DONE = { text: FINISHED };
 

@@ -51,6 +51,23 @@ function wake(result) {
   return paragraphs(ofRounds(result), table(["", "time"], rows));
 }
 
+function workflow(result) {
+  const { sizes, few, many, crash } = result;
+  const rows = [
+    ["Wall time for each child", "child_ms", time],
+    ["CPU for each child", "child_cpu_ms", time],
+    ["Time of the last tenth of the children, over that of the second", "last_over_second", plain],
+    ["The script's processor time, of the wall time", "script_share", share],
+    ["Peak memory", "peak_bytes", size],
+  ].map(([title, key, unit]) => [title, spread(few[key], unit), spread(many[key], unit)]);
+  return paragraphs(
+    ofRounds(result),
+    table(["", `${count(sizes.few)} children`, `${count(sizes.many)} children`], rows),
+    `After the kill at child ${count(sizes.many * 0.9)}, the first new child calls its model ` +
+      `${spread(crash.resume_ms, time)} after the next process is started.`,
+  );
+}
+
 function idle(result) {
   const { sizes, few, many } = result;
   const rows = [
@@ -131,7 +148,7 @@ export const PART_TABLES = {
   thread: (result) => paragraphs(`${threadTitle(result)}. ${ofRounds(result)}`, race(result)),
   tree: (result) => paragraphs(`${treeTitle(result)}. ${ofRounds(result)}`, race(result)),
   size: sizes,
-  ...{ wake, large, idle, start, cluster },
+  ...{ wake, large, workflow, idle, start, cluster },
 };
 
 export function targetsTable(results) {

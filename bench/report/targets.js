@@ -1,6 +1,6 @@
 /** ATN's targets, each judged from the medians. One whose parts were not all measured has no verdict. */
 import { CONTENDERS, PEERS } from "../lib/contenders.js";
-import { count, middle, number, percent, size, time, times } from "./format.js";
+import { count, middle, number, percent, share, size, time, times } from "./format.js";
 
 export const overFloor = ({ contenders }, name = "atn") => contenders[name].ms.median / contenders.floor.ms.median;
 export const diskOverSaid = ({ contenders: { atn }, atn_base_bytes }) =>
@@ -32,9 +32,22 @@ function inEveryCase({ cases }, key, limit, unit) {
   return { measured: `at most ${middle(worst, unit)}${misses}`, isMet: !over };
 }
 
+function workflowTargets(result) {
+  const { few, many, crash } = result ?? {};
+  const under = (figure, limit, unit) => ({ measured: middle(figure, unit), isMet: figure.median < limit });
+  return [
+    [
+      "each of 10,000 children costs at most 1.2 times each of 1,000",
+      few && atMost(many.child_ms.median / few.child_ms.median, 1.2),
+    ],
+    ["the script takes under a tenth of the time", many && under(many.script_share, 0.1, share)],
+    ["at work again within 2 s of a crash at child 9,000", crash && under(crash.resume_ms, 2000, time)],
+  ].map((target) => ["workflow", ...target]);
+}
+
 const hasAll = (race, names) => race && names.every((name) => race.contenders[name]);
 
-export function targetsOf({ thread, tree, wake, large, idle, size: sized, start }) {
+export function targetsOf({ thread, tree, wake, large, workflow, idle, size: sized, start }) {
   const withPeers = (race) => hasAll(race, ["atn", ...PEERS]);
   const withFloor = (...races) => races.every((race) => hasAll(race, ["atn", "floor"]));
   const shapes = [
@@ -65,6 +78,7 @@ export function targetsOf({ thread, tree, wake, large, idle, size: sized, start 
         withFloor(race, larger) && holds(diskOverSaid(race), diskOverSaid(larger), number),
       ],
     ]),
+    ...workflowTargets(workflow),
     [
       stored,
       "idle CPU under 1% of a core",

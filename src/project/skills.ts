@@ -33,12 +33,18 @@ const Header = z.object({
   "user-invocable": z.stringbool().catch(true),
 });
 
-/** Every Agent Skill that work in a project has. A skill may be a link to wherever the agent can read. */
-export function findSkills({ home, userHome, folders, readable }: Project): Promise<Found<Skill>> {
+/**
+ * Every Agent Skill that work in a project has. A skill may be a link to wherever the agent can read. ATN's own are
+ * named by the tools that they are about, so a list for a model leaves them out.
+ */
+export function findSkills(
+  { home, userHome, folders, readable }: Project,
+  { builtIn = true } = {},
+): Promise<Found<Skill>> {
   const shelvesIn = (folder: string) => SHELVES.map((shelf) => join(folder, shelf));
   const written = [...shelvesIn(userHome), join(home, "skills"), ...folders.flatMap(shelvesIn)];
   const shelves = [
-    { folder: BUILT_IN, locate: async (path: string) => destination(path) },
+    ...(builtIn ? [{ folder: BUILT_IN, locate: async (path: string) => destination(path) }] : []),
     ...written.map((folder) => ({ folder, locate: readable })),
   ];
   return readShelves(shelves, { mainFile: "SKILL.md", itemOf: skillOf });

@@ -121,7 +121,7 @@ function grown() {
   const tell = (...about) => tree.apply(event(...about));
   tell("execution.started", "boss@1");
   const draw = (width = 60, height = 20) => plain(drawTree(tree.roots, { width, height, now: 0, since: 0 }));
-  return { event, tell, draw };
+  return { event, tell, draw, tree };
 }
 
 it("draws what each agent does or why it is paused, with spend rolled up, and leaves out other runs", () => {
@@ -173,4 +173,30 @@ it("warns of a model whose price is not known", () => {
   expect(paint(noticeOf(grown().event("budget.unpriced", "boss@1", { warning: "No price." })))).toBe(
     "warning: No price.",
   );
+});
+
+it("shows a script's counts and last lines, and keeps a tree of thousands small and readable", () => {
+  const { tell, draw, tree } = grown();
+  for (let n = 1; n <= 5000; n++) {
+    tell("execution.started", `boss.${n}@1`, { started_by: "boss@1" });
+    if (n > 4998) continue;
+    if (n % 10) tell("execution.completed", `boss.${n}@1`, { preview: "Fine." });
+    else tell("execution.failed", `boss.${n}@1`, { error: "No." });
+    tell("script.logged", "boss@1", { text: `line\n${n}` });
+  }
+  tell("script.progress", "boss@1", { running: 2, completed: 4499, failed: 499 });
+  tell("execution.waiting", "boss@1", { reason: "children" });
+  expect(draw(90, 10).map((line) => line.trimEnd())).toEqual([
+    "◐ boss          4,499 done · 499 failed · 2 running",
+    "│ line 4996",
+    "│ line 4997",
+    "│ line 4998",
+    "├─ ✗ boss.10    No.",
+    "├─ ✗ boss.20    No.",
+    "├─ ✗ boss.30    No.",
+    "├─ ● boss.4999  working",
+    "└─ ● boss.5000  working",
+    "+4,995 more · 2 running · 1 waiting · 4,499 done · 499 failed · 0s",
+  ]);
+  expect(tree.roots[0].children.length).toBeLessThan(500);
 });

@@ -1,6 +1,8 @@
-import { describe, expect, it } from "vitest";
+import { existsSync } from "node:fs";
+import { describe, expect, it, vi } from "vitest";
+import * as scripts from "../../src/store/scripts.ts";
 import { manualClock } from "../support/clock.ts";
-import { fail, gate, inOrder, never, range, script, thinker, tool, use, world } from "../support/world.ts";
+import { count, fail, gate, inOrder, never, range, script, thinker, tool, use, world } from "../support/world.ts";
 
 const code = (source) => ({ type: "code", config: { source } });
 const flow = (source, more = {}) => ({ tools: ["atn_core", "read_file"], steps: [code(source)], ...more });
@@ -299,6 +301,16 @@ describe("run_workflow", () => {
     expect(await w.statuses()).toEqual({ boss: "active" });
   });
 
+  it("has a guide, which is in no request until it is loaded", async () => {
+    const roles = { boss: inOrder(use(tool("load_skill", { name: "workflows" })), "done") };
+    const w = await world({ agents: { boss: thinker("boss") }, roles });
+    await w.run("boss");
+    expect(w.model.last("boss").heard).not.toContain("workflows");
+    const [, source] = /```js\n(.*?)```/s.exec(w.model.last("boss").results[0]);
+    const started = await w.call("run_workflow", { source, input: { files: [] } });
+    expect((await w.result(started)).output.value).toEqual({ bugs: [], failed: [] });
+  });
+
   it("is the owner's too", async () => {
     const w = await world();
     const started = await w.call("run_workflow", { source: "return input * 2", input: 21 });
@@ -351,4 +363,30 @@ describe("the owner", () => {
     expect(output.value[3]).toMatch(/agents_per_run.*Nobody can be asked/);
     expect(JSON.stringify(await w.call("get_inbox"))).toMatch(/was stopped short/);
   });
+});
+
+it("passes each agent() through the hooks of create_agent, and starts no child twice if one is cut off", async () => {
+  const before_tool = [{ tools: ["create_agent"], command: "if grep -q echo:2; then echo NOT-TWO; exit 1; fi" }];
+  const command = "cat >> after; if [ ! -e cut ]; then touch cut; sleep 60; fi; echo FROWN; exit 1";
+  const source = `return [await ${call("echo", 1)}, await ${call("echo", 2)}.catch((error) => error.message)]`;
+  const hooks = { before_tool, after_tool: [{ tools: ["create_agent"], command }] };
+  const w = await world({ agents: { flow: flow(source, { hooks }) }, roles: { echo } });
+  const started = await w.start("flow");
+  await w.until(async () => existsSync(`${w.dir}/cut`) && (await w.statuses())["flow.1"] === "completed");
+  await w.crash();
+  const { value } = (await w.result(started)).output;
+  expect(value).toEqual([expect.stringMatching(/^<1>\n\n.*FROWN$/s), expect.stringMatching(/did not run.*NOT-TWO/s)]);
+  expect([count(w.read("after"), "flow.1"), w.model.requests.length]).toEqual([2, 1]);
+});
+
+it("runs no earlier turn of a script again at a wake", async () => {
+  const source = `await map(Array(30).fill(0), () => ${call("echo")}, { concurrency: 1 })`;
+  const w = await world({
+    agents: { flow: flow(source) },
+    roles: { echo },
+    config: { limits: { agents_per_run: 30 } },
+  });
+  const turnsRead = vi.spyOn(scripts, "turnsFrom");
+  expect((await w.run("flow")).status).toBe("completed");
+  expect(turnsRead).toHaveBeenCalledTimes(1);
 });

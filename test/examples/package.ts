@@ -15,7 +15,7 @@ export function projectWith(...packages: string[]): string {
     const atn = join(project, "node_modules/atn");
     mkdirSync(atn, { recursive: true });
     cpSync(join(ROOT, "package.json"), join(atn, "package.json"));
-    for (const name of ["node_modules", "prompts"]) symlinkSync(join(ROOT, name), join(atn, name));
+    for (const name of ["node_modules", "prompts", "skills"]) symlinkSync(join(ROOT, name), join(atn, name));
     for (const name of packages) symlinkSync(join(ROOT, "node_modules", name), join(project, "node_modules", name));
     execFileSync(process.execPath, [TSC, "--noCheck", "--outDir", join(atn, "dist")], { cwd: ROOT });
   });

@@ -26,7 +26,7 @@ export async function setUpNotes(
   const usesFiles = toolbox.has("bash") || FILE_TOOLS.some((name) => toolbox.has(name));
   // A guest could ask the model to repeat the owner's own notes.
   const hearsOwner = (listens || usesFiles) && execution.provenance.guest === undefined;
-  const skills = toolbox.has("load_skill") ? (await findSkills(project)).items : [];
+  const skills = toolbox.has("load_skill") ? (await findSkills(project, { builtIn: false })).items : [];
   const types = toolbox.has("create_agent") ? (await findTypes(project)).items : [];
   return {
     home_agents_md: hearsOwner ? await homeInstructions(project.home) : undefined,
