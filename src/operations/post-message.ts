@@ -55,8 +55,13 @@ export function draftOf(tx: Tx, caller: Caller, message: Outgoing): Draft {
   return { ...message, attachments, ...sender, provenance: { ...sender.provenance, ...marks } };
 }
 
-async function inReach(tx: Tx, { id, execution }: Caller, { target }: { target: string }): Promise<void> {
-  if (!execution || (target === id && !execution.definition.steps)) return;
+async function inReach(
+  tx: Tx,
+  { id, execution }: Caller,
+  { target, ...when }: { target: string } & When,
+): Promise<void> {
+  // A reminder to itself comes back to the same conversation.
+  if (!execution || (target === id && isLater(when) && !execution.definition.steps)) return;
   if (!execution.lineage.some(({ agent_id }) => agent_id === target)) await keepToGuest(tx, execution, target);
   if (target === OWNER) return;
   const topOf = async (agentId: string) => (await agents.get(tx, agentId)).ancestors[0] ?? agentId;

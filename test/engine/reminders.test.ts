@@ -29,7 +29,7 @@ test("the answer to one reminder stays unread when the next comes", async () => 
   const { w } = await reminding([remind(), remind({ after: "30m" })]);
   await w.run("boss");
   await w.advance(40 * MINUTE);
-  expect((await w.call("get_inbox")).filter(({ kind }) => kind === "notice")).toHaveLength(3);
+  expect((await w.call("get_inbox")).filter(({ kind }) => kind === "notice")).toHaveLength(2);
 });
 
 test("with no daemon the sender is told, and the reminder comes late when there is one", async () => {

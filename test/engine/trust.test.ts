@@ -133,6 +133,8 @@ describe("authority", () => {
       "get_output",
       "get_snapshot",
       "kill_agent",
+      "cancel_reminder",
+      "ask_owner",
     ]);
   });
 
