@@ -7,8 +7,7 @@ import { expand } from "../core/toolsets.ts";
 import { findTypes, isBuiltInType, type WrittenType } from "../project/agent-types.ts";
 import { projectOf } from "../project/project.ts";
 import type { Tx } from "../store/store.ts";
-import { grantOf } from "../supervisor/authority.ts";
-import { connectorIds } from "../supervisor/connectors.ts";
+import { connectorIds, grantOf } from "../supervisor/authority.ts";
 import { fitting } from "../tools/text.ts";
 import type { Caller } from "./operation.ts";
 

@@ -12,7 +12,7 @@ import { checkBudgetKeys } from "../definitions/config.ts";
 import { destination } from "../sandbox/links.ts";
 import type { Tx } from "../store/store.ts";
 import { type Grant, limitsOf } from "../supervisor/authority.ts";
-import { anyConnectorIds } from "../supervisor/connectors.ts";
+import { anyConnectorIds } from "../supervisor/project-connectors.ts";
 import type { Caller } from "./operation.ts";
 
 const OWNERS_FIELDS = ["parent_id", "protected", "webhook", "hooks"] as const;

@@ -9,7 +9,11 @@ import type { Agent, Execution } from "../core/records.ts";
 import { expand, servesGuests } from "../core/toolsets.ts";
 import * as agents from "../store/agents.ts";
 import type { Tx } from "../store/store.ts";
-import { connectorIds, projectConnectors } from "./connectors.ts";
+import { projectConnectors } from "./project-connectors.ts";
+
+export function connectorIds(tx: Tx): string[] {
+  return Object.keys(tx.settings.config.connectors);
+}
 
 /** Some authors, their authors, and so on up. */
 export async function authorsOf(tx: Tx, ids: string[]): Promise<{ found: Agent[]; allExist: boolean }> {

@@ -11,7 +11,7 @@ import * as messages from "../../store/messages.ts";
 import type { Tx } from "../../store/store.ts";
 import { runOf } from "../../supervisor/approvals.ts";
 import { authorsOf } from "../../supervisor/authority.ts";
-import { anyConnectorIds } from "../../supervisor/connectors.ts";
+import { anyConnectorIds } from "../../supervisor/project-connectors.ts";
 
 /** The tools that show a model nothing of this machine. */
 const BLIND = ["web_fetch", "create_agent", "post_message", "await_agent", "kill_agent"];

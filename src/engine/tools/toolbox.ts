@@ -12,7 +12,7 @@ import { everyOperation } from "../../operations/table.ts";
 import { pipelineView } from "../../operations/views.ts";
 import { everyTrust } from "../../project/trust.ts";
 import type { Grant } from "../../supervisor/authority.ts";
-import { trustedAt } from "../../supervisor/connectors.ts";
+import { trustedAt } from "../../supervisor/project-connectors.ts";
 import { portable } from "../../tools/portable-schema.ts";
 import { jsonSchemaOf, type Tool } from "../../tools/tool.ts";
 import type { WorkerContext, World } from "../context.ts";

@@ -1,4 +1,4 @@
-/** Which connectors a piece of work can name: the config's, and those of its project that the owner has trusted. */
+/** Which connectors of trusted projects a piece of work can name. */
 import { join, resolve } from "node:path";
 import { clashOf } from "../core/connector-ids.ts";
 import { isInside } from "../core/places.ts";
@@ -9,13 +9,9 @@ import { destination } from "../sandbox/links.ts";
 import * as agents from "../store/agents.ts";
 import type { Settings, Tx } from "../store/store.ts";
 
-export function connectorIds(tx: Tx): string[] {
-  return Object.keys(tx.settings.config.connectors);
-}
-
-/** With those of every trusted project, for a definition that could run in any of them. */
+/** The config's and those of every trusted project, for a definition that could run in any of them. */
 export function anyConnectorIds(tx: Tx): string[] {
-  return [...connectorIds(tx), ...everyTrust(tx.settings.home).flatMap(({ ids }) => ids)];
+  return [...Object.keys(tx.settings.config.connectors), ...everyTrust(tx.settings.home).flatMap(({ ids }) => ids)];
 }
 
 /** The folder of each project connector's `.mcp.json`, by id. The file nearest to the workspace wins. */
