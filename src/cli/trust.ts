@@ -8,6 +8,10 @@ import type { Cli } from "./cli.ts";
 import { unless } from "./signals.ts";
 import { yellow } from "./terminal/text.ts";
 
+const WARNING = [
+  "A program runs outside the sandbox, with your rights. Only the listed files",
+  "are checked for changes. Agents here can change any other file that it loads.",
+];
 const STATES = { set: "", unset: " (not set)", withheld: " (a provider's key, which it does not get)" };
 
 /**
@@ -56,14 +60,11 @@ export function questionOn(view: TrustView): string {
 export function trustLines(view: TrustView): string[] {
   const { status, servers, left_out } = view;
   const changed = status === "changed" ? ", or a file that it names, has changed since you trusted it. It" : "";
-  const warning =
-    "A program runs outside the sandbox, with your rights. Only the files listed are checked for changes, " +
-    "and agents that work here can change any other that it loads.";
   return [
     `${pathOf(view)}${changed} has ${servers.length ? "these connectors:" : "no connector that can be used."}`,
     ...servers.flatMap(serverLines),
     ...left_out.map(({ id, reason }) => `  ${quoted(id)} is left out: ${oneLine(reason)}`),
-    ...(servers.some(({ command }) => command) ? [warning] : []),
+    ...(servers.some(({ command }) => command) ? WARNING : []),
   ];
 }
 

@@ -41,7 +41,10 @@ function isServer(value: unknown): value is Record<string, unknown> {
 
 /** Read as YAML, which forgives the trailing commas that snippets have. They also have fences and comments, and lack braces. */
 function parseSnippet(json: string): unknown {
-  const text = json.replace(/("(?:\\.|[^"\\])*")|(?<!\S)(?:\/\/|```).*/g, "$1").trim();
+  const text = json
+    .replace(/\r\n?/g, "\n")
+    .replace(/("(?:\\.|[^"\\])*")|(?<!\S)(?:\/\/|```).*/g, "$1")
+    .trim();
   try {
     return parseYaml(text.startsWith('"') ? `{${text}}` : text, { prettyErrors: false, logLevel: "error" });
   } catch (error) {

@@ -94,6 +94,8 @@ describe("an agent type", () => {
     ["tools: [Bash(git diff:*), Read]", ["read_file"]],
     ["tools:\n  - sdk_builtin", ["read_file", "search_files", "write_file"]],
     ["tools:\n  read: true\n  write: false", ["read_file"]],
+    ["tools:Read", ["read_file"]],
+    ["Tools:\u00a0Read", ["read_file"]],
     ["tools: Mystery", []],
     ["tools: []", []],
     ["tools:", ["create_agent", "read_file", "search_files", "write_file"]],
