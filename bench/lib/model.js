@@ -67,7 +67,7 @@ export async function startModel() {
       if (body.tools.length !== run.tools.length) throw new Error("agents have different tools");
       const request = read(body);
       const reply = scriptOf(request.role).reply(request);
-      const delay = reply.delay ?? latency?.(++run.delayed);
+      const delay = reply.delay ?? latency?.(++run.delayed, request);
       if (delay) await sleep(delay);
       const { role, turn, said } = request;
       calls.push({ role, turn, said, text: reply.text, at, answeredAt: performance.now() });

@@ -34,24 +34,33 @@ async function crashed(lab, children) {
   using place = lab.place();
   lab.furnish(place, role);
   await using first = await serve(place);
-  const killed = Promise.withResolvers();
-  const killAt = (nth) => void (nth === children * 0.9 && killed.resolve(first[Symbol.asyncDispose]()));
-  let [startedAt, created] = [0, 0];
+  const [killed, resumed] = [Promise.withResolvers(), Promise.withResolvers()];
+  let created = Number.POSITIVE_INFINITY;
+  let figures;
+
+  function onCall(nth, request) {
+    if (nth === children * 0.9) killed.resolve(first[Symbol.asyncDispose]());
+    if (numberOf(request) >= created) resumed.resolve(performance.now());
+  }
 
   async function work() {
     const { execution_id } = await first.api("/agents/boss/runs", { message: "Begin.", cwd: place.workspace });
     await killed.promise;
-    {
-      using store = new DatabaseSync(`${place.store}/atn.db`, { readOnly: true });
-      created = store.prepare("select count(*) as n from agents where parent_id = 'boss.1'").get().n;
-    }
-    startedAt = performance.now();
+    created = childrenIn(place);
+    const startedAt = performance.now();
     await using next = await serve(place);
+    const resume_ms = (await next.whileAlive(resumed.promise)) - startedAt;
+    figures = { resume_ms, resume_cpu_ms: (await next.report()).cpu_ms };
     return await next.resultOf(execution_id);
   }
 
-  const { calls } = await lab.model.play(role, work, killAt, 1, { mayRepeat: true });
-  return { resume_ms: calls.find((call) => numberOf(call) >= created).at - startedAt };
+  await lab.model.play(role, work, onCall, 1, { mayRepeat: true });
+  return figures;
+}
+
+function childrenIn({ store }) {
+  using database = new DatabaseSync(`${store}/atn.db`, { readOnly: true });
+  return database.prepare("select count(*) as n from agents where parent_id = 'boss.1'").get().n;
 }
 
 export async function workflow(lab, options) {

@@ -64,7 +64,7 @@ function workflow(result) {
     ofRounds(result),
     table(["", `${count(sizes.few)} children`, `${count(sizes.many)} children`], rows),
     `After the kill at child ${count(sizes.many * 0.9)}, the first new child calls its model ` +
-      `${spread(crash.resume_ms, time)} after the next process is started.`,
+      `${spread(crash.resume_ms, time)} after the next process is started, which has then used ${spread(crash.resume_cpu_ms, time)} of CPU.`,
   );
 }
 
