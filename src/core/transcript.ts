@@ -49,6 +49,8 @@ export type EntryBody =
   | { kind: "summary"; text: string; task: string; keeps_from: number }
   | { kind: "step"; index: number; type: Step["type"]; name?: string | undefined; output: Output };
 
+export type Note = Extract<EntryBody, { kind: "note" }>;
+
 export interface Entry<Body extends EntryBody = EntryBody> {
   id: number;
   agent_id: string;

@@ -23,14 +23,13 @@ const MOST_CRASHES = 3;
 
 /** Makes this worker the only one that may commit. Returns nothing if the execution has nothing to do now. */
 async function claim(tx: Tx, id: string, background: Background): Promise<Execution | undefined> {
-  let found = await executions.findOpen(tx, id);
+  let execution = await executions.findOpen(tx, id);
+  if (execution?.status === "queued") return admit(tx, execution);
   // The end of a command wakes an execution that waits.
-  if (found && (await background.report(tx, found))) found = await executions.findOpen(tx, id);
+  if (execution && (await background.report(tx, execution))) execution = await executions.findOpen(tx, id);
   // The provider may have billed a call that we never saw end.
-  const reservation = found?.status === "queued" ? undefined : await spend.reservationOf(tx, id);
+  const reservation = await spend.reservationOf(tx, id);
   if (reservation) await spend.settle(tx, reservation, unseenCharge(reservation));
-
-  const execution = found?.status === "queued" ? await admit(tx, found) : found;
   if (execution?.status !== "running") return undefined;
 
   const { suspended, woken_at, crashes: before = 0 } = execution.progress;

@@ -1,6 +1,7 @@
 import { AtnError } from "../core/errors.ts";
 import type { Agent, Link } from "../core/records.ts";
 import { agentRows as rows } from "./agent-rows.ts";
+import { markEmpty } from "./empty.ts";
 import { emit } from "./events.ts";
 import { forget as forgetSpend } from "./spend.ts";
 import type { Sql, Tx } from "./store.ts";
@@ -12,6 +13,7 @@ export const { find } = rows;
 export async function insert(tx: Tx, agent: Agent): Promise<void> {
   if (treeOf(agent) !== tx.tree) holdAll(tx);
   await rows.insert(tx, agent);
+  markEmpty(tx, agent.id, "messages of agent", "conversations of agent");
 }
 
 export async function update(tx: Tx, id: string, changes: Partial<Agent>): Promise<void> {

@@ -1,10 +1,16 @@
 import type { Approval } from "../core/records.ts";
+import { filled, isEmpty } from "./empty.ts";
 import type { Sql } from "./store.ts";
 import { table } from "./table.ts";
 
 const rows = table<Approval>("approvals", { json: ["input", "hosts", "why", "reason"], flags: ["for_run"] });
 
-export const { append, update } = rows;
+export const { update } = rows;
+
+export function append(sql: Sql, approval: Omit<Approval, "id">): Promise<Approval> {
+  filled(sql, "approvals of execution", approval.execution_id);
+  return rows.append(sql, approval);
+}
 
 export function find(sql: Sql, id: number): Promise<Approval | undefined> {
   return rows.first(sql, "where id = ?", id);
@@ -18,7 +24,8 @@ export function pending(sql: Sql): Promise<Approval[]> {
   return rows.select(sql, "where status = 'pending' order by id");
 }
 
-export function pendingFor(sql: Sql, executionId: string): Promise<Approval[]> {
+export async function pendingFor(sql: Sql, executionId: string): Promise<Approval[]> {
+  if (isEmpty(sql, "approvals of execution", executionId)) return [];
   return rows.select(sql, "where execution_id = ? and status = 'pending'", executionId);
 }
 

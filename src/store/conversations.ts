@@ -1,10 +1,17 @@
 import type { Conversation, ExecutionStatus } from "../core/records.ts";
+import { filled, isEmpty, markEmpty } from "./empty.ts";
 import type { Sql } from "./store.ts";
 import { column, table } from "./table.ts";
 
 const rows = table<Conversation>("conversations", { json: ["title"], flags: ["is_fresh"] });
 
-export const { insert, update, delete: erase } = rows;
+export const { update, delete: erase } = rows;
+
+export async function insert(sql: Sql, conversation: Conversation): Promise<void> {
+  await rows.insert(sql, conversation);
+  filled(sql, "conversations of agent", conversation.agent_id);
+  if (!conversation.forked_from) markEmpty(sql, conversation.id, "entries of conversation");
+}
 
 export async function find(sql: Sql, id: string): Promise<Conversation | undefined> {
   const found = await rows.find(sql, id);
@@ -23,7 +30,8 @@ export function allNamed(sql: Sql, name: string, agentId = ""): Promise<Conversa
 const IN_USE = "name is null and guest is null and is_fresh = 0 and state = 'current' and last_message is not null";
 
 /** The unnamed one that had a message last: in a folder, in the default workspace for null, or else anywhere. */
-export function latest(sql: Sql, agentId: string, folder?: string | null): Promise<Conversation | undefined> {
+export async function latest(sql: Sql, agentId: string, folder?: string | null): Promise<Conversation | undefined> {
+  if (isEmpty(sql, "conversations of agent", agentId)) return undefined;
   const newestFirst = "order by last_message desc";
   return folder === undefined
     ? rows.first(sql, `where agent_id = ? and ${IN_USE} ${newestFirst}`, agentId)

@@ -1,6 +1,7 @@
 import type { Link } from "../core/records.ts";
-import type { Entry, EntryBody, InboxMessage } from "../core/transcript.ts";
+import type { Entry, EntryBody, InboxMessage, Note } from "../core/transcript.ts";
 import { segmentsOf } from "./conversations.ts";
+import { filled, isEmpty } from "./empty.ts";
 import * as large from "./large.ts";
 import type { Sql, Tx } from "./store.ts";
 import { column, table } from "./table.ts";
@@ -11,6 +12,7 @@ type Row = Entry & { kind: EntryBody["kind"]; bytes: number; keeps_from?: number
 const rows = table<Row>("entries", { json: ["body"] });
 
 export async function append(tx: Tx, { id, agent_id }: Link, conversation: string, body: EntryBody): Promise<Entry> {
+  filled(tx, "entries of conversation", conversation);
   const row = { agent_id, execution_id: id, conversation, kind: body.kind, body, bytes: 0, created_at: tx.now };
   if (body.kind === "summary") return rows.append(tx, { ...row, keeps_from: body.keeps_from });
   const json = mayBeLarge(body) ? JSON.stringify(body) : "";
@@ -18,6 +20,16 @@ export async function append(tx: Tx, { id, agent_id }: Link, conversation: strin
   const stored = await rows.append(tx, { ...row, body: abridged(body), bytes: Buffer.byteLength(json) });
   await large.put(tx, "large_entries", stored.id, json);
   return { ...stored, body };
+}
+
+/** Several notes in one statement. */
+export function appendNotes(tx: Tx, { id, agent_id }: Link, conversation: string, bodies: Note[]): Promise<Entry[]> {
+  filled(tx, "entries of conversation", conversation);
+  const row = { agent_id, execution_id: id, conversation, kind: "note", bytes: 0, created_at: tx.now } as const;
+  return rows.appendAll(
+    tx,
+    bodies.map((body) => ({ ...row, body })),
+  );
 }
 
 /**
@@ -53,6 +65,7 @@ async function fromMessage(sql: Sql, body: EntryBody): Promise<EntryBody> {
 
 /** The part of a conversation that a model still sees: its last summary, and what that kept or came after it. */
 export async function current(sql: Sql, conversation: string): Promise<Entry[]> {
+  if (isEmpty(sql, "entries of conversation", conversation)) return [];
   const found: Row[][] = [];
   let summary: Row | undefined;
   const kept = `select keeps_from from entries where ${IN_SEGMENT} and kind = 'summary' order by id desc limit 1`;

@@ -1,6 +1,7 @@
 import { AtnError } from "../core/errors.ts";
 import { agentIdOf } from "../core/lifecycle.ts";
 import type { Execution, ExecutionStatus } from "../core/records.ts";
+import { filled, isEmpty, markEmpty } from "./empty.ts";
 import type { Sql, Tx, Value } from "./store.ts";
 import { type Columns, column, exists, type Table, table } from "./table.ts";
 import * as texts from "./texts.ts";
@@ -61,6 +62,9 @@ export async function insert(tx: Tx, execution: Execution): Promise<void> {
   await hold(tx, execution.agent_id);
   const definition = await texts.put(tx, execution.agent_id, JSON.stringify(execution.definition));
   await stored.insert(tx, { ...execution, definition });
+  const { id, started_by } = execution;
+  markEmpty(tx, id, "timers of execution", "approvals of execution", "started by execution", "followed by execution");
+  filled(tx, "started by execution", started_by);
 }
 
 export async function update(tx: Tx, id: string, changes: Partial<Omit<Execution, "definition">>): Promise<void> {
@@ -113,6 +117,7 @@ export async function ahead(
   sql: Sql,
   { id, agent_id, conversation, pooled, definition }: Execution,
 ): Promise<string[]> {
+  if (id === `${agent_id}@1`) return [];
   if (pooled) {
     const text = `select id from executions where ${POOL} and status in ('running', 'waiting')`;
     const started = await column<string>(sql, text, agent_id);
@@ -150,7 +155,8 @@ export function openFromTimer(sql: Sql, agentId: string): Promise<Execution | un
   return rows.first(sql, `where agent_id = ? and ${OPEN} and origin = 'timer'`, agentId);
 }
 
-export function openStartedBy(sql: Sql, id: string): Promise<Execution[]> {
+export async function openStartedBy(sql: Sql, id: string): Promise<Execution[]> {
+  if (isEmpty(sql, "started by execution", id)) return [];
   return rows.select(sql, `where started_by = ? and ${OPEN} order by seq`, id);
 }
 

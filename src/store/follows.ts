@@ -1,17 +1,21 @@
 /** Which open executions are woken when another ends. A follow that `holds` also keeps its follower from ending. */
+
 import { agentIdOf } from "../core/lifecycle.ts";
+import { filled, isEmpty } from "./empty.ts";
 import type { Sql, Tx } from "./store.ts";
 import { column, exists } from "./table.ts";
 import { hold } from "./trees.ts";
 
 export async function add(tx: Tx, follower: string, executionId: string, holds: boolean): Promise<void> {
   await hold(tx, agentIdOf(follower), agentIdOf(executionId));
+  filled(tx, "followed by execution", follower);
   const onRepeat = holds ? "update set holds = 1" : "nothing";
   const text = `insert into follows values (?, ?, ?) on conflict (execution_id, follower) do ${onRepeat}`;
   await tx.write(text, executionId, follower, Number(holds));
 }
 
-export function isHeld(sql: Sql, follower: string): Promise<boolean> {
+export async function isHeld(sql: Sql, follower: string): Promise<boolean> {
+  if (isEmpty(sql, "followed by execution", follower)) return false;
   return exists(sql, "follows where follower = ? and holds = 1", follower);
 }
 

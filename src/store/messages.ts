@@ -1,6 +1,7 @@
 import { OWNER } from "../core/definition.ts";
 import type { Execution, Link, Message } from "../core/records.ts";
 import * as attachments from "./attachments.ts";
+import { filled, isEmpty, markEmpty } from "./empty.ts";
 import * as large from "./large.ts";
 import type { Sql, Tx, Value } from "./store.ts";
 import { column, exists, table } from "./table.ts";
@@ -13,11 +14,8 @@ const rows = table<Message>("messages", {
 /** As its index has it. */
 const IN_ORDER = "order by case priority when 'urgent' then 0 when 'high' then 1 when 'normal' then 2 else 3 end, id";
 
-/** The key under which `known` has that an execution has nothing to read. Each write that gives it something drops that. */
-const hasNone = (executionId: string | null | undefined) => `no messages for ${executionId}`;
-
 export function update(sql: Sql, id: number, changes: Partial<Message>): Promise<void> {
-  sql.known?.delete(hasNone(changes.execution_id));
+  filled(sql, "unread of execution", changes.execution_id);
   return rows.update(sql, id, changes);
 }
 
@@ -30,7 +28,8 @@ export async function append(tx: Tx, message: Omit<Message, "id" | "bytes">): Pr
 
 async function insert(sql: Sql, message: Omit<Message, "id" | "bytes">): Promise<Message> {
   const { content, data, execution_id } = message;
-  sql.known?.delete(hasNone(execution_id));
+  filled(sql, "unread of execution", execution_id);
+  filled(sql, "messages of agent", message.agent_id);
   const json = JSON.stringify({ content, data });
   const bytes = Buffer.byteLength(json);
   if (bytes <= large.LARGE_BYTES) return rows.append(sql, { ...message, bytes });
@@ -50,20 +49,20 @@ export function find(sql: Sql, id: number): Promise<Message | undefined> {
 
 /** What an execution has yet to read, by priority and then by age. */
 export async function unread(sql: Sql, executionId: string, limit = Number.MAX_SAFE_INTEGER): Promise<Message[]> {
-  if (sql.known?.has(hasNone(executionId))) return [];
+  if (isEmpty(sql, "unread of execution", executionId)) return [];
   const found = await rows.select(
     sql,
     `where execution_id = ? and is_read = 0 ${IN_ORDER} limit ?`,
     executionId,
     limit,
   );
-  if (!found.length) sql.known?.set(hasNone(executionId), {});
+  if (!found.length) markEmpty(sql, executionId, "unread of execution");
   return found;
 }
 
 /** Whether an execution has something to read that it may not end without. */
 export async function demandAttention(sql: Sql, executionId: string): Promise<boolean> {
-  if (sql.known?.has(hasNone(executionId))) return false;
+  if (isEmpty(sql, "unread of execution", executionId)) return false;
   return exists(sql, "messages where execution_id = ? and is_read = 0 and type <> 'info'", executionId);
 }
 
@@ -110,6 +109,7 @@ export async function countUnread(sql: Sql, agentId: string): Promise<number> {
 
 /** How many posts are unread, and their size. Notices pile up for an owner who never looks, and must not shut posts out. */
 export async function backlog(sql: Sql, agentId: string): Promise<{ count: number; bytes: number }> {
+  if (isEmpty(sql, "messages of agent", agentId)) return { count: 0, bytes: 0 };
   const text = `select count(*) as count, coalesce(sum(bytes), 0) as bytes from messages
     where agent_id = ? and is_read = 0 and kind = 'post'`;
   return (await sql.all<{ count: number; bytes: number }>(text, agentId))[0] as { count: number; bytes: number };
@@ -118,13 +118,13 @@ export async function backlog(sql: Sql, agentId: string): Promise<{ count: numbe
 /** Gives an execution the messages that it may take, up to an id. */
 export async function claim(sql: Sql, execution: Execution, upTo: number): Promise<void> {
   const [which, ...values] = waitingFor(execution);
-  sql.known?.delete(hasNone(execution.id));
+  filled(sql, "unread of execution", execution.id);
   await sql.write(`update messages set execution_id = ? where ${which} and id <= ?`, execution.id, ...values, upTo);
 }
 
 export async function markRead(sql: Sql, executionId: string): Promise<void> {
   await sql.write("update messages set is_read = 1 where execution_id = ? and is_read = 0", executionId);
-  sql.known?.set(hasNone(executionId), {});
+  markEmpty(sql, executionId, "unread of execution");
 }
 
 /** Newest first. */

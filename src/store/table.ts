@@ -12,6 +12,8 @@ export interface Table<Row> {
   delete(sql: Sql, id: string): Promise<void>;
   /** Inserts a row whose id the database chooses. */
   append(sql: Sql, row: Omit<Row, "id">): Promise<Row>;
+  /** The same for a few rows, in one statement. */
+  appendAll(sql: Sql, rows: Omit<Row, "id">[]): Promise<Row[]>;
   update(sql: Sql, id: string | number, changes: Partial<Row>): Promise<void>;
 }
 
@@ -75,6 +77,15 @@ export function table<Row extends object>(
     },
     async append(sql, row) {
       return { id: await sql.insert(insertion(row), ...encode(row)), ...row } as Row;
+    },
+    async appendAll(sql, rows) {
+      const [first] = rows;
+      if (!first) return [];
+      const more = `, (${Object.keys(first).map(() => "?")})`.repeat(rows.length - 1);
+      const ids = await column<number>(sql, `${insertion(first)}${more} returning id`, ...rows.flatMap(encode));
+      // They count up in the order of the rows, but may be returned in any.
+      ids.sort((a, b) => a - b);
+      return rows.map((row, at) => ({ id: ids[at], ...row }) as Row);
     },
     async update(sql, id, changes) {
       const values = encode(changes);

@@ -1,10 +1,12 @@
 import type { Timer } from "../core/records.ts";
+import { filled, isEmpty } from "./empty.ts";
 import type { Sql, Tx } from "./store.ts";
 import { exists, table } from "./table.ts";
 
 const rows = table<Timer & { set_at: number }>("timers");
 
 async function put(tx: Tx, { kind, subject, due }: Timer, ifSet: string): Promise<void> {
+  filled(tx, "timers of execution", subject);
   const text = `insert into timers values (?, ?, ?, ?) on conflict (subject, kind) do ${ifSet}`;
   if (await tx.run(text, kind, subject, Math.ceil(due), tx.now)) tx.signal({ type: "timers" });
 }
@@ -19,6 +21,7 @@ export function ensure(tx: Tx, timer: Timer): Promise<void> {
 }
 
 export async function clear(sql: Sql, subject: string, kind?: Timer["kind"]): Promise<void> {
+  if (isEmpty(sql, "timers of execution", subject)) return;
   if (kind) await sql.write("delete from timers where subject = ? and kind = ?", subject, kind);
   else await sql.write("delete from timers where subject = ?", subject);
 }

@@ -16,7 +16,7 @@ import { close } from "./close.ts";
 import { route } from "./route.ts";
 import { restate, wake } from "./status.ts";
 
-/** Starts a queued execution, if it is its turn. */
+/** Starts a queued execution for its first worker, if it is its turn. */
 export async function admit(tx: Tx, queued: Execution): Promise<Execution | undefined> {
   const { id, agent_id, definition } = queued;
   const agent = await agents.get(tx, agent_id);
@@ -29,6 +29,7 @@ export async function admit(tx: Tx, queued: Execution): Promise<Execution | unde
   const leftOver = keepsToItself(queued) ? [] : await claimInbox(tx, queued);
   const changes = {
     status: "running",
+    epoch: queued.epoch + 1,
     started_at: tx.now,
     opened_by: await messages.newestFor(tx, id),
     provenance: definition.mode === "pipeline" ? await readInbox(tx, queued) : queued.provenance,

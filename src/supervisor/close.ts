@@ -66,6 +66,8 @@ export async function close(tx: Tx, targets: Execution[], ending: Ending): Promi
 
 /** Whichever was queued behind an execution: in its conversation, and in its agent's pool. */
 async function wakeNext(tx: Tx, { agent_id, conversation, pooled }: Execution): Promise<void> {
+  const { status, idle } = await agents.get(tx, agent_id);
+  if (status === idle) return;
   const next = [await executions.firstOpenIn(tx, conversation), pooled && (await executions.nextInPool(tx, agent_id))];
   for (const id of next) if (id && (await executions.get(tx, id)).status === "queued") await tx.wake(id);
 }

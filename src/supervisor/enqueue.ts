@@ -2,12 +2,13 @@ import { limitsIn } from "../core/budget.ts";
 import { type ModelFields, OWNER, resolve } from "../core/definition.ts";
 import { placeOf } from "../core/places.ts";
 import type { Agent, Conversation, Execution, Message } from "../core/records.ts";
+import * as agents from "../store/agents.ts";
 import * as counters from "../store/counters.ts";
 import * as executions from "../store/executions.ts";
 import * as follows from "../store/follows.ts";
 import type { Tx } from "../store/store.ts";
 import { authorsOf } from "./authority.ts";
-import { restate } from "./status.ts";
+import { setStatus } from "./status.ts";
 
 export interface RunOptions {
   /** Used in place of the agent's own, for this execution alone. */
@@ -73,7 +74,8 @@ export async function enqueue(tx: Tx, agent: Agent, message: Message, start: Sta
   };
   await executions.insert(tx, execution);
   if (above) await follows.add(tx, above.id, id, true);
-  await restate(tx, agent);
+  const current = await agents.get(tx, agent.id);
+  await setStatus(tx, current, current.status === "waiting" ? "waiting" : "running");
   await tx.wake(id);
   return execution;
 }

@@ -16,21 +16,22 @@ const REPEATS = 3;
 const LAST_TURNS = 3;
 
 export async function tell(tx: Tx, thread: Thread, notes: Notes): Promise<void> {
-  for (const [topic, text] of Object.entries(tx.settings.secrets.mask(notes))) {
-    if (text && thread.notes.get(topic) !== text) await thread.add(tx, { kind: "note", topic, text });
-  }
+  const news = Object.entries(tx.settings.secrets.mask(notes)).flatMap(([topic, text]) =>
+    text && thread.notes.get(topic) !== text ? [{ kind: "note" as const, topic, text }] : [],
+  );
+  if (news.length) await thread.addNotes(tx, news);
 }
 
 /** Between a call's result and the next reply it says nothing, unless it has not spoken for an hour. */
-export async function tellTime(tx: Tx, { id }: Execution, thread: Thread): Promise<void> {
+export function timeNote(tx: Tx, { id }: Execution, thread: Thread): string | undefined {
   const last = thread.entries.at(-1);
   const told = thread.entries.findLast(({ body }) => body.kind === "note" && body.topic === "time");
   const isAtWork = last?.execution_id === id && last.body.kind !== "reply";
-  if (told && isAtWork && tx.now - told.created_at < HOUR) return;
+  if (told && isAtWork && tx.now - told.created_at < HOUR) return undefined;
   // `Intl` would take 15 ms to load.
   const time = new Date(tx.now).toString().replace(/:\d\d GMT/, " GMT");
   const { TZ } = process.env;
-  await tell(tx, thread, { time: `It is ${time}, in the owner's time zone${TZ ? `, ${TZ}` : ""}.` });
+  return `It is ${time}, in the owner's time zone${TZ ? `, ${TZ}` : ""}.`;
 }
 
 /** Says once, shortly before `max_turns`, that the end is near. */

@@ -18,7 +18,7 @@ import type { Toolbox } from "../tools/toolbox.ts";
 import { type Compaction, compaction, isFull, shortened, WINDOW_BETWEEN_RUNS, workingWindow } from "./compaction.ts";
 import { changesHistory, repaired, withCallsAsText } from "./history.ts";
 import { readInbox } from "./inbox.ts";
-import { type Notes, tell, tellTime, warnOfBudgets, warnOfLastTurns, warnOfRepeats } from "./notes.ts";
+import { type Notes, tell, timeNote, warnOfBudgets, warnOfLastTurns, warnOfRepeats } from "./notes.ts";
 import { withRepeatedCalls } from "./printed-calls.ts";
 import { createRepairer } from "./repairer.ts";
 import type { Thread } from "./thread.ts";
@@ -50,8 +50,7 @@ export function requestsOn(thread: Thread, { conversation, fields, system, schem
   /** Adds all that the model has yet to hear. */
   async function catchUp(tx: Tx, execution: Execution, window: number): Promise<void> {
     await warnOfRepeats(tx, thread);
-    if (listens || hasTools) await tellTime(tx, execution, thread);
-    await tell(tx, thread, notes);
+    await tell(tx, thread, { time: listens || hasTools ? timeNote(tx, execution, thread) : undefined, ...notes });
     if (listens) await readInbox(tx, execution, thread, window * INBOX_SHARE * BYTES_PER_TOKEN);
   }
 

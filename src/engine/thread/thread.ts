@@ -7,6 +7,7 @@ import {
   attachmentsOf,
   type Entry,
   type EntryBody,
+  type Note,
   type Reply,
   tokensIn,
   weigh,
@@ -32,6 +33,7 @@ export interface Thread {
   /** The note that stands on each topic. */
   notes: Map<string, string>;
   add(tx: Tx, body: EntryBody): Promise<Entry>;
+  addNotes(tx: Tx, notes: Note[]): Promise<void>;
   /** No fewer than the tokens of a request for this thread that has so many bytes in all. */
   tokens(model: Model, bytes: number): number;
 }
@@ -70,6 +72,10 @@ export async function openThread(tx: Tx, execution: Link, conversation: string):
       if (body.kind === "summary") await load(tx);
       else take(await filledIn(tx, entry));
       return entry;
+    },
+    async addNotes(tx, notes) {
+      for (const entry of await entries.appendNotes(tx, execution, conversation, tx.settings.secrets.mask(notes)))
+        take(entry);
     },
     tokens({ provider, id }, bytes) {
       if (counted?.provider !== provider || counted.model !== id) return tokensIn(bytes);
