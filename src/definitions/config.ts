@@ -71,7 +71,7 @@ type Origin = Pick<Source, "place"> & Partial<Pick<Source, "spelling">>;
 function load(written: unknown, env: Environment, { place, spelling }: Origin): LoadedConfig {
   // A hook's variables are its shell's, which has no secret, and takes no value for part of the command.
   const { hooks, ...rest } = Object(written);
-  const expanded = hooks === undefined ? expand(written, env) : { ...Object(expand(rest, env)), hooks };
+  const expanded = hooks === undefined ? expandAll(written, env) : { ...Object(expandAll(rest, env)), hooks };
   const { value: config, faults } = conform(Config, expanded, spelling);
   if (config) faults.push(...budgetFaults(config.budgets, Object.keys(config.providers)));
   const problems = faults.map(place);
@@ -81,11 +81,11 @@ function load(written: unknown, env: Environment, { place, spelling }: Origin): 
 }
 
 /** After parsing, so that no value of a variable can change the file's structure. */
-function expand(value: unknown, env: Environment): unknown {
+export function expandAll(value: unknown, env: Environment): unknown {
   if (typeof value === "string") return expandVariables(value, env);
-  if (Array.isArray(value)) return value.map((item) => expand(item, env));
+  if (Array.isArray(value)) return value.map((item) => expandAll(item, env));
   if (!isMapping(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, expand(inner, env)]));
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, expandAll(inner, env)]));
 }
 
 function invalid(problems: Problem[]): AtnError {
