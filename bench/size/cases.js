@@ -19,7 +19,8 @@ const fileBytes = ({ store }) => statSync(join(store, "atn.db")).size;
 
 /** A function from a number to a JSON body that has that mark at both ends of its text. The bodies share their bulk. */
 function bodiesOf(bytes, fields = {}) {
-  const bulk = Buffer.from(JSON.stringify(filling(bytes)).slice(1, -1));
+  const text = JSON.stringify(filling(bytes)).slice(1, -1);
+  const bulk = Buffer.from(new SharedArrayBuffer(text.length)).fill(text);
   return (number) => {
     const opening = JSON.stringify({ ...fields, content: mark(number) }).slice(0, -2);
     return [Buffer.from(opening), bulk, Buffer.from(`${mark(number)}"}`)];

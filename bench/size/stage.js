@@ -1,12 +1,11 @@
 /** A daemon under a cap on memory, with a bystander that takes turns in it while a case does its work. */
 import { mkdirSync, writeFileSync } from "node:fs";
-import { request } from "node:http";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { serve } from "../lib/daemon.js";
 import { median } from "../lib/rounds.js";
 import { startModel } from "./model.js";
+import { startSender } from "./sender.js";
 
 /** The heap's cap is the target. The process may go past that, so that a miss still has its figure. */
 export const CAPS = { heap_bytes: 1e9, resident_bytes: 2e9 };
@@ -36,23 +35,6 @@ async function resultOf(daemon, { execution_id }) {
 
 const run = async (daemon, id, message) => resultOf(daemon, await daemon.api(`/agents/${id}/runs`, { message }));
 
-/** Posts buffers on a connection of their own. The status is 0 if the connection broke before an answer came. */
-function post({ url }, path, headers, parts) {
-  const length = parts.reduce((sum, part) => sum + part.length, 0);
-  const all = { ...headers, "content-type": "application/json", "content-length": length };
-  return new Promise((resolve, reject) => {
-    const sending = request(new URL(path, url), { method: "POST", agent: false, headers: all }, (response) => {
-      text(response)
-        .then((body) => resolve({ status: response.statusCode, body: JSON.parse(body) }))
-        .catch(reject)
-        .finally(() => sending.destroy());
-    });
-    sending.on("error", (error) => resolve({ status: 0, body: error.code }));
-    for (const part of parts) sending.write(part);
-    sending.end();
-  });
-}
-
 /** Runs the bystander again and again. Returns the function that stops it, which throws if any run failed. */
 function takeTurns(daemon, times) {
   let isOver = false;
@@ -77,6 +59,7 @@ export async function perform(home, agents, work, flags) {
   using model = await startModel();
   furnish(home, model.url, agents);
   await using cleanup = new AsyncDisposableStack();
+  const sender = cleanup.use(startSender());
   const [turns, reports] = [[], []];
   let daemon;
   let stopTurns;
@@ -103,8 +86,9 @@ export async function perform(home, agents, work, flags) {
     api: (...given) => daemon.api(...given),
     run: (id, message) => run(daemon, id, message),
     resultOf: (receipt) => resultOf(daemon, receipt),
-    post: (path, headers, parts) => post(daemon, path, headers, parts),
-    postAsOwner: (path, parts) => post(daemon, `/api${path}`, { authorization: `Bearer ${daemon.token}` }, parts),
+    post: (path, headers, parts) => sender.post(daemon.url, path, headers, parts),
+    postAsOwner: (path, parts) =>
+      sender.post(daemon.url, `/api${path}`, { authorization: `Bearer ${daemon.token}` }, parts),
     async restart() {
       await stop();
       await start({ isTimed: true });

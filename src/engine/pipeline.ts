@@ -13,6 +13,7 @@ import { emit } from "../store/events.ts";
 import * as follows from "../store/follows.ts";
 import { grantOf } from "../supervisor/authority.ts";
 import { close } from "../supervisor/close.ts";
+import { giveWay } from "../system/give-way.ts";
 import { Final, saveProgress, type WorkerContext } from "./context.ts";
 import { objectionTo } from "./hooks.ts";
 import { cognitiveStep } from "./steps/cognitive.ts";
@@ -36,13 +37,19 @@ const STEP_TYPES: { [Type in Step["type"]]: StepType<Type> } = {
 export async function runPipeline(worker: WorkerContext): Promise<void> {
   const { id, definition, conversation, place } = worker.execution;
   const { steps = [], output_schema: schema } = definition;
+  // Storing a large message, reading it here and handing it to a step each hold the thread.
+  const isLarge = await entries.hasLarge(worker.tx, id);
+  if (isLarge) await worker.outside(giveWay);
   const outputs = (await entries.ofKind(worker.tx, id, "step")).map(({ body }) => body.output);
   const received = (await entries.ofKind(worker.tx, id, "message")).filter(
     (entry) => entry.conversation === conversation,
   );
   const filled = await Promise.all(received.map(({ body }) => attachments.filledIn(worker.tx, body)));
   const inbox = filled.map((body) => body.message);
-  const check = await worker.outside(async () => schema && checkerFor(schema));
+  const check = await worker.outside(async () => {
+    if (isLarge) await giveWay();
+    return schema && checkerFor(schema);
+  });
   const latest = () => outputs.findLast((_, index) => steps[index]?.type !== "message");
 
   let isStopped = false;

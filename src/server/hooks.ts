@@ -1,6 +1,7 @@
 /** Webhooks. Nothing of a request is parsed until its sender has shown that it knows the secret. */
 import { createHmac } from "node:crypto";
 import type { Webhooks } from "../runtime/webhooks.ts";
+import { givingWay } from "../system/give-way.ts";
 import { type Bodies, checkDeclaredSize } from "./bodies.ts";
 import { fail } from "./failure.ts";
 import { bearerOf, isSame } from "./guards.ts";
@@ -13,10 +14,11 @@ export async function serveHook(c: Exchange, webhooks: Webhooks, bodies: Bodies,
   if (!bytes) {
     return fail(c, "refused", "There is no such webhook, or the signature or bearer token is not its secret's.", 401);
   }
+  const type = c.req.header("content-type")?.toLowerCase() ?? "";
   const receipt = await webhooks.deliver(agentId, {
     id: c.req.header("x-github-delivery") ?? c.req.header("idempotency-key"),
     event: c.req.header("x-github-event") ?? null,
-    body: bodyOf(new TextDecoder().decode(bytes), c.req.header("content-type")?.toLowerCase() ?? ""),
+    body: await givingWay(() => bodyOf(new TextDecoder().decode(bytes), type)),
   });
   return c.json(receipt, 202);
 }

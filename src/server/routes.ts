@@ -2,6 +2,7 @@
 import { Hono } from "hono";
 import { AtnError } from "../core/errors.ts";
 import type { Client } from "../runtime/client.ts";
+import { givingWay } from "../system/give-way.ts";
 import type { ReadBody } from "./bodies.ts";
 import type { Env, Exchange } from "./options.ts";
 import { departureOf, parseJson } from "./request.ts";
@@ -43,7 +44,7 @@ export function callRoutes(client: Client, read: ReadBody): Hono<Env> {
 /** A body is JSON whatever its type says, since `curl -d` calls it a form. */
 async function bodyOf(c: Exchange, read: ReadBody): Promise<Input> {
   const text = c.req.method === "GET" ? "" : new TextDecoder().decode(await read(c));
-  const body = text.trim() ? parseJson(text) : {};
+  const body = text.trim() ? await givingWay(() => parseJson(text)) : {};
   if (typeof body === "object" && body !== null && !Array.isArray(body)) return body as Input;
   throw new AtnError("invalid", "The body must be a JSON object.");
 }

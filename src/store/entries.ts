@@ -4,7 +4,7 @@ import { segmentsOf } from "./conversations.ts";
 import { filled, isEmpty } from "./empty.ts";
 import * as large from "./large.ts";
 import type { Sql, Tx } from "./store.ts";
-import { column, table } from "./table.ts";
+import { column, exists, table } from "./table.ts";
 
 /** `bytes` is the size of a body that is stored apart, and otherwise 0. */
 type Row = Entry & { kind: EntryBody["kind"]; bytes: number; keeps_from?: number };
@@ -81,6 +81,11 @@ export async function current(sql: Sql, conversation: string): Promise<Entry[]> 
 }
 
 const IN_SEGMENT = "conversation = ? and id < ?";
+
+/** Whether an execution has an entry whose body is stored apart. */
+export function hasLarge(sql: Sql, executionId: string): Promise<boolean> {
+  return exists(sql, "entries where execution_id = ? and bytes > 0", executionId);
+}
 
 export async function ofKind<Kind extends EntryBody["kind"]>(sql: Sql, executionId: string, kind: Kind) {
   const found = await rows.select(sql, "where execution_id = ? and kind = ? order by id", executionId, kind);

@@ -20,17 +20,25 @@ export function update(sql: Sql, id: number, changes: Partial<Message>): Promise
 }
 
 /** Like every query here, it gives a large message abridged. */
-export async function append(tx: Tx, message: Omit<Message, "id" | "bytes">): Promise<Message> {
-  const stored = await insert(tx, { ...message, attachments: message.attachments.map(attachments.withoutContent) });
+export async function append(
+  tx: Tx,
+  message: Omit<Message, "id" | "bytes">,
+  dataJson = JSON.stringify(message.data),
+): Promise<Message> {
+  const stored = await insert(
+    tx,
+    { ...message, attachments: message.attachments.map(attachments.withoutContent) },
+    dataJson,
+  );
   for (const attachment of message.attachments) await attachments.attach(tx, stored.id, attachment);
   return stored;
 }
 
-async function insert(sql: Sql, message: Omit<Message, "id" | "bytes">): Promise<Message> {
+async function insert(sql: Sql, message: Omit<Message, "id" | "bytes">, dataJson: string): Promise<Message> {
   const { content, data, execution_id } = message;
   filled(sql, "unread of execution", execution_id);
   filled(sql, "messages of agent", message.agent_id);
-  const json = JSON.stringify({ content, data });
+  const json = `{"content":${JSON.stringify(content)},"data":${dataJson}}`;
   const bytes = Buffer.byteLength(json);
   if (bytes <= large.LARGE_BYTES) return rows.append(sql, { ...message, bytes });
   const stored = await rows.append(sql, { ...message, ...large.abridged({ content, data }), bytes });

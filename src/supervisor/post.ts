@@ -36,7 +36,6 @@ async function checkRoom(
   { attended, wasAccepted }: Routing,
 ): Promise<boolean> {
   if (wasAccepted) return false;
-  const size = Buffer.byteLength(content ?? "") + Buffer.byteLength(JSON.stringify(data) ?? "");
   checkSize("A message", size);
   if (attended) return false;
   const { count, bytes } = await messages.backlog(tx, agent_id);
@@ -63,16 +62,20 @@ export async function post(tx: Tx, draft: Draft, routing: Routing = {}): Promise
   const { attachments = [], conversation = null } = draft;
   const agent = agent_id === OWNER ? undefined : await agents.get(tx, agent_id);
   await (agent ? hold(tx, agent_id) : tx.lockShared());
-  if (kind === "post" && (await checkRoom(tx, draft, routing))) await warnOfFullInbox(tx, draft);
   const { mask } = tx.settings.secrets;
-  const message = await messages.append(tx, {
+  const masked = mask({ content, data });
+  // It can be large, so it is made once.
+  const dataJson = JSON.stringify(masked.data) ?? "null";
+  const size = Buffer.byteLength(content) + Buffer.byteLength(dataJson);
+  if (kind === "post" && (await checkRoom(tx, agent_id, size, routing))) await warnOfFullInbox(tx, draft);
+  const row = {
     agent_id,
     source,
     source_execution,
     kind,
     type,
     priority,
-    ...mask({ content, data }),
+    ...masked,
     attachments: attachments.map(({ name, text, ...rest }) => ({ ...rest, ...mask({ name, text }) })),
     provenance,
     conversation,
@@ -80,7 +83,8 @@ export async function post(tx: Tx, draft: Draft, routing: Routing = {}): Promise
     execution_id: routing.reader?.id ?? null,
     is_read: false,
     created_at: tx.now,
-  });
+  };
+  const message = await messages.append(tx, row, dataJson);
   const receipt = agent ? await route(tx, agent, message, routing) : await forward(tx, { ...message, content, data });
   if (kind === "heartbeat") return receipt;
   const reader = receipt.execution_id ? { id: receipt.execution_id, agent_id } : agent_id;

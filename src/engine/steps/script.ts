@@ -14,6 +14,7 @@ import type { CommandResult } from "../../sandbox/workspace.ts";
 import * as agents from "../../store/agents.ts";
 import type { Tx } from "../../store/store.ts";
 import type { Grant } from "../../supervisor/authority.ts";
+import { givingWay } from "../../system/give-way.ts";
 import { Final, saveProgress, type WorkerContext } from "../context.ts";
 import { complaintsAbout } from "../hooks.ts";
 import { allowedHosts, consentToHosts } from "../tools/consent.ts";
@@ -98,7 +99,8 @@ async function runScript(
   // Line tools such as `read` and `wc -l` miss a last line that has no end.
   const script = { command, env, stdin: text && `${text}\n`, timeoutMs: toMs(timeout), signal, maxBytes: MOST_BYTES };
   try {
-    for (const [path, content] of Object.entries(files)) await writeFile(path, content(), { flag: "wx" });
+    for (const [path, content] of Object.entries(files))
+      await writeFile(path, await givingWay(content), { flag: "wx" });
     if (!folder) return masking.mask(await workspace.run(script));
     await mkdir(folder, { recursive: true });
     return masking.mask(await worker.sandbox.runUnconfined({ ...script, cwd: folder }));
