@@ -30,11 +30,7 @@ export function from({ id, agent_id, provenance }: Execution, hops = 0) {
  * Refuses a message that is too large, or for an inbox that is full, and says whether this one fills it. ATN's own
  * notices are never refused, and nor is a run of the owner's, which may be what drains the inbox.
  */
-async function checkRoom(
-  tx: Tx,
-  { agent_id, content, data }: Draft,
-  { attended, wasAccepted }: Routing,
-): Promise<boolean> {
+async function checkRoom(tx: Tx, agent_id: string, size: number, { attended, wasAccepted }: Routing): Promise<boolean> {
   if (wasAccepted) return false;
   checkSize("A message", size);
   if (attended) return false;
