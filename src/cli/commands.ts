@@ -325,6 +325,12 @@ const SET_UP: CommandEntry[] = [
     ],
   },
   {
+    usage: "acp [agent]",
+    summary: "Serve an agent to an editor, by the Agent Client Protocol on standard input and output",
+    options: [["-m, --model <model>", "a model, or provider:model, in place of the agent's own"]],
+    examples: ['acpx --agent "atn acp" exec "Why does the build fail?"'],
+  },
+  {
     usage: "mcp",
     summary: "Serve ATN to an MCP client, on standard input and output",
     examples: ["claude mcp add atn -- atn mcp"],

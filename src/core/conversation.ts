@@ -34,6 +34,8 @@ export interface ToolResult {
   text: string;
   is_error: boolean;
   images?: Image[];
+  /** What a file held before `write_file`, so that the change can be shown. No model is sent it. */
+  replaced?: string | undefined;
 }
 
 /** A turn never changes once made, so what is derived from one can be cached by its identity. */

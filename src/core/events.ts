@@ -52,6 +52,7 @@ export interface StoredEventData {
     tokens: Tokens;
     cost_usd: number | null;
     entry_id?: number | undefined;
+    context_window: number;
     duration_ms: number;
   };
   "model.retried": FailedCall & { repair?: string | undefined; next_provider: string };

@@ -110,6 +110,21 @@ export const listConversations = defineOperation({
   },
 });
 
+export const createConversation = defineOperation({
+  description: "Begin an empty conversation, which is reached only by its id.",
+  input: OfAgent.extend({ cwd: Cwd }),
+  route: "POST /agents/:agent_id/conversations",
+  access: "write",
+  allowed: ownerOnly,
+  async run(tx, _, { agent_id, cwd }) {
+    const agent = await agents.get(tx, agent_id);
+    if (agent.spec.steps) throw new AtnError("invalid", `${agent_id} is a pipeline, and has no conversations.`);
+    const { folder } = destinationOf(agent, { is: "owner", cwd, isRun: true });
+    // With a `last_message`, it expires if nobody ever writes to it.
+    return { conversation: (await begin(tx, agent_id, { cwd: folder, is_fresh: true, last_message: 0 })).id };
+  },
+});
+
 export const resetConversation = defineOperation({
   description: "Archive the conversation of an agent beneath you. Its next execution starts with an empty one.",
   input: OfAgent.extend({

@@ -1,5 +1,11 @@
 import { awaitAgent } from "./await-agent.ts";
-import { forkConversation, listConversations, removeConversation, resetConversation } from "./conversations.ts";
+import {
+  createConversation,
+  forkConversation,
+  listConversations,
+  removeConversation,
+  resetConversation,
+} from "./conversations.ts";
 import { createAgent } from "./create-agent.ts";
 import { getAgent, getOpenWork, getSnapshot, getStatus, listAgents, listPipelines } from "./fleet.ts";
 import { getFeed } from "./get-feed.ts";
@@ -42,6 +48,7 @@ export const operations = {
   list_agents: listAgents,
   list_pipelines: listPipelines,
   list_conversations: listConversations,
+  create_conversation: createConversation,
   fork_conversation: forkConversation,
   remove_conversation: removeConversation,
   send_message: sendMessage,

@@ -42,7 +42,7 @@ export type RunResult<Value = unknown> = Omit<ResultOf<"get_result">, "output"> 
 /** Waits, for as long as it takes, for the result of a run that `start_run` began. */
 export async function resultOf(
   client: Client,
-  started: ResultOf<"start_run">,
+  started: Pick<ResultOf<"start_run">, "execution_id" | "conversation"> & { message_id?: number },
   signal?: AbortSignal,
 ): Promise<RunResult> {
   const { execution_id, conversation } = started;

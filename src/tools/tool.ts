@@ -27,6 +27,8 @@ export interface ToolOutput {
   blockedHosts?: string[];
   /** The addresses that a page from the web links to. */
   links?: string[];
+  /** The text that it wrote over, for people to see. */
+  replaced?: string | undefined;
 }
 
 /** A tool that acts on the world outside the store. What it throws becomes the call's error result. */

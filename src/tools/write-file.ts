@@ -7,6 +7,8 @@ import { defineTool, type Tool } from "./tool.ts";
 
 /** How much of the old file is read to learn its encoding and line endings. */
 const MOST_BYTES = 10 * MB;
+/** The old text is kept with the result, up to this length. */
+const MOST_KEPT_CHARS = 64_000;
 
 const tool = defineTool({
   name: "write_file",
@@ -14,11 +16,13 @@ const tool = defineTool({
   input: z.object({ path: z.string().min(1), content: z.string() }),
   async run({ path, content: given }, { workspace, restore }) {
     const { decodeForChange, isBinary } = await import("./encoding.ts");
+    let replaced: string | undefined;
     const written = await replaceFile(workspace, path, (file) => {
       if (!existsSync(file)) return { content: Buffer.from(restore(given, "")), verb: "Created", note: "" };
       const head = readHead(file, MOST_BYTES, path);
       if (isBinary(head.bytes)) return { content: Buffer.from(restore(given, "")), verb: "Replaced", note: "" };
       const old = decodeForChange(head, path);
+      if (old.text.length <= MOST_KEPT_CHARS) replaced = old.text;
       const content = restore(given, old.text);
       // A byte order mark that the model spells out is not doubled.
       const text = old.encode("").length ? content.replace(/^\uFEFF/, "") : content;
@@ -26,7 +30,7 @@ const tool = defineTool({
       const ended = withEndingsOf(old.text, text);
       return { content: old.encode(ended), verb: "Replaced", note: ended === text ? "" : ", keeping its CRLF" };
     });
-    return `${written.verb} ${path} (${sizeOf(written.content.length)})${written.note}.`;
+    return { text: `${written.verb} ${path} (${sizeOf(written.content.length)})${written.note}.`, replaced };
   },
 });
 

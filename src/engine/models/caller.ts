@@ -67,6 +67,7 @@ export async function callModel(worker: WorkerContext, chain: Model[], nextReque
     emit(tx, "model.completed", execution, {
       ...about,
       entry_id: entry?.id,
+      context_window: model.contextWindow,
       duration_ms: tx.now - reservation.created_at,
     });
     return;

@@ -108,6 +108,7 @@ async function callTool(
       blockedHosts: error instanceof NotAllowed ? [error.host] : undefined,
     };
   });
+  output.replaced &&= mask(output.replaced);
   // Masked before it is cut, so that no half of a secret is left.
   const text = mask(output.text);
   if (text.length <= maxChars) return { ...output, text };
