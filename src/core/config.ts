@@ -43,6 +43,7 @@ export const ProviderEntry = z
     prices: z
       .strictObject({ input: Price, output: Price, cache_read: Price.optional(), cache_write: Price.optional() })
       .describe("USD per million tokens"),
+    web_search: z.boolean().describe("Whether agents may use the provider's own web search"),
     file: z.string().describe("The replies that a scripted provider plays"),
   })
   .partial();
@@ -61,6 +62,21 @@ export const ConnectorEntry = z
   .partial()
   .refine(({ command, url }) => !command !== !url, "a connector has either a command or a url");
 export type ConnectorEntry = z.infer<typeof ConnectorEntry>;
+
+export const WorktreeEntry = z
+  .strictObject({
+    in: z
+      .string()
+      .regex(/^(\/|~(\/|$))/, "expected a path that begins with / or ~")
+      .describe("Only for repositories in this folder"),
+    include: z.array(z.string()).describe("Ignored files to copy in, as in .worktreeinclude"),
+    setup: z.string().min(1).describe("A command that runs in each new worktree, in the sandbox"),
+    network: z.array(z.string()).describe("Hosts that the command may reach"),
+    timeout: Duration.describe("For the command"),
+    keep: z.boolean().describe("Leave a worktree and its branch after they are merged"),
+  })
+  .partial();
+export type WorktreeEntry = z.infer<typeof WorktreeEntry>;
 
 export const Config = z.strictObject({
   defaults: z
@@ -88,6 +104,7 @@ export const Config = z.strictObject({
     .strictObject({ agents_per_run: Count.default(200), depth: Count.default(32), hops: Count.default(50) })
     .prefault({}),
   sandbox: z.boolean().default(true),
+  worktrees: z.array(WorktreeEntry).optional(),
   owner: z.strictObject({ forward_to: z.string().optional() }).prefault({}),
   public_url: HttpUrl.optional(),
   database: z.string().optional(),

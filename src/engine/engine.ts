@@ -13,7 +13,7 @@ import { createTraffic } from "./models/traffic.ts";
 import { keptThreads } from "./thread/kept.ts";
 import { startTimers } from "./timers.ts";
 import { drive } from "./worker.ts";
-import { dropScratchIfFinished } from "./workspace.ts";
+import { dropMergedWorktrees, dropScratchIfFinished } from "./workspace.ts";
 
 export interface EngineOptions {
   /** Only a host that stays fires schedules. */
@@ -77,7 +77,8 @@ export async function startEngine(world: World, { daemon, canAsk, onFault }: Eng
   }
 
   /** A folder that will not go now goes when its agent is removed. */
-  const tidyUp = (id: string) => dropScratchIfFinished(world, agentIdOf(id)).catch(() => {});
+  const tidyUp = (id: string) =>
+    Promise.allSettled([dropScratchIfFinished(world, agentIdOf(id)), dropMergedWorktrees(world, id)]);
 
   function onClosed(id: string): void {
     const worker = workers.get(id);

@@ -2,7 +2,8 @@ import { resolve } from "node:path";
 import { worktreeOf } from "../core/places.ts";
 import type { WorktreeState } from "../core/records.ts";
 import type { Policy, Workspace } from "../sandbox/workspace.ts";
-import { ensureWorktree, worktreeState } from "../sandbox/worktree.ts";
+import { worktreeState } from "../sandbox/worktree.ts";
+import { recordedWorktrees } from "../sandbox/worktree-record.ts";
 import * as agents from "../store/agents.ts";
 import type { Grant } from "../supervisor/authority.ts";
 import type { WorkerContext, World } from "./context.ts";
@@ -37,7 +38,9 @@ export function workspaceOf(
 export async function prepareWorkspace(worker: WorkerContext, grant: Grant): Promise<Workspace> {
   const workspace = workspaceOf(worker, grant);
   const worktree = worktreeFor(worker);
-  if (worktree) await ensureWorktree({ ...worktree, path: workspace.root });
+  if (!worktree) return workspace;
+  const { readyWorktree } = await import("./worktrees/ready.ts");
+  await readyWorktree(worker, { ...worktree, path: workspace.root }, (reach) => workspaceOf(worker, grant, reach));
   return workspace;
 }
 
@@ -53,4 +56,10 @@ export async function dropScratchIfFinished({ store, sandbox }: World, agentId: 
   if (!sandbox.hasScratch(agentId)) return;
   const agent = await store.read((tx) => agents.find(tx, agentId));
   if (agent?.one_shot && agent.status === agent.idle) await sandbox.dropScratch(agentId);
+}
+
+/** When a run ends, the worktrees of its repository go if they have been merged. */
+export async function dropMergedWorktrees(world: World, executionId: string): Promise<void> {
+  const ids = recordedWorktrees(world.store.settings.home);
+  if (ids.length) await (await import("./worktrees/sweep.ts")).sweep(world, executionId, ids);
 }

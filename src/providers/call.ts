@@ -29,11 +29,12 @@ export async function openCall(opening: Opening & { secrets: Secrets }): Promise
   const prompter = createPrompter(entry.name, id, wire);
 
   async function attempt(request: ModelRequest, listener: Listener): Promise<ModelReply> {
-    const { maxTokens, temperature, reasoning, schema, cacheKey, quirks = {} } = request;
+    const { maxTokens, temperature, reasoning, schema, cacheKey, search, quirks = {} } = request;
     const options = {
       ...prompter(request),
       ...(!quirks.no_options && { temperature, reasoning, schema, cacheKey }),
       quirks,
+      search,
       maxOutputTokens: maxTokens,
       abortSignal: listener.signal,
       includeRawChunks: true,
@@ -43,6 +44,7 @@ export async function openCall(opening: Opening & { secrets: Secrets }): Promise
       report(listener);
       const { stream } = await wire.stream(options);
       begun = true;
+      if (search) return await (await import("./search.ts")).readSearch(stream, listener, traits, wire);
       const reply = await readReply(stream, listener);
       learnPrice(traits, reply);
       return reply;

@@ -17,6 +17,14 @@ export interface ModelRequest {
   /** The same for all the requests of one conversation, so that they can reach the same cache. */
   cacheKey?: string | undefined;
   quirks?: Quirks | undefined;
+  /** Set for `Model.search`: the model is to search the web for this, with its provider's own tool. */
+  search?: SearchInput | undefined;
+}
+
+export interface SearchInput {
+  query: string;
+  allowed_domains?: string[] | undefined;
+  blocked_domains?: string[] | undefined;
 }
 
 export interface Listener {
@@ -35,7 +43,9 @@ export interface ModelReply {
   /** Left out if the provider reported none. */
   tokens?: Tokens | undefined;
   /** What it cost, where the price of its tokens is not the whole of that. */
-  usd?: number;
+  usd?: number | undefined;
+  /** For a search, the pages that the provider says it found. */
+  sources?: { url: string; title?: string | undefined }[];
 }
 
 /** One model of one provider. Retry, fallback, slots and budgets are the engine's, and wrap it. */
@@ -58,8 +68,19 @@ export interface Model {
   cost(tokens: Tokens): number | undefined;
   /** Makes one attempt. Throws a `ProviderError`, or the signal's reason. */
   call(request: ModelRequest, listener: Listener): Promise<ModelReply>;
-  /** Searches the web, if it can. The request's one turn is the JSON of a call of `SEARCH_TOOL`. */
+  /** Searches the web for `request.search`, if it can. */
   search?: Model["call"];
+  /** What its provider charges for that, beside tokens. A model that shows a search tool of its own has none. */
+  searchFee?: SearchFee | undefined;
+}
+
+export interface SearchFee {
+  /** For each query that the provider runs. */
+  usd: number;
+  /** How many of those are reserved. */
+  expected: number;
+  /** It is charged once, however many queries there are. */
+  isFlat?: boolean;
 }
 
 /** The tool that a model with `search` may call, if the agent has the tool `under`, whose rules it follows. */

@@ -38,6 +38,7 @@ export function createProviders(sources: Sources & { secrets: Secrets }): Provid
         return (await call)(request, listener);
       },
     };
+    if (model.searchFee) model.search = model.call;
     return model;
   }
 

@@ -2,7 +2,7 @@ import type { Tokens } from "../core/conversation.ts";
 import { toMs } from "../core/duration.ts";
 import { isScripted, type Link } from "./chain.ts";
 import type { ProviderSetup } from "./entries.ts";
-import type { Model, ModelReply } from "./model.ts";
+import type { Model, ModelReply, SearchFee } from "./model.ts";
 
 export type Traits = Omit<Model, "call">;
 
@@ -34,6 +34,7 @@ export async function traitsOf(link: Link): Promise<Traits> {
     contextWindow: window,
     dearFrom: listed?.dearFrom,
     pricedAs: entry.prices ? undefined : listed?.pricedAs,
+    searchFee: searchFeeOf(link),
     hasDialects: entry.type === "openai_compat",
     defaultMaxTokens: outputCap(window, writesLong ? 32_000 : undefined),
     maxConcurrent: entry.max_concurrent ?? 16,
@@ -41,6 +42,18 @@ export async function traitsOf(link: Link): Promise<Traits> {
     silenceMs: toMs(entry.silence_timeout ?? (isLocal ? "30m" : "10m")),
     cost: configuredCost(entry) ?? listed?.cost ?? (() => (isFree ? 0 : undefined)),
   };
+}
+
+/** List prices, for the providers that search the web themselves. */
+function searchFeeOf({ entry: { type, base_url = "", web_search }, id }: Link): SearchFee | undefined {
+  if (web_search === false) return undefined;
+  if (type === "anthropic" || type === "openai") return { usd: 0.01, expected: 1 };
+  // Gemini cannot be held to a number of queries.
+  if (type === "gemini")
+    return /gemini-2\./.test(id) ? { usd: 0.035, expected: 1, isFlat: true } : { usd: 0.014, expected: 5 };
+  const isOpenRouter = web_search ?? /(^|\.)openrouter\.ai$/.test(URL.parse(base_url)?.hostname ?? "");
+  // OpenRouter reports what a call cost, so this is only what is reserved.
+  return type === "openai_compat" && isOpenRouter ? { usd: 0.02, expected: 1 } : undefined;
 }
 
 export function outputCap(window: number, most = 8192): number {

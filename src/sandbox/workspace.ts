@@ -13,7 +13,7 @@ export interface Policy {
   /** Whether a command may connect to a host that is not in `network`. The connection waits for the answer. */
   mayConnect?: ((host: string) => Promise<boolean>) | undefined;
   /** Set when `root` is the agent's own git worktree. `within` then applies to `base`, the folder it was made from. */
-  worktree?: { base: string; branch: string };
+  worktree?: { base: string; branch: string } | undefined;
 }
 
 export interface Command {

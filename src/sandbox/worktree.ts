@@ -11,6 +11,7 @@ import { git } from "./git.ts";
 import { destination } from "./links.ts";
 import { linkedGitDirs, pointer, type Repository, repositoryAround, repositoryAt, smallFile } from "./repository.ts";
 import { removeTree } from "./scratch.ts";
+import { forgetRecord } from "./worktree-record.ts";
 
 export interface Worktree {
   /** Absolute: `worktrees/<id>` in the ATN home. */
@@ -31,8 +32,14 @@ function inTurn<T>(work: () => Promise<T>): Promise<T> {
   return turn;
 }
 
+/** Adds to a new worktree while it is still a draft. `start` is the commit that it has checked out. */
+export type Furnish = (made: { source: Repository; draft: Repository; start: string }) => Promise<void>;
+
 /** Makes a worktree on a new branch from the HEAD of `base`, unless it is there already. */
-export async function ensureWorktree({ base, path, branch }: Worktree & { base: string }): Promise<void> {
+export async function ensureWorktree(
+  { base, path, branch }: Worktree & { base: string },
+  furnish?: Furnish,
+): Promise<void> {
   const top = destination(path);
   const source = repositoryAround(destination(base), dirname(dirname(top)));
   if (!source) {
@@ -41,7 +48,7 @@ export async function ensureWorktree({ base, path, branch }: Worktree & { base: 
   }
   try {
     if (existsSync(top)) await reuse(source, top);
-    else await inTurn(() => (existsSync(top) ? reuse(source, top) : create(source, top, branch)));
+    else await inTurn(() => (existsSync(top) ? reuse(source, top) : create(source, top, branch, furnish)));
   } catch (cause) {
     if (cause instanceof AtnError) throw cause;
     const fix = `Check that ${source.commonDir} and ${dirname(top)} can be written, and that the disk has room.`;
@@ -81,8 +88,8 @@ function sample(all: string[]): Sample {
 export function dropWorktree({ path, branch }: Worktree): Promise<{ kept?: string }> {
   return inTurn(async () => {
     const top = destination(path);
-    await removeTree(draftOf(top));
-    if (!existsSync(top)) return {};
+    await Promise.all([draftOf(top), remainsOf(top)].map(removeTree));
+    if (!existsSync(top)) return forgetRecord(top).then(() => ({}));
     const tree = repositoryAt(top);
     if (!tree) return { kept: `Kept ${path}, since its repository has moved or is gone.` };
     requireNoLinks(tree, branch);
@@ -92,17 +99,49 @@ export function dropWorktree({ path, branch }: Worktree): Promise<{ kept?: strin
       await replace(join(tree.gitDir, KEPT), "");
       return { kept: `Kept the branch ${branch} and its worktree ${path}, which hold ${work}.` };
     }
-    const draft = { ...tree, top: draftOf(top), gitDir: tree.commonDir };
-    await rename(top, draft.top);
-    await remove(tree.gitDir);
-    if (!(await isCheckedOut(draft, branch)))
-      await git(draft, "update-ref", "-d", "--no-deref", `refs/heads/${branch}`);
-    await removeTree(draft.top);
+    await unlink(tree, branch);
+    await removeTree(remainsOf(top));
     return {};
   });
 }
 
-async function create(source: Repository, top: string, branch: string): Promise<void> {
+/**
+ * The same, but only if the branch has moved on from `start` and been merged, and without a word if not.
+ * `whileUnused` runs the step that takes it away, unless an agent may have worked there since the call began.
+ */
+export function dropIfMerged(
+  { base, path, branch, start }: Worktree & { base: string; start: string },
+  whileUnused: (step: () => Promise<void>) => Promise<void>,
+): Promise<void> {
+  return inTurn(async () => {
+    const top = destination(path);
+    await removeTree(remainsOf(top));
+    const tree = repositoryAt(top);
+    if (!tree || existsSync(join(tree.gitDir, "locked"))) return;
+    requireNoLinks(tree, branch);
+    const tip = await git(tree, "rev-parse", `refs/heads/${branch}`);
+    if (tip === start) return;
+    // Another agent's branch counts only if it is the one that this was made from.
+    const source = repositoryAround(destination(base), dirname(dirname(top)));
+    const baseHead = source?.commonDir === tree.commonDir ? [await git(source, "rev-parse", "HEAD")] : [];
+    const others = ["--not", ...baseHead, `--exclude=${dirname(branch)}/*`, "--branches"];
+    if ((await git(tree, "rev-list", "-1", tip, ...others, "--")) || (await workIn(tree, branch))) return;
+    await whileUnused(() => unlink(tree, branch));
+    await removeTree(remainsOf(top));
+  });
+}
+
+/** Frees a worktree's name and its branch, which is quick. Its files are then its remains. */
+async function unlink(tree: Repository, branch: string): Promise<void> {
+  const remains = { ...tree, top: remainsOf(tree.top), gitDir: tree.commonDir };
+  await rename(tree.top, remains.top);
+  await remove(tree.gitDir);
+  if (!(await isCheckedOut(remains, branch)))
+    await git(remains, "update-ref", "-d", "--no-deref", `refs/heads/${branch}`);
+  await forgetRecord(tree.top);
+}
+
+async function create(source: Repository, top: string, branch: string, furnish?: Furnish): Promise<void> {
   const { commonDir } = source;
   const ref = `refs/heads/${branch}`;
   const name = `${basename(top)}-${createHash("sha256").update(top).digest("hex").slice(0, 8)}`;
@@ -135,6 +174,7 @@ async function create(source: Repository, top: string, branch: string): Promise<
   await git(source, "update-ref", "--no-deref", ref, head);
   await git(draft, "symbolic-ref", "HEAD", ref);
   await git(draft, "read-tree", "--reset", "-u", head);
+  await furnish?.({ source, draft, start: head });
   await rename(draft.top, top);
 }
 
@@ -170,7 +210,9 @@ async function workIn(tree: Repository, branch: string): Promise<string> {
   const submodules = (await git(tree, "ls-files", "--stage", "-z")).matchAll(/(?:^|\0)160000 [^\t]*\t([^\0]*)/g);
   const changed =
     [...submodules].some(([, folder = ""]) => existsSync(join(tree.top, folder, ".git"))) ||
-    (await git(tree, "status", "--porcelain", "--ignore-submodules=all")) !== "";
+    (await git(tree, "status", "--porcelain", "--ignore-submodules=all")) !== "" ||
+    // Git does not look at a file that is marked `assume-unchanged` or `skip-worktree`.
+    /(^|\0)[a-zS] /.test(await git(tree, "ls-files", "-v", "-z"));
   const unmerged = await hasOwnCommits(tree, branch, ["HEAD", `refs/heads/${branch}`]);
   return [unmerged && "unmerged commits", changed && "uncommitted changes"].filter(Boolean).join(" and ");
 }
@@ -201,6 +243,10 @@ function requireNoLinks({ gitDir, commonDir }: Repository, branch: string): void
 
 function draftOf(top: string): string {
   return `${top}~`;
+}
+
+export function remainsOf(top: string): string {
+  return `${top}~gone`;
 }
 
 function remove(path: string): Promise<void> {

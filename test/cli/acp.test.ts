@@ -119,7 +119,10 @@ describe("atn acp", () => {
   it("takes images and mentioned files, and refuses what it cannot read without ending the session", async () => {
     const home = setUp({ agents: { boss } });
     const editor = await editorOn(home);
-    await expect(editor.begin("work")).rejects.toMatchObject({ code: -32602, message: expect.stringContaining("absolute path") });
+    await expect(editor.begin("work")).rejects.toMatchObject({
+      code: -32602,
+      message: expect.stringContaining("absolute path"),
+    });
     await expect(editor.prompt("boss#9")).rejects.toMatchObject({ code: -32002 });
     const id = await editor.begin();
     const image = (data) => ({ type: "image", mimeType: "image/png", data });
@@ -223,7 +226,11 @@ describe("atn acp", () => {
     const id = await editor.begin();
     expect(await editor.prompt(id)).toBe("max_turn_requests");
     await expect(editor.prompt(id)).rejects.toThrow("No such model.");
-    expect(await home.atn("acp", "nobody")).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining("nobody") });
+    expect(await home.atn("acp", "nobody")).toMatchObject({
+      code: 2,
+      stdout: "",
+      stderr: expect.stringContaining("nobody"),
+    });
 
     const keyless = setUp({ agents: { boss: { provider: "anthropic" } } });
     const waiting = await editorOn(keyless);
@@ -256,14 +263,14 @@ describe("atn acp", () => {
       const first = await editorOn(home);
       const id = await first.begin();
       expect(await first.prompt(id)).toBe("end_turn");
-      expect(first.said(id)).toMatch(/^Which\?\n\n- red\n- blue\n/);
+      expect(first.said(id)).toMatch(/^Which\?\n\n1\. red\n2\. blue\n/);
       await first.process.running.kill("SIGKILL");
 
       const editor = await editorOn(home);
       await editor.request("session/resume", { sessionId: id, cwd: home.dir });
-      expect(await editor.prompt(id, "green")).toBe("end_turn");
+      expect(await editor.prompt(id, "1")).toBe("end_turn");
       expect([await answerIn(home), editor.said(id)]).toEqual([
-        expect.stringContaining("green"),
+        expect.stringContaining("red"),
         expect.stringMatching(/Good\.$/),
       ]);
     });

@@ -1,20 +1,21 @@
 /** A question from `ask_owner`, as a form or as text. */
 import type { CreateElicitationResponse, ElicitationSchema } from "@agentclientprotocol/sdk";
+import { questionIn } from "../../core/questions.ts";
 import type { Approval } from "../approval.ts";
 import type { Editor } from "./editor.ts";
 import type { Pane } from "./pane.ts";
 
-function questionOf(pane: Pane, { input }: Approval): { question: string; options: string[] } {
-  const { question, options } = Object(input);
+function questionOf(pane: Pane, approval: Approval): { question: string; options: string[] } {
+  const { question = "", options = [] } = questionIn(approval) ?? {};
   return {
-    question: pane.parent ? `${pane.agent} asks: ${question}` : String(question),
-    options: Array.isArray(options) ? options.map(String) : [],
+    question: pane.parent ? `${pane.agent} asks: ${question}` : question,
+    options,
   };
 }
 
 export function questionText(pane: Pane, approval: Approval): string {
   const { question, options } = questionOf(pane, approval);
-  const choices = options.map((option) => `- ${option}`).join("\n");
+  const choices = options.map((option, index) => `${index + 1}. ${option}`).join("\n");
   return [question, choices, "Your next message is the answer."].filter(Boolean).join("\n\n");
 }
 

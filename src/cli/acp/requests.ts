@@ -1,6 +1,8 @@
 /** Puts approvals and questions to the editor's user, and passes the answers on. */
 import type { PermissionOption, RequestPermissionResponse, ToolCallContent } from "@agentclientprotocol/sdk";
-import { isRefusal } from "../../core/errors.ts";
+import { isRefusal, messageOf } from "../../core/errors.ts";
+import { chosen, questionIn } from "../../core/questions.ts";
+import { glimpse } from "../../core/text.ts";
 import { spelledOut } from "../../core/unseen.ts";
 import { smallFile } from "../../sandbox/repository.ts";
 import type { Approval } from "../approval.ts";
@@ -35,7 +37,7 @@ interface Put {
 export function createRequests({ client, editor, signal, fail }: Parts, panes: ReadonlyMap<string, Pane>): Requests {
   const put = new Map<number, Put>();
   let listener: Parameters<Requests["listen"]>[0] = () => {};
-  const questionIn = (root: string) => [...put.values()].find(({ pane, byPrompt }) => pane.root === root && byPrompt);
+  const openQuestion = (root: string) => [...put.values()].find(({ pane, byPrompt }) => pane.root === root && byPrompt);
 
   async function askPermission({ approval, pane, withdraw }: Put): Promise<void> {
     const { id: approval_id, tool, input } = approval;
@@ -71,18 +73,21 @@ export function createRequests({ client, editor, signal, fail }: Parts, panes: R
     }
     const text = await askByForm(editor, pane, approval, withdraw.signal);
     if (withdraw.signal.aborted) return;
-    if (text) await client.call("answer_question", { id: approval.id, text });
-    else await client.call("deny", { approval_id: approval.id, reason: "The owner chose not to answer." });
+    if (text) await client.call("answer_question", { approval_id: approval.id, text });
+    else await client.call("deny", { approval_id: approval.id });
   }
 
   async function ask(request: Put): Promise<void> {
     const { approval, withdraw } = request;
     try {
-      await (approval.tool === "ask_owner" ? askQuestion(request) : askPermission(request));
+      await (questionIn(approval) ? askQuestion(request) : askPermission(request));
     } catch (error) {
       // It was answered elsewhere first, or the editor has gone, and it stays for the next.
-      if (withdraw.signal.aborted || signal.aborted || isRefusal(error)) return;
-      await client.call("deny", { approval_id: approval.id, reason: "The editor could not ask the owner." });
+      if (withdraw.signal.aborted || signal.aborted) return;
+      await client.call("deny", {
+        approval_id: approval.id,
+        reason: `The editor gave no answer: ${glimpse(messageOf(error))}`,
+      });
     }
   }
 
@@ -108,7 +113,7 @@ export function createRequests({ client, editor, signal, fail }: Parts, panes: R
       for (const [id, { pane, withdraw }] of put) if (pane.root === root && put.delete(id)) withdraw.abort();
     },
     async showQuestion(root) {
-      const request = questionIn(root);
+      const request = openQuestion(root);
       if (request?.byPrompt === "waiting") {
         request.byPrompt = "shown";
         editor.endParagraph(root);
@@ -117,9 +122,10 @@ export function createRequests({ client, editor, signal, fail }: Parts, panes: R
       return Boolean(request);
     },
     async answerQuestion(root, text) {
-      const request = questionIn(root);
-      if (!request) return false;
-      await client.call("answer_question", { id: request.approval.id, text });
+      const request = openQuestion(root);
+      const question = request && questionIn(request.approval);
+      if (!question) return false;
+      await client.call("answer_question", { approval_id: request.approval.id, text: chosen(question, text) });
       request.byPrompt = undefined;
       return true;
     },

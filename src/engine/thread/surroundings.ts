@@ -6,6 +6,7 @@ import type { Execution } from "../../core/records.ts";
 import { glimpse } from "../../core/text.ts";
 import { gitState } from "../../sandbox/git-state.ts";
 import type { Workspace } from "../../sandbox/workspace.ts";
+import { recordOf } from "../../sandbox/worktree-record.ts";
 import * as executions from "../../store/executions.ts";
 import type { Tx } from "../../store/store.ts";
 import type { Grant } from "../../supervisor/authority.ts";
@@ -50,6 +51,7 @@ export async function surroundings(
     forked: isForked ? prompt("forked") : undefined,
     guest: identity && execution.provenance.guest !== undefined && !execution.started_by ? prompt("guest") : undefined,
     place: place.filter(Boolean).join("\n"),
+    worktree: hasFiles && execution.place.base ? recordOf(workspace.root)?.note : undefined,
     // Once it has begun, the changes are its own.
     git: hasFiles && !execution.used_model ? await gitState(workspace.root, home) : undefined,
     files: hasFiles && isNew ? await topOf(workspace) : undefined,

@@ -27,6 +27,8 @@ interface Delta {
   /** OpenRouter's, which hold the signatures that the model behind it needs to have back. */
   reasoning_details?: unknown;
   tool_calls?: CallPiece[] | null;
+  /** The pages that a search found. */
+  annotations?: unknown;
 }
 
 type Prose = { type: "text-delta" | "reasoning-delta"; delta: string };
@@ -63,6 +65,11 @@ export async function* chatEvents(body: Readable): AsyncGenerator<LanguageModelV
         if (prose.type !== part.type) part.id++;
         part.type = prose.type;
         yield { ...prose, id: String(part.id) };
+      }
+      for (const { url_citation } of listIn(delta.annotations)) {
+        const { url, title } = Object(url_citation);
+        if (isText(url))
+          yield { type: "source", sourceType: "url", id: "", url, title: isText(title) ? title : undefined };
       }
       for (const piece of delta.tool_calls ?? []) {
         if (part.type === "reasoning-delta") part.type = "";

@@ -7,9 +7,8 @@ import { runSdk, type Setup } from "./sdk.ts";
 
 const SYSTEM = "Call WebSearch once, with exactly the arguments that you are given.";
 
-/** The request's one turn is the search's arguments, as JSON. */
 export async function search(setup: Setup, request: ModelRequest, listener: Listener): Promise<ModelReply | Failure> {
-  const { text } = request.turns[0] as { text: string };
+  const text = JSON.stringify(request.search);
   let searches = 0;
   let found: string | undefined;
   let begun = false;

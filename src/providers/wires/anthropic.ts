@@ -1,8 +1,13 @@
 import { type AnthropicLanguageModelOptions, createAnthropic } from "@ai-sdk/anthropic";
 import { getModelCapabilities, supportsNativeStructuredOutputSchema } from "@ai-sdk/anthropic/internal";
-import type { LanguageModelV4FunctionTool, SharedV4ProviderOptions } from "@ai-sdk/provider";
+import type {
+  LanguageModelV4CallOptions,
+  LanguageModelV4FunctionTool,
+  SharedV4ProviderOptions,
+} from "@ai-sdk/provider";
 import { answerFormat } from "../answer-format.ts";
 import { fetchOver } from "../http.ts";
+import type { SearchInput } from "../model.ts";
 import { type Message, type OpenWire, type Options, thinkingBudget, withBreakpoints } from "./wire.ts";
 
 type Thinking = Pick<AnthropicLanguageModelOptions, "thinking" | "effort" | "sendReasoning">;
@@ -23,9 +28,17 @@ export const open: OpenWire = async ({ entry: { base_url = "", api_key = "", hea
   return {
     imagesInResults: true,
     takesDocuments: true,
-    stream: (options) => model.doStream(withClaudeFormat(id, adapt(options))),
+    stream: (options) =>
+      model.doStream(options.search ? withSearch(options, options.search) : withClaudeFormat(id, adapt(options))),
   };
 };
+
+/** Later versions of this tool run code, which not every model can. */
+function withSearch(options: Options, search: SearchInput): LanguageModelV4CallOptions {
+  const args = { maxUses: 1, allowedDomains: search.allowed_domains, blockedDomains: search.blocked_domains };
+  const tool = { type: "provider", id: "anthropic.web_search_20250305", name: "web_search", args } as const;
+  return { ...options, reasoning: undefined, tools: [tool] };
+}
 
 /** Only the API's own output format is used. The SDK's stand-in for it forces a tool call, which rules out thinking. */
 export function withClaudeFormat(id: string, options: Options): Options {

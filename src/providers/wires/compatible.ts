@@ -6,6 +6,7 @@ import { type ChatMessage, chatBody, chatMessages } from "../chat/request.ts";
 import { chatEvents } from "../chat/stream.ts";
 import type { Answer } from "../direct.ts";
 import type { ProviderSetup } from "../entries.ts";
+import type { SearchInput } from "../model.ts";
 import { type Message, type OpenWire, type Options, withBreakpoints } from "./wire.ts";
 
 type Converted = Message & { converted: ChatMessage[] };
@@ -36,6 +37,7 @@ export const open: OpenWire = async ({ entry, id, connect }) => {
         temperature: options.temperature,
         reasoning_effort: options.reasoning,
         response_format: responseFormat(options),
+        tools: options.search && [searchTool(options.search)],
         stream: true,
         stream_options: quirks.no_usage ? undefined : { include_usage: true },
       };
@@ -55,6 +57,12 @@ function headersOf({ api_key, headers = {} }: ProviderSetup): Record<string, str
     ...(api_key && { authorization: `Bearer ${api_key}` }),
     ...Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value.trim()])),
   };
+}
+
+/** OpenRouter's. Of its engines, Exa works with every model, has a known price, and opens no address for one. */
+function searchTool({ allowed_domains, blocked_domains: excluded_domains }: SearchInput): object {
+  const parameters = { engine: "exa", max_uses: 1, max_total_results: 5, allowed_domains, excluded_domains };
+  return { type: "openrouter:web_search", parameters };
 }
 
 function responseFormat({ tools, schema }: Options): object | undefined {

@@ -1,7 +1,9 @@
 import { createOpenAI, type OpenAILanguageModelResponsesOptions } from "@ai-sdk/openai";
+import type { LanguageModelV4CallOptions } from "@ai-sdk/provider";
 import { answerFormat } from "../answer-format.ts";
 import { fetchOver } from "../http.ts";
-import type { OpenWire } from "./wire.ts";
+import type { SearchInput } from "../model.ts";
+import type { OpenWire, Options } from "./wire.ts";
 
 /**
  * With nothing stored at OpenAI, the SDK asks for reasoning in encrypted form and sends it back.
@@ -15,6 +17,7 @@ export const open: OpenWire = async ({ entry: { base_url: baseURL, api_key = "",
     imagesInResults: true,
     takesDocuments: true,
     stream(options) {
+      if (options.search) return model.doStream(withSearch(options, options.search));
       const format = answerFormat(options.schema);
       return model.doStream({
         ...options,
@@ -26,3 +29,15 @@ export const open: OpenWire = async ({ entry: { base_url: baseURL, api_key = "",
     },
   };
 };
+
+function withSearch(options: Options, search: SearchInput): LanguageModelV4CallOptions {
+  const { allowed_domains: allowedDomains, blocked_domains: blockedDomains } = search;
+  const filters = allowedDomains || blockedDomains ? { allowedDomains, blockedDomains } : undefined;
+  // With live access, it could open an address that is in the query, and so hand that host whatever the address holds.
+  const args = { filters, externalWebAccess: false };
+  return {
+    ...options,
+    tools: [{ type: "provider", id: "openai.web_search", name: "web_search", args }],
+    providerOptions: { openai: { ...openai, maxToolCalls: 1 } },
+  };
+}

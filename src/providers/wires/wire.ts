@@ -20,6 +20,8 @@ export interface Options extends LanguageModelV4CallOptions {
   schema?: ModelRequest["schema"];
   cacheKey?: ModelRequest["cacheKey"];
   quirks?: ModelRequest["quirks"];
+  /** The provider's own search is then the only tool. */
+  search?: ModelRequest["search"];
 }
 
 export interface Streamed {
@@ -35,6 +37,8 @@ export interface Wire {
   takesDocuments?: boolean;
   /** Adapts a message, once for all the calls that carry it. */
   message?(message: Message): Message;
+  /** The page that a search's result stands for, where the provider gives an address of its own. */
+  pageOf?(url: string, signal: AbortSignal): Promise<string>;
 }
 
 export interface Opening extends Link {
