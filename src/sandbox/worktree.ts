@@ -32,6 +32,9 @@ function inTurn<T>(work: () => Promise<T>): Promise<T> {
   return turn;
 }
 
+/** The worktrees that are being made, by their real paths. */
+const making = new Map<string, Promise<void>>();
+
 /** Adds to a new worktree while it is still a draft. `start` is the commit that it has checked out. */
 export type Furnish = (made: { source: Repository; draft: Repository; start: string }) => Promise<void>;
 
@@ -47,8 +50,11 @@ export async function ensureWorktree(
     throw new AtnError("invalid", `Cannot make a worktree of ${base}: it is not in a git repository. ${fix}`);
   }
   try {
-    if (existsSync(top)) await reuse(source, top);
-    else await inTurn(() => (existsSync(top) ? reuse(source, top) : create(source, top, branch, furnish)));
+    while (making.has(top)) await Promise.allSettled([making.get(top)]);
+    if (existsSync(top)) return await reuse(source, top);
+    const made = make(source, top, branch, furnish).finally(() => making.delete(top));
+    making.set(top, made);
+    await made;
   } catch (cause) {
     if (cause instanceof AtnError) throw cause;
     const fix = `Check that ${source.commonDir} and ${dirname(top)} can be written, and that the disk has room.`;
@@ -85,9 +91,10 @@ function sample(all: string[]): Sample {
 }
 
 /** Removes a worktree and its branch, unless they hold work that is nowhere else. Ignored files are not work. */
-export function dropWorktree({ path, branch }: Worktree): Promise<{ kept?: string }> {
+export async function dropWorktree({ path, branch }: Worktree): Promise<{ kept?: string }> {
+  const top = destination(path);
+  await Promise.allSettled([making.get(top)]);
   return inTurn(async () => {
-    const top = destination(path);
     await Promise.all([draftOf(top), remainsOf(top)].map(removeTree));
     if (!existsSync(top)) return forgetRecord(top).then(() => ({}));
     const tree = repositoryAt(top);
@@ -141,7 +148,14 @@ async function unlink(tree: Repository, branch: string): Promise<void> {
   await forgetRecord(tree.top);
 }
 
-async function create(source: Repository, top: string, branch: string, furnish?: Furnish): Promise<void> {
+/** Furnishing may be slow, so several worktrees are furnished side by side. */
+async function make(source: Repository, top: string, branch: string, furnish?: Furnish): Promise<void> {
+  const made = await inTurn(() => createDraft(source, top, branch));
+  await furnish?.({ source, ...made });
+  await rename(made.draft.top, top);
+}
+
+async function createDraft(source: Repository, top: string, branch: string) {
   const { commonDir } = source;
   const ref = `refs/heads/${branch}`;
   const name = `${basename(top)}-${createHash("sha256").update(top).digest("hex").slice(0, 8)}`;
@@ -174,8 +188,7 @@ async function create(source: Repository, top: string, branch: string, furnish?:
   await git(source, "update-ref", "--no-deref", ref, head);
   await git(draft, "symbolic-ref", "HEAD", ref);
   await git(draft, "read-tree", "--reset", "-u", head);
-  await furnish?.({ source, draft, start: head });
-  await rename(draft.top, top);
+  return { draft, start: head };
 }
 
 /** Git keeps branches like files, so `atn` and `atn/a` cannot both exist, nor `atn/a` and `atn/a/b`. */

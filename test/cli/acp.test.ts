@@ -269,6 +269,7 @@ describe("atn acp", () => {
       const editor = await editorOn(home);
       await editor.request("session/resume", { sessionId: id, cwd: home.dir });
       expect(await editor.prompt(id, "1")).toBe("end_turn");
+      expect(editor.calls()).toMatchObject([{ name: "ask_owner", status: "completed" }]);
       expect([await answerIn(home), editor.said(id)]).toEqual([
         expect.stringContaining("red"),
         expect.stringMatching(/Good\.$/),

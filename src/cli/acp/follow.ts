@@ -5,7 +5,7 @@ import { isOpen } from "../../core/lifecycle.ts";
 import type { Client, ResultOf } from "../../runtime/client.ts";
 import { childPane, type Ending, showChildEnd, showChildStart } from "./children.ts";
 import type { Editor } from "./editor.ts";
-import { type Entry, failOpenCalls, isShared, type Pane, showEntry } from "./pane.ts";
+import { type Entry, failOpenCalls, isShared, type Pane, showCall, showEntry } from "./pane.ts";
 import { createRequests, type Requests } from "./requests.ts";
 
 type Execution = ResultOf<"get_execution_tree">[number];
@@ -187,6 +187,8 @@ export async function follow(parts: Parts): Promise<Following> {
       for (const each of await treeOf(id)) if (isOpen(each.status)) await addChild(each);
     }
     if (!isAtWork) await failOpenCalls(shownTo, pane);
+    // Their results are still to come.
+    if (!replay) for (const call of pane.calls.values()) await showCall(editor, pane, call);
   }
 
   function close(sessionId: string): void {

@@ -60,8 +60,12 @@ async function showReply(editor: Editor, pane: Pane, entryId: number, { parts, s
   for (const [index, { id, name, input }] of callsOf(parts).entries()) {
     const call = { id: `${entryId}.${index}`, name, input: parseInput(input), workspace };
     pane.calls.set(id, call);
-    await editor.update(sessionId, { sessionUpdate: "tool_call", ...callIn(pane, call), status: "pending" });
+    await showCall(editor, pane, call);
   }
+}
+
+export function showCall(editor: Editor, pane: Pane, call: Call): Promise<void> {
+  return editor.update(pane.sessionId, { sessionUpdate: "tool_call", ...callIn(pane, call), status: "pending" });
 }
 
 async function showResult(editor: Editor, pane: Pane, result: ToolResult): Promise<void> {
