@@ -18,7 +18,7 @@ import type { Toolbox } from "../tools/toolbox.ts";
 import { type Compaction, compaction, isFull, shortened, WINDOW_BETWEEN_RUNS, workingWindow } from "./compaction.ts";
 import { changesHistory, repaired, withCallsAsText } from "./history.ts";
 import { readInbox } from "./inbox.ts";
-import { type Notes, tell, tellTime, warnOfBudgets, warnOfLastTurns, warnOfRepeats } from "./notes.ts";
+import { type Notes, tell, timeNote, warnOfBudgets, warnOfLastTurns, warnOfRepeats } from "./notes.ts";
 import { withRepeatedCalls } from "./printed-calls.ts";
 import { createRepairer } from "./repairer.ts";
 import type { Thread } from "./thread.ts";
@@ -35,9 +35,12 @@ interface Setting {
   toolbox: Toolbox;
   listens: boolean;
   notes: Notes;
+  /** The notes that the last reply's calls have made due. */
+  later(): Promise<Notes>;
 }
 
-export function requestsOn(thread: Thread, { conversation, fields, system, schema, toolbox, listens, notes }: Setting) {
+export function requestsOn(thread: Thread, setting: Setting) {
+  const { conversation, fields, system, schema, toolbox, listens, notes, later } = setting;
   const fixedBytes = Buffer.byteLength(JSON.stringify(system)) + toolbox.bytes + OVERHEAD_BYTES;
   const repairer = createRepairer(thread);
   const hasTools = toolbox.specs.length > 0;
@@ -50,8 +53,8 @@ export function requestsOn(thread: Thread, { conversation, fields, system, schem
   /** Adds all that the model has yet to hear. */
   async function catchUp(tx: Tx, execution: Execution, window: number): Promise<void> {
     await warnOfRepeats(tx, thread);
-    if (listens || hasTools) await tellTime(tx, execution, thread);
-    await tell(tx, thread, notes);
+    const time = listens || hasTools ? timeNote(tx, execution, thread) : undefined;
+    await tell(tx, thread, { time, ...notes, ...(await later()) });
     if (listens) await readInbox(tx, execution, thread, window * INBOX_SHARE * BYTES_PER_TOKEN);
   }
 
