@@ -19,7 +19,7 @@ const BUNDLED = [
  */
 const CHUNKS = {
   // `atn --help` and the worker threads need these, and nothing below.
-  package: /src\/(system\/package|core\/errors)\.ts$/,
+  package: /src\/(system\/package|core\/(errors|workflow))\.ts$/,
   files: /src\/tools\/(encoding|files|signatures|text)\.ts$/,
   command: /src\/(cli\/(invoke|input|work)|host\/session)\.ts$/,
   host: /src\/(host\/become-host|providers\/(call|wires\/compatible))\.ts$/,

@@ -1,9 +1,14 @@
 import type { AtnEvent, EventOf } from "../core/events.ts";
 import { glimpse } from "../core/text.ts";
-import { callText, span, spent } from "./terminal/format.ts";
+import { callText, span, spent, whole } from "./terminal/format.ts";
 
 export function stepText({ index, name, type }: EventOf<"step.started">["data"]): string {
   return `step ${index}: ${name ? `${name} (${type})` : type}`;
+}
+
+export function childCounts({ completed, failed, running }: EventOf<"script.progress">["data"]): string {
+  const counts = Object.entries({ done: completed, failed, running });
+  return counts.flatMap(([word, number]) => (number ? `${whole(number)} ${word}` : [])).join(" · ");
 }
 
 /** What an event says beyond its type. */
@@ -31,6 +36,8 @@ export function detailOf({ type, data, agent_id }: AtnEvent): string {
       return `${stepText(data)}: ${data.error}`;
     case "script.logged":
       return data.text;
+    case "script.progress":
+      return childCounts(data);
     case "model.completed": {
       const cost = spent({ total_tokens: data.tokens.input + data.tokens.output, cost_usd: data.cost_usd ?? 0 });
       return `${data.provider}:${data.model} ${cost}`;

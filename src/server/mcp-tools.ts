@@ -23,7 +23,15 @@ export interface ToolOptions {
 type Input = Record<string, unknown>;
 
 /** Besides the calls that send a message, these can set an agent to work, and an agent can do anything. */
-const STARTING = ["create_agent", "update_agent", "activate_agent", "approve", "reload", "trust_project"];
+const STARTING = [
+  "create_agent",
+  "run_workflow",
+  "update_agent",
+  "activate_agent",
+  "approve",
+  "reload",
+  "trust_project",
+];
 const GENTLE = ["clear_inbox", "deactivate_agent", "deny"];
 
 function hintsOf(call: Endpoint): ToolAnnotations {

@@ -1,6 +1,7 @@
 /** The live tree as lines that fit a window. */
 import { isOpen } from "../../core/lifecycle.ts";
 import { glimpse } from "../../core/text.ts";
+import { childCounts } from "../events.ts";
 import { count, dollars, mark, span, spent, tokens, whole } from "../terminal/format.ts";
 import { branches } from "../terminal/table.ts";
 import { dim, fit, pad, red, type Text, widthOf, yellow } from "../terminal/text.ts";
@@ -92,11 +93,6 @@ function activityOf({ status, doing, paused, title, parent, children, script }: 
   }
   const isVague = ["", "thinking", "writing"].includes(doing);
   return [doing || (status === "queued" ? "queued" : "working"), isVague && title && dim(` · ${title}`)];
-}
-
-function childCounts({ completed, failed, running }: NonNullable<Row["script"]>): string {
-  const counts = Object.entries({ done: completed, failed, running });
-  return counts.flatMap(([word, number]) => (number ? `${whole(number)} ${word}` : [])).join(" · ");
 }
 
 function summary(roots: Row[], all: Row[], shown: number, elapsed: number): Text {
