@@ -31,9 +31,9 @@ it("works as a bundle, on each real wire and with a tool that runs on another th
 
   // Help and the worker threads would start slowly if they shared a file with the rest.
   const light = readdirSync(join(folder, "dist/cli")).filter((name) =>
-    /^(main|thread-jobs|page-|pdf-pages)/.test(name),
+    /^(main|thread-jobs|script-thread|page-|pdf-pages)/.test(name),
   );
-  expect(light).toHaveLength(4);
+  expect(light).toHaveLength(5);
   for (const name of light) {
     expect(readFileSync(join(folder, "dist/cli", name), "utf8")).not.toMatch(/ from "\.\/(command|host)-/);
   }
