@@ -88,6 +88,13 @@ export const Config = z.strictObject({
     .strictObject({ agents_per_run: Count.default(200), depth: Count.default(32), hops: Count.default(50) })
     .prefault({}),
   sandbox: z.boolean().default(true),
+  undo: z
+    .strictObject({
+      enabled: z.boolean().default(true),
+      max_mb: Count.default(2048).describe("The most that the record takes on the disk"),
+      keep: Duration.default("14d").describe("How long a run can be undone"),
+    })
+    .prefault({}),
   owner: z.strictObject({ forward_to: z.string().optional() }).prefault({}),
   public_url: HttpUrl.optional(),
   database: z.string().optional(),

@@ -11,6 +11,11 @@ export function storePath(home: string): string {
   return join(home, STORE_FILE);
 }
 
+/** Holds the record of what runs have changed. */
+export function undoFolder(home: string): string {
+  return join(home, "undo");
+}
+
 export function isInside(path: string, folder: string): boolean {
   const way = relative(folder, path);
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);

@@ -36,6 +36,12 @@ export interface Reply {
   repairs?: Repairs;
 }
 
+/** Hashes of a file's path, and of the file as a conversation has seen it. */
+export interface FileRead {
+  file: string;
+  version: string;
+}
+
 export type EntryBody =
   /** `task` marks what compaction keeps word for word: the first batch, and as there is room, what steered it after. */
   | { kind: "message"; message: InboxMessage; task?: "opening" | "steering" }
@@ -44,9 +50,9 @@ export type EntryBody =
   /** ATN's own word to the model. One with a `topic` stands until another on that topic replaces it. */
   | { kind: "note"; text: string; topic?: string }
   | Reply
-  | { kind: "result"; result: ToolResult }
+  | { kind: "result"; result: ToolResult; read?: FileRead | undefined }
   /** Stands for all entries before the one with the id `keeps_from`. */
-  | { kind: "summary"; text: string; task: string; keeps_from: number }
+  | { kind: "summary"; text: string; task: string; keeps_from: number; reads?: FileRead[] }
   | { kind: "step"; index: number; type: Step["type"]; name?: string | undefined; output: Output };
 
 export interface Entry<Body extends EntryBody = EntryBody> {

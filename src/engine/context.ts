@@ -8,6 +8,7 @@ import type { Sandbox } from "../sandbox/workspace.ts";
 import * as executions from "../store/executions.ts";
 import type { Store, Tx } from "../store/store.ts";
 import type { Tool } from "../tools/tool.ts";
+import type { Undo } from "../undo/undo.ts";
 import type { Traffic } from "./models/traffic.ts";
 import type { KeptThreads } from "./thread/kept.ts";
 
@@ -17,6 +18,7 @@ export interface World {
   providers: Providers;
   sandbox: Sandbox;
   connectors: Connectors;
+  undo: Undo;
   /** The built-in tools, and the program's own. */
   tools: Tool[];
 }

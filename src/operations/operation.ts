@@ -16,6 +16,7 @@ import { hold } from "../store/trees.ts";
 import { runOf } from "../supervisor/approvals.ts";
 import { keepToGuest } from "../supervisor/guests.ts";
 import { alertOwner } from "../supervisor/post.ts";
+import type { Undo } from "../undo/undo.ts";
 
 export interface Caller {
   /** An agent's id, or the owner's. */
@@ -76,6 +77,7 @@ export interface DefinitionFault {
 export interface Host {
   store: Store;
   providers: Providers;
+  undo: Undo;
   listTools(): Promise<{ tools: (ToolSpec & { source: string })[]; problems: string[] }>;
   reload(): Promise<Problem[]>;
   faultsIn(tx: Tx, id: string, spec: Spec): DefinitionFault[];

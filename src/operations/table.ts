@@ -19,6 +19,7 @@ import { sendMessage } from "./send-message.ts";
 import { startRun } from "./start-run.ts";
 import { activateAgent, deactivateAgent, interruptAgent, killAgent, removeAgent } from "./supervision.ts";
 import { triggerRun } from "./trigger-run.ts";
+import { getDiff, redoRun, undoRun } from "./undo.ts";
 import { updateAgent } from "./update-agent.ts";
 
 /** Every operation, by name. `core/toolsets.ts` says which of them agents have as tools. */
@@ -66,6 +67,9 @@ export const operations = {
   list_spend: listSpend,
   record_spend: recordSpend,
   prune,
+  get_diff: getDiff,
+  undo_run: undoRun,
+  redo_run: redoRun,
   list_tools: host.listTools,
   list_models: host.listModels,
   reload: host.reload,

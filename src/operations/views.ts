@@ -68,7 +68,9 @@ export function messageView({ id, source, kind, type, priority, content, data, c
 }
 
 export function entryView({ id, execution_id, conversation, created_at, body }: Entry) {
-  return { id, execution_id, conversation, at: iso(created_at), ...body };
+  // The hashes of the files that were read are of use only to the engine.
+  const shown = body.kind === "result" ? { kind: body.kind, result: body.result } : body;
+  return { id, execution_id, conversation, at: iso(created_at), ...shown };
 }
 
 export function approvalView({ id, agent_id, execution_id, tool, input, hosts, why, created_at }: Approval) {

@@ -22,6 +22,7 @@ import { type Clock, systemClock } from "../system/clock.ts";
 import { createTelemetry } from "../telemetry/telemetry.ts";
 import { builtinTools } from "../tools/builtin.ts";
 import type { Tool } from "../tools/tool.ts";
+import { createUndo } from "../undo/undo.ts";
 import { openBackend } from "./backend.ts";
 import { callAsOwner } from "./calls.ts";
 import { checkRunnable, faultsIn } from "./checks.ts";
@@ -103,6 +104,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     providers,
     sandbox: store.cluster ? onSharedFolders(sandbox, store, store.cluster.node) : sandbox,
     connectors: createConnectors({ entries: config.connectors, home, secrets, env, clock }),
+    undo: createUndo({ store, env, hiddenPaths: options.hiddenPaths }),
     tools: [...builtinTools(home), listToolsTool(() => world), ...(options.tools ?? [])],
   };
   const supplied = (options.agents ?? []).map((spec) => ({
@@ -136,6 +138,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     return {
       store,
       providers: world.providers,
+      undo: world.undo,
       reload,
       listTools: () => listTools(world, signal),
       faultsIn: (tx, id, spec) => faultsIn(tx, world, id, spec),
@@ -149,18 +152,21 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     const operation = everyOperation.get(name as OperationName);
     if (!operation) throw new AtnError("missing", `There is no operation "${name}".`);
     if (operation.access === "host") return operation.run(hostFor(within(given.signal)), parse(operation.input, input));
-    return callAsOwner(
+    const result = await callAsOwner(
       store,
       operation,
       input,
       operation.waits ? { signal: within(given.signal) } : given,
       () => tidying,
     );
+    await world.undo.sweepAfter(name);
+    return result;
   }
 
   async function start(engineOptions: EngineOptions): Promise<Engine> {
     for (const warning of await sandbox.recover(!store.cluster)) onWarning(warning);
     await telemetry.start(engineOptions.daemon);
+    if (engineOptions.daemon) world.undo.sweepDaily();
     return startEngine(world, engineOptions);
   }
 
@@ -171,6 +177,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
       () => {},
     );
     await tidying;
+    await world.undo.close();
     await Promise.all([world.connectors.close(), world.sandbox.close(), providers.close(), telemetry.close()]);
     await store.close();
   }

@@ -22,7 +22,7 @@ export function privateFolder(env: Environment): string {
   );
 }
 
-function privatePath({ TMPDIR = "/tmp" }: Environment): string {
+export function privatePath({ TMPDIR = "/tmp" }: Environment): string {
   const wanted = existsSync(TMPDIR) ? realpathSync(TMPDIR) : "";
   return join(PLAIN.test(wanted) ? wanted : realpathSync("/tmp"), `atn-${process.getuid?.()}`);
 }

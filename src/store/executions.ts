@@ -187,6 +187,12 @@ export function openIds(sql: Sql): Promise<string[]> {
   return column(sql, `select id from executions where ${OPEN}`);
 }
 
+export async function openPlaces(sql: Sql): Promise<Pick<Execution, "id" | "agent_id" | "place">[]> {
+  const text = `select id, agent_id, place from executions where ${OPEN} ${OLDEST_FIRST}`;
+  const found = await sql.all<{ id: string; agent_id: string; place: string }>(text);
+  return found.map((row) => ({ ...row, place: JSON.parse(row.place) }));
+}
+
 /** Whether one is running, or is queued behind none that waits. */
 export function anyRunning(sql: Sql): Promise<boolean> {
   const waiting = `select 1 from executions where agent_id = one.agent_id and ${OPEN} and status = 'waiting'

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { AtnError } from "../core/errors.ts";
 import { readHead } from "./files.ts";
+import { sightOf, sinceRead } from "./last-read.ts";
 import { replaceFile } from "./replace-file.ts";
 import { MB, shorten, sizeOf } from "./text.ts";
 import { defineTool, type Tool } from "./tool.ts";
@@ -24,11 +25,12 @@ const tool = defineTool({
     "Replace text in a file. Copy old_string exactly, with its indentation and without read_file's line numbers. " +
     "It must occur just once, unless replace_all is set.",
   input: Edit,
-  async run(edit, { workspace, restore }) {
+  async run(edit, context) {
+    const { workspace, restore } = context;
     const { path, old_string, new_string } = edit;
     if (old_string === new_string) throw new AtnError("invalid", "old_string and new_string are the same.");
     const { decode, decodeForChange, isBinary } = await import("./encoding.ts");
-    const { content, count, line } = await replaceFile(workspace, path, (file) => {
+    const { file, content, count, line, wasKnown } = await replaceFile(workspace, path, (file) => {
       const head = readHead(file, MOST_BYTES, path);
       if (head.cut) throw new AtnError("too_large", `${path} is over ${sizeOf(MOST_BYTES)}. Edit it with bash.`);
       if (isBinary(head.bytes)) throw new AtnError("invalid", `${path} is a binary file. Edit it with bash.`);
@@ -36,15 +38,17 @@ const tool = defineTool({
       const real = { old_string: restore(old_string, old.text), new_string: restore(new_string, old.text) };
       old.requireFits(real.new_string);
       const edited = apply({ ...edit, ...real }, old.text);
-      if (edited) return { ...edited, content: old.encode(edited.text) };
+      if (edited) return { ...edited, content: old.encode(edited.text), wasKnown: sinceRead(context, file) === "same" };
       throw new AtnError("missing", `old_string is not in ${path}. ${hint(decode(head.bytes), real.old_string)}`);
     });
     const heading = count > 1 ? `Edited ${path} in ${count} places. The first:` : `Edited ${path}:`;
-    return `${heading}\n${excerpt(decode(content), line, new_string.trimEnd().split("\n").length)}`;
+    const text = `${heading}\n${excerpt(decode(content), line, new_string.trimEnd().split("\n").length)}`;
+    // An edit does not show what others have changed elsewhere in the file.
+    return { text, read: wasKnown ? sightOf(file) : undefined };
   },
 });
 
-export const editFile: Tool = { ...tool, takesMasks: true };
+export const editFile: Tool = { ...tool, takesMasks: true, isFileTool: true };
 
 function apply(edit: Edit, text: string): { text: string; count: number; line: number } | undefined {
   const { old_string: old, new_string: fresh } = edit;

@@ -89,7 +89,7 @@ export function envFilesIn(root: string, secrets: Secrets): EnvFiles {
   return { secrets, survey, notice };
 }
 
-function isEnvFile(name: string): boolean {
+export function isEnvFile(name: string): boolean {
   return ENV_FILE.test(name) && !EXAMPLE.test(name);
 }
 

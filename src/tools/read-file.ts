@@ -4,16 +4,16 @@ import { z } from "zod";
 import { AtnError } from "../core/errors.ts";
 import { head } from "../core/text.ts";
 import { openExactly } from "../sandbox/open.ts";
-import { readHead } from "./files.ts";
+import { type Head, readHead } from "./files.ts";
 import { findPath } from "./find-path.ts";
 import { toImage } from "./images.ts";
+import { SMALL_FILE, sightOf } from "./last-read.ts";
 import { readPdf } from "./pdf.ts";
 import { imageFormatOf, isPdf } from "./signatures.ts";
-import { KB, MEDIA_BYTES, roomIn, sizeOf } from "./text.ts";
+import { MEDIA_BYTES, roomIn, sizeOf } from "./text.ts";
 import { defineTool, type Tool, type ToolOutput } from "./tool.ts";
 
 const DEFAULT_LINES = 2000;
-const SMALL_FILE = 64 * KB;
 
 export const readFile: Tool = defineTool({
   name: "read_file",
@@ -27,25 +27,30 @@ export const readFile: Tool = defineTool({
   readOnly: true,
   async run({ path, offset, limit = DEFAULT_LINES, column }, { workspace, maxChars, signal }) {
     const file = await findPath(workspace, "readable", path);
-    const { bytes, size, cut } = readHead(file, SMALL_FILE, path);
-    if (imageFormatOf(bytes)) return readImage(file, path);
-
+    const start = readHead(file, SMALL_FILE, path);
+    const read = sightOf(file, start);
+    if (imageFormatOf(start.bytes)) return { ...(await readImage(file, path)), read };
     const page = createPage({ offset: offset || 1, column: column || 1, limit, room: roomIn(maxChars) });
-    if (isPdf(bytes)) return page.add(await pdfText(file, path, signal)) ?? page.end();
-
-    const { decoderFor, isBinary } = await import("./encoding.ts");
-    if (isBinary(bytes)) {
-      throw new AtnError("invalid", `${path} is a binary file of ${sizeOf(size)}. Inspect or convert it with bash.`);
-    }
-
-    const decoder = decoderFor(bytes);
-    for await (const chunk of cut ? createReadStream(file, { fd: openExactly(file), signal }) : [bytes]) {
-      const full = page.add(decoder.decode(chunk, { stream: cut }));
-      if (full) return full;
-    }
-    return page.end();
+    return { text: await fill(page, { file, path, ...start }, signal), read };
   },
 });
+
+async function fill(page: Page, source: Head & { file: string; path: string }, signal: AbortSignal): Promise<string> {
+  const { file, path, bytes, size, cut } = source;
+  if (isPdf(bytes)) return page.add(await pdfText(file, path, signal)) ?? page.end();
+
+  const { decoderFor, isBinary } = await import("./encoding.ts");
+  if (isBinary(bytes)) {
+    throw new AtnError("invalid", `${path} is a binary file of ${sizeOf(size)}. Inspect or convert it with bash.`);
+  }
+
+  const decoder = decoderFor(bytes);
+  for await (const chunk of cut ? createReadStream(file, { fd: openExactly(file), signal }) : [bytes]) {
+    const full = page.add(decoder.decode(chunk, { stream: cut }));
+    if (full) return full;
+  }
+  return page.end();
+}
 
 async function readImage(file: string, path: string): Promise<ToolOutput> {
   const image = await toImage(await readWhole(file, path));

@@ -15,13 +15,13 @@ export async function replaceFile<Change extends { content: Uint8Array }>(
   workspace: Workspace,
   path: string,
   change: (file: string) => Change,
-): Promise<Change> {
+): Promise<Change & { file: string }> {
   const file = await findPath(workspace, "writable", path);
   const apply = async () => {
     const changed = change(file);
     await makeFolder(dirname(file));
     await inFolder(dirname(file), (held) => writeWhole(join(held, basename(file)), path, changed.content));
-    return changed;
+    return { ...changed, file };
   };
   const turn = (changing.get(file) ?? Promise.resolve()).then(apply, apply);
   changing.set(file, turn);

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Image, ToolSpec } from "../core/conversation.ts";
 import { parse } from "../core/parse.ts";
+import type { FileRead } from "../core/transcript.ts";
 import type { Workspace } from "../sandbox/workspace.ts";
 
 export { toImage } from "./images.ts";
@@ -17,6 +18,8 @@ export interface ToolContext {
   maxChars: number;
   /** Turns each mask in `text` into its secret, if that is in `file`, a file's present text. Throws for any other mask. */
   restore(text: string, file: string): string;
+  /** The `read` of the conversation's earlier results. */
+  lastRead?: ReadonlyMap<string, string>;
 }
 
 export interface ToolOutput {
@@ -27,6 +30,8 @@ export interface ToolOutput {
   blockedHosts?: string[];
   /** The addresses that a page from the web links to. */
   links?: string[];
+  /** A file that the conversation now knows as it is. */
+  read?: FileRead | undefined;
 }
 
 /** A tool that acts on the world outside the store. What it throws becomes the call's error result. */
@@ -39,6 +44,8 @@ export interface Tool extends ToolSpec {
   isQuick?: boolean;
   /** It may be given masks, and passes them to `restore`. A call of any other tool that holds one is refused. */
   takesMasks?: boolean;
+  /** It changes only the files that it gets from `workspace.writable`, so undo need not scan for its changes. */
+  isFileTool?: boolean;
   run(input: unknown, context: ToolContext): Promise<ToolOutput>;
 }
 

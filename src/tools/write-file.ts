@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
+import { AtnError } from "../core/errors.ts";
 import { readHead } from "./files.ts";
+import { sightOf, sinceRead, wasRead } from "./last-read.ts";
 import { replaceFile } from "./replace-file.ts";
 import { MB, sizeOf } from "./text.ts";
 import { defineTool, type Tool } from "./tool.ts";
@@ -12,10 +14,17 @@ const tool = defineTool({
   name: "write_file",
   description: "Create a file and its folders, or replace all of its content. To change part of one, use edit_file.",
   input: z.object({ path: z.string().min(1), content: z.string() }),
-  async run({ path, content: given }, { workspace, restore }) {
+  async run({ path, content: given }, context) {
+    const { workspace, restore } = context;
     const { decodeForChange, isBinary } = await import("./encoding.ts");
     const written = await replaceFile(workspace, path, (file) => {
       if (!existsSync(file)) return { content: Buffer.from(restore(given, "")), verb: "Created", note: "" };
+      if (sinceRead(context, file) === "changed") {
+        throw new AtnError(
+          "refused",
+          `${path} has changed since you last read it. Read it again before you replace it.`,
+        );
+      }
       const head = readHead(file, MOST_BYTES, path);
       if (isBinary(head.bytes)) return { content: Buffer.from(restore(given, "")), verb: "Replaced", note: "" };
       const old = decodeForChange(head, path);
@@ -26,11 +35,12 @@ const tool = defineTool({
       const ended = withEndingsOf(old.text, text);
       return { content: old.encode(ended), verb: "Replaced", note: ended === text ? "" : ", keeping its CRLF" };
     });
-    return `${written.verb} ${path} (${sizeOf(written.content.length)})${written.note}.`;
+    const read = wasRead(context, written.file) ? sightOf(written.file) : undefined;
+    return { text: `${written.verb} ${path} (${sizeOf(written.content.length)})${written.note}.`, read };
   },
 });
 
-export const writeFile: Tool = { ...tool, takesMasks: true };
+export const writeFile: Tool = { ...tool, takesMasks: true, isFileTool: true };
 
 /** read_file shows no carriage returns. So a line that was there keeps its ending, and a new one takes the usual one. */
 function withEndingsOf(old: string, text: string): string {

@@ -14,6 +14,7 @@ import type { CommandResult } from "../../sandbox/workspace.ts";
 import * as agents from "../../store/agents.ts";
 import type { Tx } from "../../store/store.ts";
 import type { Grant } from "../../supervisor/authority.ts";
+import { recordChanges } from "../../undo/undo.ts";
 import { Final, saveProgress, type WorkerContext } from "../context.ts";
 import { allowedHosts, consentToHosts } from "../tools/consent.ts";
 import { type Masking, maskingIn } from "../tools/masks.ts";
@@ -43,7 +44,8 @@ export const scriptStep: StepType<"script"> = async (worker, config, context) =>
     const folder = isOwners ? await ownFolder(worker.tx, worker.execution.agent_id) : undefined;
 
     await saveProgress(worker.tx, worker.execution, { activity: { is: "in_flight" } });
-    const result = await worker.outside(() => runScript(worker, config, context, { ...grant, network }, folder));
+    const run = () => runScript(worker, config, context, { ...grant, network }, folder);
+    const result = await worker.outside(() => recordChanges(worker, run));
     const hosts = result.exitCode === 0 ? [] : result.blockedHosts.filter((host) => !network.includes(host));
     const activity = hosts.length ? ({ is: "held", text: failureOf(result, config), hosts } as const) : undefined;
     await saveProgress(worker.tx, worker.execution, { activity, crashes: undefined });

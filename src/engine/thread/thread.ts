@@ -7,6 +7,7 @@ import {
   attachmentsOf,
   type Entry,
   type EntryBody,
+  type FileRead,
   type Reply,
   tokensIn,
   weigh,
@@ -17,6 +18,8 @@ import * as attachments from "../../store/attachments.ts";
 import * as entries from "../../store/entries.ts";
 import type { Tx } from "../../store/store.ts";
 import { withoutRefusals } from "./history.ts";
+
+const MOST_READS_KEPT = 1000;
 
 export interface Thread {
   /** The last summary, if there is one, and then what it kept or what came after it. */
@@ -31,6 +34,8 @@ export interface Thread {
   callIds: Set<string>;
   /** The note that stands on each topic. */
   notes: Map<string, string>;
+  /** The version of each file that the conversation last read, the newest last. It outlasts compaction. */
+  lastRead: Map<string, string>;
   add(tx: Tx, body: EntryBody): Promise<Entry>;
   /** No fewer than the tokens of a request for this thread that has so many bytes in all. */
   tokens(model: Model, bytes: number): number;
@@ -47,6 +52,10 @@ export async function openThread(tx: Tx, execution: Link, conversation: string):
     thread.bytes += weigh(body);
     appendTurn(thread.turns, body);
     if (body.kind === "note" && body.topic) thread.notes.set(body.topic, body.text);
+    for (const { file, version } of readsIn(body)) {
+      thread.lastRead.delete(file);
+      thread.lastRead.set(file, version);
+    }
     if (body.kind === "result") thread.unanswered = thread.unanswered.slice(1);
     if (body.kind !== "reply") return;
     thread.reply = entry as Entry<Reply>;
@@ -59,13 +68,14 @@ export async function openThread(tx: Tx, execution: Link, conversation: string):
   async function load(tx: Tx): Promise<void> {
     counted = undefined;
     Object.assign(thread, { entries: [], turns: [], bytes: 0, reply: undefined, unanswered: [] });
-    Object.assign(thread, { callIds: new Set(), notes: new Map() });
+    Object.assign(thread, { callIds: new Set(), notes: new Map(), lastRead: new Map() });
     for (const entry of withoutRefusals(await entries.current(tx, conversation))) take(await filledIn(tx, entry));
   }
 
   const thread = {
     async add(tx, body) {
-      const stored = withAttachments(body, attachmentsOf(body).map(attachments.withoutContent));
+      const whole = body.kind === "summary" ? { ...body, reads: newestReads(thread) } : body;
+      const stored = withAttachments(whole, attachmentsOf(body).map(attachments.withoutContent));
       const entry = await entries.append(tx, execution, conversation, tx.settings.secrets.mask(stored));
       if (body.kind === "summary") await load(tx);
       else take(await filledIn(tx, entry));
@@ -78,6 +88,15 @@ export async function openThread(tx: Tx, execution: Link, conversation: string):
   } as Thread;
   await load(tx);
   return thread;
+}
+
+function readsIn(body: EntryBody): FileRead[] {
+  if (body.kind === "summary") return body.reads ?? [];
+  return body.kind === "result" && body.read ? [body.read] : [];
+}
+
+function newestReads({ lastRead }: Thread): FileRead[] {
+  return [...lastRead].slice(-MOST_READS_KEPT).map(([file, version]) => ({ file, version }));
 }
 
 async function filledIn(tx: Tx, entry: Entry): Promise<Entry> {

@@ -10,6 +10,7 @@ import type { Policy, Workspace } from "../../sandbox/workspace.ts";
 import * as approvals from "../../store/approvals.ts";
 import type { Grant } from "../../supervisor/authority.ts";
 import type { Tool, ToolOutput } from "../../tools/tool.ts";
+import { recordCall } from "../../undo/undo.ts";
 import { saveProgress, type WorkerContext } from "../context.ts";
 import type { Thread } from "../thread/thread.ts";
 import { workspaceOf } from "../workspace.ts";
@@ -43,8 +44,9 @@ export async function callTools(
 
   function run(): Promise<ToolOutput[]> {
     const outputs = tools.map((tool, at) => {
-      const workspace = workspaceOf(worker, grant, reaches[at]);
-      return callTool(worker, tool, wave[at]?.input, { workspace, maxChars, thread });
+      return recordCall(worker, tool, workspaceOf(worker, grant, reaches[at]), (workspace) =>
+        callTool(worker, tool, wave[at]?.input, { workspace, maxChars, thread }),
+      );
     });
     return Promise.all(outputs).finally(() => ended.abort(CALL_ENDED));
   }
@@ -99,6 +101,7 @@ async function callTool(
     workspace: watched,
     maxChars,
     restore,
+    lastRead: thread.lastRead,
   };
   const output = await tool.run(input, context).catch((error): ToolOutput => {
     signal.throwIfAborted();

@@ -174,10 +174,10 @@ function announce({ tx, execution }: WorkerContext, { id, name, input }: ToolCal
 
 async function record({ tx, execution }: WorkerContext, thread: Thread, output: ToolOutput): Promise<void> {
   const { id: call_id, name } = thread.unanswered[0] as ToolCall;
-  const { text, isError: is_error = false, images, links } = output;
+  const { text, isError: is_error = false, images, links, read } = output;
   if (links?.length) await hosts.addLinks(tx, runOf(execution), links);
   const result = { call_id, name, text: text || "[No output]", is_error, images };
-  const { id: entry_id } = await thread.add(tx, { kind: "result", result });
+  const { id: entry_id } = await thread.add(tx, { kind: "result", result, read });
   const preview = glimpse(tx.settings.secrets.mask(text));
   emit(tx, "tool.completed", execution, { call_id, name, is_error, entry_id, preview });
   await clearCall(tx, execution);

@@ -1,0 +1,33 @@
+import { z } from "zod";
+import { Cwd, defineHostOperation, ExecutionId } from "./operation.ts";
+
+const actions = () => import("../undo/actions.ts");
+
+const Which = z.strictObject({
+  execution_id: ExecutionId.optional().describe("Any execution of the run"),
+  cwd: Cwd.describe("With no execution_id: the folder whose last run is meant"),
+});
+
+export const getDiff = defineHostOperation({
+  description: "List the files that a run and its whole tree changed in its workspace, with a unified diff.",
+  input: Which.extend({ patch: z.boolean().default(true).describe("False leaves out the diff's text") }),
+  route: "GET /diff",
+  run: async (host, input) => (await actions()).getDiff(host, input),
+});
+
+export const undoRun = defineHostOperation({
+  description: "Put back the files that a run changed. One that anybody else has changed too is kept, and named.",
+  input: Which.extend({
+    even_if_head_moved: z.boolean().default(false).describe("Go ahead although HEAD has moved. Commits stay"),
+    overwrite: z.array(z.string()).default([]).describe("Paths to put back although somebody else has changed them"),
+  }),
+  route: "POST /undo",
+  run: async (host, input) => (await actions()).undoRun(host, input),
+});
+
+export const redoRun = defineHostOperation({
+  description: "Take back the last undo in a folder, or the undo of one run.",
+  input: Which,
+  route: "POST /redo",
+  run: async (host, input) => (await actions()).redoRun(host, input),
+});
