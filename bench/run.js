@@ -11,6 +11,7 @@ import { idle } from "./parts/idle.js";
 import { large, thread, tree } from "./parts/race.js";
 import { CASES, size } from "./parts/size.js";
 import { start } from "./parts/start.js";
+import { undo } from "./parts/undo.js";
 import { wake } from "./parts/wake.js";
 import { publish, readResults, summaryOf } from "./report/publish.js";
 
@@ -24,6 +25,7 @@ const PARTS = {
   wake: { measure: wake, rounds: 5 },
   large: { measure: large, rounds: 3, contenders: ["atn", "floor"] },
   idle: { measure: idle, rounds: 3 },
+  undo: { measure: undo, rounds: 5 },
   size: { measure: size, rounds: 1 },
   cluster: { measure: cluster, rounds: 1 },
 };

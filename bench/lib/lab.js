@@ -37,7 +37,7 @@ export async function openLab(profiles) {
   }
 
   /** Makes a place ATN's home, with an agent, `boss`, that plays the role. JSON is YAML. */
-  function furnish({ store }, role, { max_concurrent = 64, database, ids = ["boss"] } = {}) {
+  function furnish({ store }, role, { max_concurrent = 64, database, undo, ids = ["boss"] } = {}) {
     const wire = { type: "openai_compat", base_url: model.url, api_key: "not-a-real-key", default_model: "scripted" };
     const config = {
       defaults: { provider: "bench" },
@@ -47,6 +47,7 @@ export async function openLab(profiles) {
       budgets: { usd: database ? { limit: 1e6, period: "daily" } : 0 },
       sandbox: false,
       database,
+      undo,
     };
     const boss = {
       system_prompt: promptOf(role),
@@ -64,9 +65,9 @@ export async function openLab(profiles) {
     profiles ? ["--cpu-prof", `--cpu-prof-dir=${profiles}`, `--cpu-prof-name=${name}.cpuprofile`] : [];
 
   /** One process of one contender plays a role to its end. */
-  async function runIn(where, name, role) {
+  async function runIn(where, name, role, settings) {
     const isAtn = name === "atn";
-    if (isAtn) furnish(where, role);
+    if (isAtn) furnish(where, role, settings);
     const args = isAtn
       ? [ATN, "run", "boss", "Begin.", "--json"]
       : [join(ROOT, "bench", "contenders", `${name}.js`), model.url, promptOf(role), where.store, toolsFile];

@@ -38,6 +38,17 @@ const ROLES = {
       return turn < reads ? { calls: [{ name: "read_file", input: { path: notes[turn % NOTES].path } }] } : DONE;
     },
   }),
+  /** Changes a file in each turn, by a command and by a file tool in turn. */
+  editor: (edits) => ({
+    children: [],
+    turns: edits + 1,
+    reply({ turn, results }) {
+      if (!results.every((text) => /changed|Created|Replaced/.test(text))) throw new Error("a change has failed");
+      const command = { name: "bash", input: { command: `echo ${turn} >> by-command.txt && echo changed` } };
+      const write = { name: "write_file", input: { path: "by-tool.txt", content: `${turn}\n` } };
+      return turn < edits ? { calls: [turn % 2 ? write : command] } : DONE;
+    },
+  }),
   /** Ten children, each with ten of its own, and so on. */
   tree: (levels) => parent(levels ? Array(10).fill(`tree:${levels - 1}`) : []),
   /** Many threads at once. */

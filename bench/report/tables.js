@@ -1,6 +1,6 @@
 /** The results as Markdown, one block for each marker in the docs. */
 import { CONTENDERS, PEERS } from "../lib/contenders.js";
-import { count, number, percent, plain, share, size, spread, table, time, times } from "./format.js";
+import { count, middle, number, percent, plain, share, size, spread, table, time, times } from "./format.js";
 import { diskOverSaid, overFloor, targetsOf } from "./targets.js";
 
 const paragraphs = (...texts) => texts.filter(Boolean).join("\n\n");
@@ -74,6 +74,25 @@ function start(result) {
   );
 }
 
+function undo(result) {
+  const turns = [
+    ["A turn with a command", "command_ms"],
+    ["The same, as the first turn of a process", "first_ms"],
+    ["A turn with `write_file`", "file_tool_ms"],
+  ];
+  const { projects } = result;
+  const head = projects.flatMap(({ files }) => [`${count(files)} files: recorded`, "not recorded"]);
+  const rows = turns.map(([title, key]) => [
+    title,
+    ...projects.flatMap(({ on, off }) => [spread(on[key], time), spread(off[key], time)]),
+  ]);
+  const firsts = projects.map(
+    ({ files, first_record_ms, record_bytes }) =>
+      `The first record of ${count(files)} files takes ${middle({ median: first_record_ms }, time)} and ${middle({ median: record_bytes }, size)}.`,
+  );
+  return paragraphs(ofRounds(result), table(["", ...head], rows), firsts.join(" "));
+}
+
 const machineOf = ({ hardware: { cores, cpu, memory_gib, system }, versions }) =>
   `${cores} cores of ${cpu}, ${memory_gib} GiB, ${system}, Node ${versions.node}`;
 
@@ -131,6 +150,7 @@ export const PART_TABLES = {
   thread: (result) => paragraphs(`${threadTitle(result)}. ${ofRounds(result)}`, race(result)),
   tree: (result) => paragraphs(`${treeTitle(result)}. ${ofRounds(result)}`, race(result)),
   size: sizes,
+  undo,
   ...{ wake, large, idle, start, cluster },
 };
 

@@ -32,9 +32,15 @@ function inEveryCase({ cases }, key, limit, unit) {
   return { measured: `at most ${middle(worst, unit)}${misses}`, isMet: !over };
 }
 
+function addsAtMost(undo, files, key, most) {
+  const project = undo?.projects.find((each) => each.files === files);
+  const added = project && project.on[key].median - project.off[key].median;
+  return project && { measured: middle({ median: added }, time), isMet: added <= most };
+}
+
 const hasAll = (race, names) => race && names.every((name) => race.contenders[name]);
 
-export function targetsOf({ thread, tree, wake, large, idle, size: sized, start }) {
+export function targetsOf({ thread, tree, wake, large, idle, size: sized, start, undo }) {
   const withPeers = (race) => hasAll(race, ["atn", ...PEERS]);
   const withFloor = (...races) => races.every((race) => hasAll(race, ["atn", "floor"]));
   const shapes = [
@@ -74,6 +80,17 @@ export function targetsOf({ thread, tree, wake, large, idle, size: sized, start 
       stored,
       `${what} at most twice as slow as with 100`,
       idle && againstFew(idle, key),
+    ]),
+    ...[
+      [1000, 40],
+      [50_000, 400],
+    ].flatMap(([files, most]) => [
+      [
+        "undo",
+        `a turn at most ${most} ms longer, with ${count(files)} files`,
+        addsAtMost(undo, files, "command_ms", most),
+      ],
+      ["undo", "the same for the first turn of a process", addsAtMost(undo, files, "first_ms", most)],
     ]),
     ["size", "peak memory under 1 GB", sized && inEveryCase(sized, "peak_bytes", 1e9, size)],
     ["size", "no block of the event loop over 0.5 s of CPU", sized && inEveryCase(sized, "block_cpu_ms", 500, time)],
