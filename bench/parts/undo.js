@@ -22,10 +22,10 @@ function makeProject(folder, files) {
 }
 
 /** The role's turns take it in turn to run a command and to write a file. */
-function turnsIn({ calls }) {
+function turnsIn({ calls, cpu_ms }) {
   const turns = calls.slice(1).map(({ at }, n) => at - calls[n].answeredAt);
   const later = (parity) => median(turns.filter((_, n) => n > 1 && n % 2 === parity));
-  return { first_ms: turns[0], command_ms: later(0), file_tool_ms: later(1) };
+  return { first_ms: turns[0], command_ms: later(0), file_tool_ms: later(1), cpu_ms };
 }
 
 export async function undo(lab, options) {

@@ -79,6 +79,7 @@ function undo(result) {
     ["A turn with a command", "command_ms"],
     ["The same, as the first turn of a process", "first_ms"],
     ["A turn with `write_file`", "file_tool_ms"],
+    ["CPU of the whole run, with its ten commands", "cpu_ms"],
   ];
   const { projects } = result;
   const head = projects.flatMap(({ files }) => [`${count(files)} files: recorded`, "not recorded"]);

@@ -67,26 +67,6 @@ const WORK: CommandEntry[] = [
     examples: ["atn eval", "atn eval -a solo -a orchestrator", "atn eval suite.yaml -m haiku -m sonnet --repeat 3"],
   },
   {
-    usage: "diff [execution]",
-    summary: "Show what the last run changed in this folder, or what another did",
-    examples: ["atn diff", "atn diff orchestrator@7"],
-  },
-  {
-    usage: "undo [execution]",
-    summary: "Put back the files that the last run changed in this folder",
-    details: "A file that anybody else has changed is kept. Commits stay. Run it again to undo the run before.",
-    options: [
-      ["-y, --yes", "go ahead although HEAD has moved"],
-      ["--overwrite <file>", "put this file back although somebody else has changed it", "repeatable"],
-    ],
-    examples: ["atn undo", "atn undo orchestrator@7 --overwrite src/app.ts"],
-  },
-  {
-    usage: "redo [execution]",
-    summary: "Take back the last undo in this folder",
-    examples: ["atn redo"],
-  },
-  {
     usage: "resume",
     summary: "Finish work that a crash or SIGTERM cut off",
     examples: ["atn resume"],
@@ -267,6 +247,26 @@ const MANAGE: CommandEntry[] = [
     summary: "Delete an agent and all beneath it, with their history",
     options: [["--force", "even if it is protected"]],
     examples: ["atn remove orchestrator.4"],
+  },
+  {
+    usage: "diff [execution]",
+    summary: "Show what the last run changed in this folder, or what another did",
+    examples: ["atn diff", "atn diff orchestrator@7"],
+  },
+  {
+    usage: "undo [execution]",
+    summary: "Put back the files that the last run changed in this folder",
+    details: "A file that anybody else has changed is kept. Commits stay. Run it again to undo the run before.",
+    options: [
+      ["-y, --yes", "go ahead although HEAD has moved"],
+      ["--overwrite <file>", "put this file back although somebody else has changed it", "repeatable"],
+    ],
+    examples: ["atn undo", "atn undo orchestrator@7 --overwrite src/app.ts"],
+  },
+  {
+    usage: "redo [execution]",
+    summary: "Take back the last undo in this folder",
+    examples: ["atn redo"],
   },
   {
     usage: "prune",

@@ -166,7 +166,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   async function start(engineOptions: EngineOptions): Promise<Engine> {
     for (const warning of await sandbox.recover(!store.cluster)) onWarning(warning);
     await telemetry.start(engineOptions.daemon);
-    if (engineOptions.daemon) world.undo.sweepDaily();
+    if (engineOptions.daemon) world.undo.sweepHourly();
     return startEngine(world, engineOptions);
   }
 

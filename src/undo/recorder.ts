@@ -157,7 +157,7 @@ export function createRecorder(options: UndoOptions): Recorder {
     try {
       const seen = await workspaces.look(db, { root, runs, isWatched: watching.length > 0, mayAskGit, signal });
       const changes = seen.filter(({ path }) => !except.includes(join(root, path)));
-      for (const { id, run } of watching) {
+      for (const { id, run } of changes.length ? watching : []) {
         const others = [...atWork].filter((other) => other.id !== id);
         const isShared = ({ path }: SeenChange) => others.some((other) => isInside(join(root, path), other.root));
         noteChanges(db, run as Run, changes, { isShared });
@@ -181,7 +181,7 @@ export function createRecorder(options: UndoOptions): Recorder {
     }
     db.commit();
     if (!isNews) return;
-    const what = `The workspace is too large to record for undo: ${root} holds ${size} that no .gitignore leaves out.`;
+    const what = `The workspace is too large to record for undo: ${root} holds ${size}.`;
     await tellOwner(
       top,
       `${what} What write_file and edit_file change there is still saved, but not what commands do.`,
@@ -257,7 +257,7 @@ export function createRecorder(options: UndoOptions): Recorder {
 
   return {
     async aroundCommand(execution, signal, work) {
-      const party = await partyOf(execution);
+      const party = await partyOf(execution).catch(() => undefined);
       if (!party) return work();
       const joined = await inTurn(() => begin(party, execution, signal));
       try {
@@ -268,7 +268,7 @@ export function createRecorder(options: UndoOptions): Recorder {
     },
 
     async aroundFileTool(execution, workspace, work) {
-      const party = await partyOf(execution);
+      const party = await partyOf(execution).catch(() => undefined);
       if (!party || (!party.top && !recordedAround(party.root).length)) return work(workspace);
       const { root, top } = party;
       const files: string[] = [];

@@ -74,7 +74,11 @@ export async function restore(db: Database, root: string, moves: Move[]): Promis
   }
   // A folder gets its mode last, since that may forbid writing in it.
   for (const { path, to } of moves.toReversed()) {
-    if (to && isFolder(to) && outcomes.get(path) === "restored") setFolderMode(join(root, path), modeOf(to));
+    try {
+      if (to && isFolder(to) && outcomes.get(path) === "restored") setFolderMode(join(root, path), modeOf(to));
+    } catch {
+      outcomes.set(path, "kept");
+    }
   }
   return outcomes;
 }

@@ -100,8 +100,9 @@ export function changesOf(db: Database, { key }: Run): RecordedChange[] {
 
 export const isShown = ({ before, after }: Change) => isListed(before) || isListed(after);
 
-export function writtenByFileTools(db: Database, { key }: Run): string[] {
-  const rows = db.all<{ path: string }>("select path from changes where run = ? and by_file_tool = 1", key);
+export function writtenByFileTools(db: Database, runs: Run[]): string[] {
+  const text = "select distinct path from changes where run in (select value from json_each(?)) and by_file_tool = 1";
+  const rows = db.all<{ path: string }>(text, JSON.stringify(runs.map(({ key }) => key)));
   return rows.map(({ path }) => path);
 }
 

@@ -28,7 +28,7 @@ export interface Listing {
   rules: string;
   entries: Entry[];
   /** At the top of a repository: what it tracks although a pattern ignores it, and the state of its index then. */
-  tracked?: { stamp: string; paths: string[] } | undefined;
+  tracked?: { rules: string; indexAt: number | undefined; paths: string[] } | undefined;
 }
 
 /** By path from the workspace, which is itself the empty one. */
@@ -97,8 +97,9 @@ export async function scan(options: ScanOptions): Promise<Scan> {
 
   function count(size: number): void {
     total.bytes += size > MOST_FILE_BYTES ? 0 : size;
-    if (++total.files > MOST_FILES) throw new TooLarge(`over ${MOST_FILES.toLocaleString("en-US")} files`);
-    if (total.bytes > mostBytes) throw new TooLarge(`over ${mostBytes / 2 ** 20} MB`);
+    if (++total.files > MOST_FILES)
+      throw new TooLarge(`over ${MOST_FILES.toLocaleString("en-US")} files that are not ignored`);
+    if (total.bytes > mostBytes) throw new TooLarge(`over ${mostBytes / 2 ** 20} MB that is not ignored`);
   }
 
   /** Drops the listings from a folder down. */
@@ -112,10 +113,9 @@ export async function scan(options: ScanOptions): Promise<Scan> {
   }
 
   async function trackedIn(repository: Repository, rules: Rules, old: Listing["tracked"]) {
-    const index = statsAt(join(repository.gitDir, "index"));
-    const stamp = `${index?.ctimeMs} ${rules.key}`;
-    if (old && (old.stamp === stamp || !options.mayAskGit)) return old;
-    return { stamp, paths: index ? await trackedDespiteRules(repository) : [] };
+    const indexAt = statsAt(join(repository.gitDir, "index"))?.ctimeMs;
+    if (old?.rules === rules.key && (old.indexAt === indexAt || !options.mayAskGit)) return old;
+    return { rules: rules.key, indexAt, paths: indexAt ? await trackedDespiteRules(repository) : [] };
   }
 
   async function visit(folder: Folder): Promise<void> {
@@ -209,6 +209,7 @@ export async function scan(options: ScanOptions): Promise<Scan> {
     for (const each of inside) await visit(each);
   }
 
+  if (root === "/") throw new TooLarge("the whole machine");
   for (const each of options.wanted) want(each);
   const stats = statsAt(root);
   if (stats && !stats.isDirectory()) return found;

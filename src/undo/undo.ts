@@ -1,6 +1,6 @@
 /** The way into the record of what runs change in their workspaces. The rest of this folder is loaded on first use. */
 import { existsSync } from "node:fs";
-import { DAY } from "../core/budget.ts";
+import { HOUR } from "../core/budget.ts";
 import type { Environment } from "../core/config.ts";
 import { undoFolder } from "../core/places.ts";
 import type { Execution } from "../core/records.ts";
@@ -21,7 +21,7 @@ export interface Undo {
   /** If an operation deletes executions, this deletes their records. */
   sweepAfter(operation: string): Promise<void>;
   /** Has records expire even while nothing is recorded. */
-  sweepDaily(): void;
+  sweepHourly(): void;
   close(): Promise<void>;
 }
 
@@ -54,7 +54,7 @@ export async function recordCall<Result>(
 const DELETING = ["prune", "remove_agent", "remove_conversation"];
 
 export function createUndo(options: UndoOptions): Undo {
-  let daily: NodeJS.Timeout | undefined;
+  let hourly: NodeJS.Timeout | undefined;
   let loaded: Promise<Recorder> | undefined;
   function recorder(): Promise<Recorder> {
     loaded ??= import("./recorder.ts").then(({ createRecorder }) => createRecorder(options));
@@ -67,11 +67,11 @@ export function createUndo(options: UndoOptions): Undo {
   return {
     recorder,
     sweepAfter: async (operation) => (DELETING.includes(operation) ? sweep() : undefined),
-    sweepDaily() {
-      daily ??= setInterval(sweep, DAY).unref();
+    sweepHourly() {
+      hourly ??= setInterval(sweep, HOUR).unref();
     },
     async close() {
-      clearInterval(daily);
+      clearInterval(hourly);
       await (await loaded)?.close();
     },
   };

@@ -61,7 +61,7 @@ export function createWorkspaces({ store, env, hiddenPaths = [] }: UndoOptions):
         home,
         listings,
         hidden,
-        wanted: runs.flatMap((run) => writtenByFileTools(db, run)).map((path) => join(root, path)),
+        wanted: writtenByFileTools(db, runs).map((path) => join(root, path)),
         isWatched,
         mayAskGit,
         // Half, so that a run which changes every file still fits.

@@ -238,6 +238,12 @@ describe("the record", () => {
     expect(w.contents()).toEqual(before);
   });
 
+  it("goes on covering a tracked file that the run has git ignore", async () => {
+    const w = await project(`${GIT}; mkdir out; echo old > out/a; ${COMMIT}; git pack-refs --all`);
+    await w.does(bash("echo out > .gitignore"), bash("true"), bash("echo new | tee out/a out/b"));
+    expect(await w.undo()).toMatchObject({ restored: [".gitignore", "out/a"] });
+  });
+
   it("covers the files of nested repositories, by their own rules, with or without a commit", async () => {
     const w = await project(`${GIT}; echo '*.txt' > .gitignore; mkdir one two
       (cd one; ${GIT}; echo skip > .gitignore; echo old | tee a.txt skip; ${COMMIT}); (cd two; ${GIT}; echo old > b)`);
