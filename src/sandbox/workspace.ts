@@ -6,12 +6,16 @@ export interface Policy {
   /** Folders that `root` must lie inside, with links resolved: the workspaces of those who wrote the agent. */
   within: string[];
   readOnly: boolean;
+  /** An agent's folder in the home that it may read, all but the agent's file. */
+  shown?: string;
   /** Hosts that it may reach: `example.com`, `*.example.com` or `localhost:3000`. */
   network: string[];
   /** Whether it may fetch a public address whose host is not in `network`. Without this, it may. */
   mayFetch?: ((url: URL) => Promise<boolean>) | undefined;
   /** Whether a command may connect to a host that is not in `network`. The connection waits for the answer. */
   mayConnect?: ((host: string) => Promise<boolean>) | undefined;
+  /** Commands that are given the same signal share one loopback, which lasts until the signal is aborted. */
+  loopback?: AbortSignal | undefined;
   /** Set when `root` is the agent's own git worktree. `within` then applies to `base`, the folder it was made from. */
   worktree?: { base: string; branch: string };
 }
@@ -32,6 +36,8 @@ export interface Command {
   mergeOutput?: boolean;
   /** Takes colours and overwritten text out of both streams, before `maxBytes` applies. */
   cleanOutput?: boolean;
+  /** Is given a way to read standard output while the command runs. Not for use with `cleanOutput`. */
+  onStart?(read: () => string): void;
 }
 
 export interface CommandResult {
