@@ -14,6 +14,7 @@ import { connectorIds, type Grant, narrowedBy } from "../supervisor/authority.ts
 import { prompt } from "../system/package.ts";
 import { MB } from "../tools/text.ts";
 import type { ToolOutput } from "../tools/tool.ts";
+import { recordChanges } from "../undo/undo.ts";
 import { saveProgress, type WorkerContext } from "./context.ts";
 import { consent, NO_SANDBOX } from "./tools/consent.ts";
 import { maskingIn } from "./tools/masks.ts";
@@ -144,7 +145,7 @@ async function runHook(
   const failure = await worker.outside(async () => {
     try {
       const workspace = await prepareWorkspace(worker, { ...grant, network, readOnly }, { agentId: id, shown: folder });
-      return await run(worker, workspace, hook, stdin, folder);
+      return await recordChanges(worker, () => run(worker, workspace, hook, stdin, folder));
     } catch (error) {
       worker.signal.throwIfAborted();
       return `could not run: ${messageOf(error)}`;

@@ -1,6 +1,7 @@
 /** Diff, undo and redo. */
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { AtnError } from "../core/errors.ts";
 import { isInside } from "../core/places.ts";
 import { type Execution, SOURCES } from "../core/records.ts";
@@ -21,6 +22,7 @@ import { isFolder, isListed, versionAt } from "./versions.ts";
 import { overlap } from "./workspaces.ts";
 
 const MOST_NAMED = 50;
+const WIND_DOWN_MS = 10_000;
 
 interface Parts {
   store: Store;
@@ -77,7 +79,7 @@ export async function undoRun(
   { store, undo }: Parts,
   input: Which & { even_if_head_moved: boolean; overwrite: string[] },
 ): Promise<Restoration> {
-  return (await undo.recorder()).exclusively(async (db) => {
+  return whenStill(undo, async (db) => {
     const { top, run } = await choose(db, store, input, "undo");
     const changes = run ? changesOf(db, run).filter(({ is_undone }) => !is_undone) : [];
     const unknown = input.overwrite.find((wanted) => !changes.some(({ path }) => path === wanted));
@@ -108,7 +110,7 @@ export async function undoRun(
 }
 
 export async function redoRun({ store, undo }: Parts, input: Which): Promise<Restoration> {
-  return (await undo.recorder()).exclusively(async (db) => {
+  return whenStill(undo, async (db) => {
     const { top, run } = await choose(db, store, input, "redo");
     if (!run?.undone_order)
       throw new AtnError("missing", `${top.id} has not been undone, so there is nothing to redo.`);
@@ -117,6 +119,13 @@ export async function redoRun({ store, undo }: Parts, input: Which): Promise<Res
     const moves = undone.map(({ path, before, after }) => ({ path, from: before, to: after, isKept: false }));
     return apply(db, store, { top, run, moves, isUndo: false });
   });
+}
+
+/** A program's own tool may ignore an interrupt, so the wait for it has an end. */
+async function whenStill<Result>(undo: Undo, work: (db: Database) => Promise<Result>): Promise<Result> {
+  const recorder = await undo.recorder();
+  await Promise.race([recorder.woundDown(), setTimeout(WIND_DOWN_MS, undefined, { ref: false })]);
+  return recorder.exclusively(work);
 }
 
 /** Counts what lies at a path now as the run's own, so that undo replaces it and redo brings it back. */

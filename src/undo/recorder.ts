@@ -33,6 +33,8 @@ export interface Recorder {
   ): Promise<Result>;
   /** Has the record to itself, with all that commands have done so far in it. */
   exclusively<Result>(work: (db: Database) => Promise<Result>): Promise<Result>;
+  /** Resolves once the commands of executions that have ended, as by an interrupt, have ended too. */
+  woundDown(): Promise<unknown>;
   sweep(): Promise<void>;
   close(): Promise<void>;
 }
@@ -56,6 +58,8 @@ export function createRecorder(options: UndoOptions): Recorder {
   const { home, clock } = store.settings;
   const workspaces = createWorkspaces(options);
   const atWork = new Set<AtWork>();
+  /** Each command that has not ended, with the id of its execution. */
+  const commands = new Map<Promise<unknown>, string>();
   /** The last run for which git was asked which files it tracks. */
   let askedFor: string | undefined;
   let database: Database | undefined;
@@ -259,12 +263,15 @@ export function createRecorder(options: UndoOptions): Recorder {
     async aroundCommand(execution, signal, work) {
       const party = await partyOf(execution).catch(() => undefined);
       if (!party) return work();
-      const joined = await inTurn(() => begin(party, execution, signal));
-      try {
-        return await work();
-      } finally {
-        await inTurn(() => end(joined, execution));
-      }
+      const command = inTurn(() => begin(party, execution, signal)).then(async (joined) => {
+        try {
+          return await work();
+        } finally {
+          await inTurn(() => end(joined, execution));
+        }
+      });
+      commands.set(command, execution.id);
+      return command.finally(() => commands.delete(command));
     },
 
     async aroundFileTool(execution, workspace, work) {
@@ -309,6 +316,12 @@ export function createRecorder(options: UndoOptions): Recorder {
           return work(db);
         }),
       ),
+
+    async woundDown() {
+      const listed = [...commands];
+      const open = new Set(listed.length ? await store.read(executions.openIds) : []);
+      return Promise.allSettled(listed.flatMap(([command, id]) => (open.has(id) ? [] : [command])));
+    },
 
     sweep: () =>
       inTurn(() =>

@@ -124,6 +124,32 @@ describe("undo", () => {
     expect(await w.undo()).toMatchObject({ restored: ["a"] });
   });
 
+  it("waits for the last words of a command that was interrupted", async () => {
+    const w = await project("echo old > a");
+    const running = w.does(bash("trap 'sleep 0.2; echo last > a; exit' TERM; echo first > a; sleep 60 & wait"));
+    await vi.waitFor(() => expect(w.read("a")).toBe("first\n"), 30_000);
+    await w.call("interrupt_agent", { agent_id: "boss" });
+    await w.undo();
+    await Promise.all([running, w.idle()]);
+    expect([w.read("a"), await w.redo(), w.read("a")]).toMatchObject(["old\n", { kept: [] }, "last\n"]);
+  });
+
+  it("covers hooks, and a job beside other calls, but not the owner's edits while a server runs", async () => {
+    const hooks = { after_tool: [{ tools: ["write_file"], command: "echo formatted >> a" }] };
+    const w = await project("echo old | tee a b", { agents: { boss: thinker("boss", { hooks }) } });
+    const before = w.contents();
+    await w.does(
+      tool("bash", { command: "sleep 60", background: "server" }),
+      () => w.write("mine", "owner"),
+      write("a", "new\n"),
+      tool("bash", { command: "until test -e go; do sleep 0.02; done; echo job >> b", background: "job" }),
+      write("b", "new\n"),
+      bash("touch go"),
+    );
+    expect(await w.undo()).toMatchObject({ restored: ["a", "b", "go"], kept: [] });
+    expect([w.read("mine"), w.sh("rm mine"), w.contents()]).toEqual(["owner", "", before]);
+  });
+
   it("never writes through a link, soft or hard", async () => {
     const w = await project("mkdir d ../outside; echo old | tee d/a d/b c h > /dev/null");
     await w.does(bash("rm d/a; echo new | tee d/b c h"));

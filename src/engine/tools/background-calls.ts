@@ -7,6 +7,7 @@ import type { Grant } from "../../supervisor/authority.ts";
 import { BashInput } from "../../tools/bash.ts";
 import { MB } from "../../tools/text.ts";
 import type { ToolOutput } from "../../tools/tool.ts";
+import { recordChanges } from "../../undo/undo.ts";
 import type { Running } from "../background.ts";
 import { saveProgress, type WorkerContext } from "../context.ts";
 import { workspaceOf } from "../workspace.ts";
@@ -56,7 +57,7 @@ export async function callBackground(
   await worker.outside(async () => {
     worker.signal.throwIfAborted();
     worker.background.start(started.id, (signal) => {
-      const running = launch(worker, workspace, command, seconds, signal);
+      const running = launch(worker, workspace, { kind, command, seconds }, signal);
       return { ...running, ended: running.ended.finally(() => ended.abort()) };
     });
   });
@@ -68,10 +69,9 @@ export async function callBackground(
 }
 
 function launch(
-  { store }: WorkerContext,
+  { store, undo, execution }: WorkerContext,
   workspace: Workspace,
-  command: string,
-  seconds: number,
+  { kind, command, seconds }: Pick<BackgroundCommand, "kind" | "command"> & { seconds: number },
   signal: AbortSignal,
 ): Running {
   const { mask } = maskingIn(store.settings.secrets, workspace);
@@ -103,7 +103,8 @@ function launch(
     return `${ending}${blocked}\n${await output()}`;
   }
 
-  return { output, ended: run() };
+  // The owner goes on editing while a server runs, and undo must not take that for the run's work.
+  return { output, ended: kind === "job" ? recordChanges({ undo, execution, signal }, run) : run() };
 }
 
 async function look(worker: WorkerContext, id: number, isStop: boolean): Promise<ToolOutput> {
