@@ -1,7 +1,7 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { COMMIT, GIT, shell } from "../undo/support.ts";
+import { COMMIT, GIT, shell } from "../support/project.ts";
 import { call, gated, put, setUp } from "./support.ts";
 
 const agents = { boss: { tools: ["sdk_builtin"] } };
@@ -48,4 +48,16 @@ it("counts nothing as the run's that changed between a crash and the next start"
   await w.text("interrupt", "boss");
   const { restored, kept } = await w.json("undo");
   expect([restored.includes("a"), restored.includes("mine"), kept]).toEqual([true, false, []]);
+});
+
+it("keeps what was written if the whole machine stopped, and brings back what was deleted", async () => {
+  const command = (dir) => `rm old; echo agent > a; ${gated(dir)}`;
+  const w = setUp({ agents, replies: (dir) => [call("bash", { command: command(dir) }), "Done."] });
+  put(join(w.dir, "old"), "start");
+  const run = w.atn("run", "boss", "Go.");
+  await w.begun();
+  await run.kill("SIGKILL");
+  rmSync(join(w.home, "undo", "ended"));
+  await w.text("interrupt", "boss");
+  expect(await w.json("undo")).toEqual({ restored: ["old"], kept: ["a", "begun"] });
 });

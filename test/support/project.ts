@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { thinker, tool, use, world } from "../support/world.ts";
+import { thinker, tool, use, world } from "./world.ts";
 
 export const bash = (command) => tool("bash", { command });
 export const write = (path, content) => tool("write_file", { path, content });

@@ -6,8 +6,8 @@ import { z } from "zod";
 import { DAY } from "../../src/core/budget.ts";
 import { defineTool } from "../../src/tools/tool.ts";
 import { manualClock, seeded } from "../support/clock.ts";
+import { bash, COMMIT, contentsOf, GIT, project, shell, write } from "../support/project.ts";
 import { child, gate, inOrder, put, range, script, thinker, tool, use } from "../support/world.ts";
-import { bash, COMMIT, contentsOf, GIT, project, shell, write } from "./support.ts";
 
 const inbox = async (w) => JSON.stringify(await w.call("get_inbox"));
 const recordBytes = (w) => {
@@ -247,7 +247,7 @@ describe("the record", () => {
     const w =
       await project(`${GIT}; mkdir out; printf 'out/\\n*.log\\n.env\\n' > .gitignore; echo mine >> .git/info/exclude
       echo '* text eol=crlf filter=x' > .gitattributes; git config filter.x.clean 'touch ../filtered; cat'
-      echo old | tee out/built out/tracked a.log .env mine plain; git add -f out/tracked; rm ../filtered`);
+      echo old | tee out/built out/tracked a.log .env mine plain; git add -f out/tracked 2> /dev/null; rm ../filtered`);
     const repository = contentsOf(join(w.dir, ".git"));
     await w.does(write(".env", "new\n"), bash("echo newer | tee out/built out/tracked a.log .env mine plain"));
     expect(await w.undo()).toMatchObject({ restored: [".env", "out/tracked", "plain"], kept: [] });
