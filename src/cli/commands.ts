@@ -341,6 +341,13 @@ const SET_UP: CommandEntry[] = [
     ],
   },
   {
+    usage: "trust",
+    summary: "Show this project's .mcp.json, and let it start its servers",
+    details: "In a terminal it asks first. Without one, it prints and accepts.",
+    options: [["--remove", "take that back"]],
+    examples: ["atn trust", "atn trust --remove"],
+  },
+  {
     usage: "cluster",
     summary: "Look after a fleet on PostgreSQL",
     examples: ["atn cluster import"],
@@ -356,6 +363,12 @@ const SET_UP: CommandEntry[] = [
         examples: ["atn cluster forget /srv/repo"],
       },
     ],
+  },
+  {
+    usage: "acp [agent]",
+    summary: "Serve an agent to an editor, by the Agent Client Protocol on standard input and output",
+    options: [["-m, --model <model>", "a model, or provider:model, in place of the agent's own"]],
+    examples: ['acpx --agent "atn acp" exec "Why does the build fail?"'],
   },
   {
     usage: "mcp",

@@ -1,5 +1,11 @@
 import { awaitAgent } from "./await-agent.ts";
-import { forkConversation, listConversations, removeConversation, resetConversation } from "./conversations.ts";
+import {
+  createConversation,
+  forkConversation,
+  listConversations,
+  removeConversation,
+  resetConversation,
+} from "./conversations.ts";
 import { createAgent } from "./create-agent.ts";
 import { getAgent, getOpenWork, getSnapshot, getStatus, listAgents, listPipelines } from "./fleet.ts";
 import { getFeed } from "./get-feed.ts";
@@ -14,6 +20,7 @@ import { answerQuestion, approve, clearInbox, deny, getInbox, listApprovals } fr
 import { listSpend, recordSpend } from "./ledger.ts";
 import type { HostOperation, Operation } from "./operation.ts";
 import { postMessage } from "./post-message.ts";
+import * as project from "./project.ts";
 import { prune } from "./prune.ts";
 import { cancelReminder, listReminders } from "./reminders.ts";
 import { sendMessage } from "./send-message.ts";
@@ -45,6 +52,7 @@ export const operations = {
   list_agents: listAgents,
   list_pipelines: listPipelines,
   list_conversations: listConversations,
+  create_conversation: createConversation,
   fork_conversation: forkConversation,
   remove_conversation: removeConversation,
   send_message: sendMessage,
@@ -76,6 +84,11 @@ export const operations = {
   redo_run: redoRun,
   list_tools: host.listTools,
   list_models: host.listModels,
+  list_commands: project.listCommands,
+  expand_command: project.expandCommand,
+  get_trust: project.getTrust,
+  trust_project: project.trustProject,
+  distrust_project: project.distrustProject,
   reload: host.reload,
   list_nodes: host.listNodes,
   forget_folder: host.forgetFolder,

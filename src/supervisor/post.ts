@@ -30,13 +30,8 @@ export function from({ id, agent_id, provenance }: Execution, hops = 0) {
  * Refuses a message that is too large, or for an inbox that is full, and says whether this one fills it. ATN's own
  * notices are never refused, and nor is a run of the owner's, which may be what drains the inbox.
  */
-async function checkRoom(
-  tx: Tx,
-  { agent_id, content, data }: Draft,
-  { attended, wasAccepted }: Routing,
-): Promise<boolean> {
+async function checkRoom(tx: Tx, agent_id: string, size: number, { attended, wasAccepted }: Routing): Promise<boolean> {
   if (wasAccepted) return false;
-  const size = Buffer.byteLength(content ?? "") + Buffer.byteLength(JSON.stringify(data) ?? "");
   checkSize("A message", size);
   if (attended) return false;
   const { count, bytes } = await messages.backlog(tx, agent_id);
@@ -63,16 +58,20 @@ export async function post(tx: Tx, draft: Draft, routing: Routing = {}): Promise
   const { attachments = [], conversation = null } = draft;
   const agent = agent_id === OWNER ? undefined : await agents.get(tx, agent_id);
   await (agent ? hold(tx, agent_id) : tx.lockShared());
-  if (kind === "post" && (await checkRoom(tx, draft, routing))) await warnOfFullInbox(tx, draft);
   const { mask } = tx.settings.secrets;
-  const message = await messages.append(tx, {
+  const masked = mask({ content, data });
+  // It can be large, so it is made once.
+  const dataJson = JSON.stringify(masked.data) ?? "null";
+  const size = Buffer.byteLength(content) + Buffer.byteLength(dataJson);
+  if (kind === "post" && (await checkRoom(tx, agent_id, size, routing))) await warnOfFullInbox(tx, draft);
+  const row = {
     agent_id,
     source,
     source_execution,
     kind,
     type,
     priority,
-    ...mask({ content, data }),
+    ...masked,
     attachments: attachments.map(({ name, text, ...rest }) => ({ ...rest, ...mask({ name, text }) })),
     provenance,
     conversation,
@@ -80,7 +79,8 @@ export async function post(tx: Tx, draft: Draft, routing: Routing = {}): Promise
     execution_id: routing.reader?.id ?? null,
     is_read: false,
     created_at: tx.now,
-  });
+  };
+  const message = await messages.append(tx, row, dataJson);
   const receipt = agent ? await route(tx, agent, message, routing) : await forward(tx, { ...message, content, data });
   if (kind === "heartbeat") return receipt;
   const reader = receipt.execution_id ? { id: receipt.execution_id, agent_id } : agent_id;

@@ -32,6 +32,8 @@ export interface ToolOutput {
   links?: string[];
   /** A file that the conversation now knows as it is. */
   read?: FileRead | undefined;
+  /** The text that it wrote over, for people to see. */
+  replaced?: string | undefined;
 }
 
 /** A tool that acts on the world outside the store. What it throws becomes the call's error result. */

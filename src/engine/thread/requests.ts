@@ -35,9 +35,12 @@ interface Setting {
   toolbox: Toolbox;
   listens: boolean;
   notes: Notes;
+  /** The notes that the last reply's calls have made due. */
+  later(): Promise<Notes>;
 }
 
-export function requestsOn(thread: Thread, { conversation, fields, system, schema, toolbox, listens, notes }: Setting) {
+export function requestsOn(thread: Thread, setting: Setting) {
+  const { conversation, fields, system, schema, toolbox, listens, notes, later } = setting;
   const fixedBytes = Buffer.byteLength(JSON.stringify(system)) + toolbox.bytes + OVERHEAD_BYTES;
   const repairer = createRepairer(thread);
   const hasTools = toolbox.specs.length > 0;
@@ -50,7 +53,8 @@ export function requestsOn(thread: Thread, { conversation, fields, system, schem
   /** Adds all that the model has yet to hear. */
   async function catchUp(tx: Tx, execution: Execution, window: number): Promise<void> {
     await warnOfRepeats(tx, thread);
-    await tell(tx, thread, { time: listens || hasTools ? timeNote(tx, execution, thread) : undefined, ...notes });
+    const time = listens || hasTools ? timeNote(tx, execution, thread) : undefined;
+    await tell(tx, thread, { time, ...notes, ...(await later()) });
     if (listens) await readInbox(tx, execution, thread, window * INBOX_SHARE * BYTES_PER_TOKEN);
   }
 
