@@ -1,6 +1,6 @@
 /** What the store holds. Times are milliseconds since 1970. */
 import type { Limit } from "./budget.ts";
-import type { StopReason } from "./conversation.ts";
+import type { Image, StopReason } from "./conversation.ts";
 import type { Definition, MessageType, Priority, PromptFiles, Spec } from "./definition.ts";
 
 export type IdleStatus = "registered" | "active" | "completed" | "error" | "stopped";
@@ -169,12 +169,26 @@ export type Activity =
   | { is: "following"; execution_id?: string | undefined; until?: number | undefined }
   /** A result is kept back while the owner is asked about the hosts that its call could not reach. */
   | { is: "held"; text: string; isError?: boolean | undefined; hosts: string[] }
+  /** A call has ended, and its result is kept back while its `after_tool` hooks run. */
+  | { is: "checking"; output: { text: string; isError?: boolean; images?: Image[]; links?: string[] } }
   /** It has failed, and is to be tried again. */
   | { is: "restarting"; at: number; error: string };
+
+/** A command that goes on after its call. A job holds its execution open, and a server ends with it. */
+export interface BackgroundCommand {
+  id: number;
+  kind: "job" | "server";
+  /** The start of it. */
+  command: string;
+}
 
 /** What a worker must know, beyond the transcript, to go on from where the last one stopped. */
 export interface Progress {
   activity?: Activity | undefined;
+  /** Those whose end it has not been told of. Never an empty list. */
+  background?: BackgroundCommand[] | undefined;
+  /** The id of the last one that it started. */
+  last_background?: number | undefined;
   /** The index of the pipeline step that has begun. */
   step?: number;
   /** Hashes of the texts that have got past `stop_if: unchanged`, by index. */
@@ -184,6 +198,8 @@ export interface Progress {
   last_turn_at?: number;
   /** Times that the model was asked to mend its answer. */
   repairs?: number;
+  /** Times that a `before_finish` hook has sent it back to work. */
+  refusals?: number;
   /** Crashes in a row with the same call or step in flight. */
   crashes?: number;
   /** The host was stopped on purpose, which is no crash. */
@@ -245,7 +261,7 @@ export interface Message {
   /** An agent's id, the owner's, or one of `SOURCES`. */
   source: string;
   source_execution: string | null;
-  kind: "post" | "notice" | "heartbeat" | "tick" | "check_in" | "approval" | "alarm";
+  kind: "post" | "notice" | "heartbeat" | "tick" | "check_in" | "approval" | "alarm" | "job";
   type: MessageType;
   priority: Priority;
   content: string;
@@ -265,7 +281,13 @@ export interface Message {
 }
 
 /** Senders that are not agents. No id has brackets, so no agent can pass for one. */
-export const SOURCES = { timer: "(timer)", webhook: "(webhook)", guest: "(guest)", runtime: "(atn)" } as const;
+export const SOURCES = {
+  timer: "(timer)",
+  webhook: "(webhook)",
+  guest: "(guest)",
+  job: "(job)",
+  runtime: "(atn)",
+} as const;
 
 /** The data of a notice. For an execution in a git worktree, it has a `WorktreeReport` too. */
 export interface Notice {
@@ -293,7 +315,7 @@ export interface Approval {
   status: "pending" | "approved" | "denied" | "cancelled";
   /** Whether a yes holds for the rest of the run. */
   for_run: boolean;
-  /** What the owner gave as the reason for a no. */
+  /** What the owner gave as the reason for a no, or as the answer to a question. */
   reason: string | null;
   created_at: number;
 }
