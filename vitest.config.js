@@ -1,8 +1,8 @@
 import { defineConfig } from "vitest/config";
 import { postgresPrograms } from "./test/support/programs.ts";
 
-/** The store's conformance suite and the engine's tests run on both databases. */
-const onBoth = ["test/store/**/*.test.ts", "test/engine/**/*.test.ts"];
+/** The store's conformance suite, and the tests of the engine and the channels, run on both databases. */
+const onBoth = ["test/store/**/*.test.ts", "test/engine/**/*.test.ts", "test/channels/**/*.test.ts"];
 const onPostgres = { name: "postgres", include: onBoth, globalSetup: "test/support/postgres-setup.ts" };
 const main = {
   name: "main",

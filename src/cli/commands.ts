@@ -313,6 +313,39 @@ const SET_UP: CommandEntry[] = [
     ],
   },
   {
+    usage: "channels",
+    summary: "Reach your agents from Telegram, Slack or ntfy",
+    examples: ["atn channels add telegram", "atn channels list"],
+    commands: [
+      {
+        usage: "add <type> [name]",
+        summary: "Set up telegram, slack or ntfy, step by step, and pair your phone",
+        details: "A token is taken from its variable, such as TELEGRAM_TOKEN, or else asked for.",
+        options: [
+          ["--agent <id>", "who answers there (default: defaults.agent)"],
+          ["--api-url <url>", "in place of the service's own"],
+        ],
+        examples: ["atn channels add telegram phone"],
+      },
+      {
+        usage: "list",
+        summary: "List the channels, with their health and their owners",
+        examples: ["atn channels list"],
+      },
+      {
+        usage: "pair <name>",
+        summary: "Print a code that makes whoever sends it to the bot the owner there",
+        details: "It is good once, and for ten minutes.",
+        examples: ["atn channels pair phone"],
+      },
+      {
+        usage: "unpair <name> [user]",
+        summary: "Take an owner off a channel",
+        examples: ["atn channels unpair phone 4711"],
+      },
+    ],
+  },
+  {
     usage: "cluster",
     summary: "Look after a fleet on PostgreSQL",
     examples: ["atn cluster import"],

@@ -62,6 +62,30 @@ export const ConnectorEntry = z
   .refine(({ command, url }) => !command !== !url, "a connector has either a command or a url");
 export type ConnectorEntry = z.infer<typeof ConnectorEntry>;
 
+const Token = z.string().trim().min(1);
+const Inbox = z.boolean().default(true).describe("Whether the owner's inbox is passed on to it");
+const Ids = z.array(z.string().min(1)).default([]);
+const chatFields = {
+  agent: z.string().min(1).optional().describe("Who answers; defaults.agent unless given"),
+  owners: Ids.describe("The ids of users who are the owner there, beside those who have paired"),
+  groups: Ids.describe("The ids of groups in which an owner may talk to it"),
+  inbox: Inbox,
+  api_url: HttpUrl.optional(),
+};
+const Topic = HttpUrl.refine(
+  (url) => variablesIn(url).length > 0 || /^https?:\/\/[^@?#]+\/[\w-]{1,64}\/?$/i.test(url),
+  "expected a topic's address, such as https://ntfy.sh/my-topic. A token goes in `token`",
+);
+
+export const ChannelEntry = z.discriminatedUnion("type", [
+  z.strictObject({ type: z.literal("telegram"), token: Token, ...chatFields }),
+  z.strictObject({ type: z.literal("slack"), app_token: Token, bot_token: Token, ...chatFields }),
+  z.strictObject({ type: z.literal("ntfy"), url: Topic, token: Token.optional(), inbox: Inbox }),
+]);
+export type ChannelEntry = z.infer<typeof ChannelEntry>;
+
+export const ChannelName = z.string().regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "expected a name such as phone");
+
 export const Config = z.strictObject({
   defaults: z
     .strictObject({
@@ -83,6 +107,7 @@ export const Config = z.strictObject({
       }
     })
     .default({}),
+  channels: z.record(ChannelName, ChannelEntry).default({}),
   budgets: Budgets.default({}),
   limits: z
     .strictObject({ agents_per_run: Count.default(200), depth: Count.default(32), hops: Count.default(50) })

@@ -131,6 +131,7 @@ export const Fields = z
     tool_input_schema: JsonSchema,
     webhook: z.strictObject({ secret: z.string().min(1) }),
     notify_parent: z.union([z.boolean(), z.literal("errors")]),
+    report_to: z.enum(["parent", "user"]).describe("Who hears of the executions that its parent did not start"),
     protected: z.boolean(),
     created_at: z.string(),
     created_by: z.string(),

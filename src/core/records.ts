@@ -1,5 +1,7 @@
 /** What the store holds. Times are milliseconds since 1970. */
+
 import type { Limit } from "./budget.ts";
+import type { Chat } from "./channels.ts";
 import type { Image, StopReason } from "./conversation.ts";
 import type { Definition, MessageType, Priority, PromptFiles, Spec } from "./definition.ts";
 
@@ -63,6 +65,8 @@ export interface Conversation {
   fork_at: number | null;
   /** The id of the last message that came to it, which says which one is the latest. A new fork has none. */
   last_message: number | null;
+  /** The chat on a channel that its answers go back to. */
+  chat: Chat | null;
   created_at: number;
   active_at: number;
 }
@@ -200,6 +204,8 @@ export interface Progress {
   repairs?: number;
   /** Times that a `before_finish` hook has sent it back to work. */
   refusals?: number;
+  /** The id of the last reply that went to its chat. */
+  relayed?: number;
   /** Crashes in a row with the same call or step in flight. */
   crashes?: number;
   /** The host was stopped on purpose, which is no crash. */

@@ -18,6 +18,9 @@ export function secretsIn(config: Config, written: unknown, env: Environment): s
   const urls = [config.database, ...providers.map(({ base_url }) => base_url), ...connectors.map(({ url }) => url)];
   const whole = [
     ...providers.map(({ api_key }) => api_key),
+    ...Object.values(config.channels).flatMap((each) =>
+      each.type === "slack" ? [each.app_token, each.bot_token] : [each.token],
+    ),
     ...headers.flatMap(([name, value]) => (PLAIN_HEADER.test(name) ? [] : [value, /^\w+ +(\S+)$/.exec(value)?.[1]])),
     ...settings.flatMap(([name, value]) => (SECRET_NAME.test(name) ? [value] : [])),
     ...[...urls, ...args, ...settings.map(([, value]) => value)].flatMap(credentialsIn),

@@ -18,6 +18,7 @@ import { saveProgress, type WorkerContext } from "./context.ts";
 import { planCheckIn } from "./heartbeat.ts";
 import { callModel } from "./models/caller.ts";
 import { imitation, printedCall } from "./thread/printed-calls.ts";
+import { relay } from "./thread/relay.ts";
 import { requestsOn } from "./thread/requests.ts";
 import { answerIn, type Check, lastWords, outOfTurns, timesTold, unfinished, valueIn } from "./thread/settle.ts";
 import { stoppedChildren, surroundings } from "./thread/surroundings.ts";
@@ -88,6 +89,7 @@ async function endTurn(worker: WorkerContext, task: Task, loop: Loop, reply: Rep
   async function hasMail(): Promise<boolean> {
     if (!listens || !(await messages.demandAttention(worker.tx, worker.execution.id))) return false;
     await saveProgress(worker.tx, worker.execution, { turns: 0 });
+    await relay(worker, recent);
     return true;
   }
 
@@ -102,12 +104,16 @@ async function endTurn(worker: WorkerContext, task: Task, loop: Loop, reply: Rep
   if (goOn) return tell(goOn);
   if (await hasMail()) return undefined;
   if (listens && (await follows.isHeld(worker.tx, worker.execution.id))) {
+    await relay(worker, recent);
     await planCheckIn(worker.tx, worker.execution);
     const { tx, execution, threads } = worker;
     tx.afterCommit(() => threads.keep(execution, task.conversation, thread));
     await worker.wait("children");
   }
-  if (listens && hasJobs(worker.execution)) await worker.wait("job");
+  if (listens && hasJobs(worker.execution)) {
+    await relay(worker, recent);
+    await worker.wait("job");
+  }
 
   const said = answerIn(recent);
   if (!said && !timesTold(recent, prompt("empty"))) return tell(prompt("empty"));
@@ -124,7 +130,9 @@ async function endTurn(worker: WorkerContext, task: Task, loop: Loop, reply: Rep
   const objection = await task.beforeFinish?.(answer, loop.grant);
   if (objection) return tell(objection);
   // That may have taken a while.
-  return (await hasMail()) ? undefined : answer;
+  if (await hasMail()) return undefined;
+  await relay(worker, recent, true);
+  return answer;
 }
 
 async function explainRestart({ tx, execution }: WorkerContext, thread: Thread): Promise<void> {

@@ -24,7 +24,11 @@ export const ShownFields = Fields.pick({
   .extend({
     prompt: z.string().describe("The whole task. The child sees nothing of your conversation"),
     context: z.enum(["fork"]).describe("Have it begin with a copy of your conversation after all, at that cost"),
-    schedule: z.string().describe("Makes it a lasting agent that runs at an interval such as 5m, or by a cron line"),
+    schedule: z
+      .string()
+      .describe(
+        "Makes it a lasting agent that runs at an interval such as 5m, or by a cron line. With report_to: user, its results skip you",
+      ),
     steps: z
       .array(
         z.looseObject({

@@ -76,6 +76,7 @@ export interface DefinitionFault {
 export interface Host {
   store: Store;
   providers: Providers;
+  isDaemon: boolean;
   listTools(): Promise<{ tools: (ToolSpec & { source: string })[]; problems: string[] }>;
   reload(): Promise<Problem[]>;
   faultsIn(tx: Tx, id: string, spec: Spec): DefinitionFault[];

@@ -1,4 +1,5 @@
 import { awaitAgent } from "./await-agent.ts";
+import { listChannels, pairChannel, unpairChannel } from "./channels.ts";
 import { forkConversation, listConversations, removeConversation, resetConversation } from "./conversations.ts";
 import { createAgent } from "./create-agent.ts";
 import { getAgent, getOpenWork, getSnapshot, getStatus, listAgents, listPipelines } from "./fleet.ts";
@@ -63,6 +64,9 @@ export const operations = {
   answer_question: answerQuestion,
   list_hosts: listHosts,
   revoke_host: revokeHost,
+  list_channels: listChannels,
+  pair_channel: pairChannel,
+  unpair_channel: unpairChannel,
   list_events: listEvents,
   list_spend: listSpend,
   record_spend: recordSpend,

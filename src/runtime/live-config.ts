@@ -10,7 +10,7 @@ import { serially } from "../system/serially.ts";
 export type LoadedSettings = Omit<LoadedConfig, "warnings">;
 
 /** These are read at each use. Any other setting is built into something at the start, and needs a restart. */
-const LIVE: (keyof Config)[] = ["defaults", "providers", "budgets", "limits", "owner", "hooks"];
+const LIVE: (keyof Config)[] = ["defaults", "providers", "budgets", "limits", "owner", "channels", "hooks"];
 
 interface Sources {
   home: string;

@@ -24,6 +24,7 @@ import { builtinTools } from "../tools/builtin.ts";
 import type { Tool } from "../tools/tool.ts";
 import { openBackend } from "./backend.ts";
 import { callAsOwner } from "./calls.ts";
+import { lazyChannels } from "./channels.ts";
 import { checkRunnable, faultsIn } from "./checks.ts";
 import type { CallOptions, Client } from "./client.ts";
 import { streamEvents } from "./events.ts";
@@ -114,6 +115,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   }));
   const fleet = createFleet(world, env, supplied);
   const telemetry = createTelemetry(store, env, onWarning);
+  const channels = lazyChannels(store, env, onWarning);
   const closing = new AbortController();
   const within = (signal?: AbortSignal) => AbortSignal.any(signal ? [signal, closing.signal] : [closing.signal]);
   let engine: Promise<Engine> | undefined;
@@ -129,13 +131,16 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
 
   /** The config goes first, since an agent file may name a provider that it has just gained. */
   async function reload(): Promise<Problem[]> {
-    return [...(await live.reload()), ...(await fleet.reload())];
+    const problems = [...(await live.reload()), ...(await fleet.reload())];
+    await channels.sync();
+    return problems;
   }
 
   function hostFor(signal: AbortSignal): Host {
     return {
       store,
       providers: world.providers,
+      isDaemon: channels.isStarted(),
       reload,
       listTools: () => listTools(world, signal),
       faultsIn: (tx, id, spec) => faultsIn(tx, world, id, spec),
@@ -161,11 +166,14 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   async function start(engineOptions: EngineOptions): Promise<Engine> {
     for (const warning of await sandbox.recover(!store.cluster)) onWarning(warning);
     await telemetry.start(engineOptions.daemon);
-    return startEngine(world, engineOptions);
+    const started = await startEngine(world, engineOptions);
+    if (engineOptions.daemon) await channels.start();
+    return started;
   }
 
   async function close(): Promise<void> {
     closing.abort(new AtnError("unavailable", "ATN has been closed."));
+    await channels.stop();
     await engine?.then(
       ({ stop }) => stop(),
       () => {},

@@ -2,7 +2,7 @@ import type { Conversation, ExecutionStatus } from "../core/records.ts";
 import type { Sql } from "./store.ts";
 import { column, table } from "./table.ts";
 
-const rows = table<Conversation>("conversations", { json: ["title"], flags: ["is_fresh"] });
+const rows = table<Conversation>("conversations", { json: ["title", "chat"], flags: ["is_fresh"] });
 
 export const { insert, update, delete: erase } = rows;
 

@@ -1,9 +1,11 @@
 /** Deleting history. Each function does a bounded share and says how much, so that no transaction is long. */
+
 import { agentIdOf } from "../core/lifecycle.ts";
 import type { Link } from "../core/records.ts";
 import * as conversations from "./conversations.ts";
 import * as counters from "./counters.ts";
 import * as executions from "./executions.ts";
+import * as outbox from "./outbox.ts";
 import type { Sql } from "./store.ts";
 import { column } from "./table.ts";
 import * as texts from "./texts.ts";
@@ -109,6 +111,7 @@ export async function expireLeftovers(sql: Sql, time: number): Promise<number> {
   const read = `select id from messages where is_read = 1 and execution_id is null and created_at < ? limit ${SHARE}`;
   return (
     (await dropEmptyConversations(sql, time)) +
+    (await outbox.expire(sql, time, SHARE)) +
     (await sql.run(`delete from receipts where name in (${receipts})`, time)) +
     (await sql.run(`delete from messages where id in (${read})`, time))
   );

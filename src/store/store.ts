@@ -24,6 +24,7 @@ export interface Sql {
 /** A hint to every process on the store. What it hints at is in the rows, unless it is only of the moment. */
 export type Signal =
   | { type: "events" | "timers" | "file_tasks" | "released" | "wakes" | "approvals" }
+  | { type: "outbox" }
   /** Some signals of other nodes may have been lost. */
   | { type: "missed" }
   | { type: "closed"; execution_id: string }

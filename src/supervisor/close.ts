@@ -19,6 +19,7 @@ import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
 import { cancelApprovals, runOf } from "./approvals.ts";
 import { announceRecovery, notify, outcomeOf } from "./notice.ts";
+import { tellChatOfEnd } from "./outbox.ts";
 import { route } from "./route.ts";
 import { restate, wake } from "./status.ts";
 
@@ -80,6 +81,7 @@ async function end(tx: Tx, open: Execution, ending: Ending): Promise<Closed> {
   // One that completes has no call in flight. Otherwise its worker settles that, and if it is dead, another must.
   if (status !== "completed" && (await spend.reservationOf(tx, id))) await tx.wake(id);
   await cancelApprovals(tx, execution);
+  await tellChatOfEnd(tx, execution);
   tx.signal({ type: "closed", execution_id: id });
   // Events outlive the row, which goes when its agent is removed.
   const about = {
@@ -117,10 +119,11 @@ async function announce(tx: Tx, { execution, agent, ending, followers }: Closed,
     if (follower) open.push({ ...follower, holds });
   }
   const failures = failuresAfter(agent, execution);
+  const parent = execution.definition.report_to === OWNER && !execution.started_by ? OWNER : agent.parent_id;
   const listeners = whoIsTold({
     execution,
     // What was done for a guest goes to no agent that has others to serve.
-    parent: execution.provenance.guest === undefined || agent.one_shot ? agent.parent_id : OWNER,
+    parent: execution.provenance.guest === undefined || agent.one_shot ? parent : OWNER,
     // A pipeline reads no messages while it runs. It takes an outcome with a `collect` step.
     waiting: open.filter(
       ({ agent_id, holds, definition }) => agent_id === agent.parent_id || (holds && !definition.steps),
@@ -131,7 +134,8 @@ async function announce(tx: Tx, { execution, agent, ending, followers }: Closed,
     sameAsLast: outcomeOf(execution) === agent.last_outcome,
     failures,
   });
-  if (!execution.started_by && isRecovery(execution, agent.failures)) await announceRecovery(tx, agent, execution);
+  if (!execution.started_by && isRecovery(execution, agent.failures))
+    await announceRecovery(tx, { ...agent, parent_id: parent }, execution);
   for (const listener of listeners) await notify(tx, listener, execution, failures);
   for (const follower of open) await wake(tx, follower);
 }

@@ -27,6 +27,7 @@ export async function begin(tx: Tx, agentId: string, given: Partial<Conversation
     forked_from: null,
     fork_at: null,
     last_message: null,
+    chat: null,
     created_at: tx.now,
     active_at: tx.now,
     ...given,
@@ -70,7 +71,7 @@ export function noSuchConversation(agentId: string, wanted: string): AtnError {
 export async function reset(tx: Tx, old: Conversation): Promise<Conversation> {
   const { id, agent_id, name, guest, cwd, last_message } = old;
   await conversations.update(tx, id, { state: "archived", name: null });
-  const next = await begin(tx, agent_id, { name, guest, cwd, last_message, is_fresh: old.is_fresh });
+  const next = await begin(tx, agent_id, { name, guest, cwd, last_message, is_fresh: old.is_fresh, chat: old.chat });
   await messages.moveUnread(tx, old, next.id);
   await agents.moveChildren(tx, old, next.id);
   emit(tx, "conversation.reset", agent_id, { archived: id, conversation: next.id });

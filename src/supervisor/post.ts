@@ -13,6 +13,7 @@ import { emit } from "../store/events.ts";
 import * as messages from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
 import { hold } from "../store/trees.ts";
+import { forwardToChannels } from "./outbox.ts";
 import { type Receipt, type Routing, route } from "./route.ts";
 
 const INBOX = { count: 10_000, bytes: 256 * 1024 * 1024 };
@@ -104,9 +105,10 @@ export function withLink(tx: Tx, text: string, agentId?: string): string {
   return page ? `${text}\n${page}${agentId && agentId !== OWNER ? `agents/${agentId}` : "inbox"}` : text;
 }
 
-/** The owner's messages stay in their inbox. `owner.forward_to` gets a copy of each, as a trigger. */
+/** The owner's messages stay in their inbox. Each channel gets a copy, and so does `owner.forward_to`, as a trigger. */
 async function forward(tx: Tx, message: Message): Promise<Receipt> {
   const { id, source, kind, priority, content, data, provenance } = message;
+  await forwardToChannels(tx, message);
   const target = tx.settings.config.owner.forward_to;
   const isWanted = target && target !== source && kind !== "heartbeat" && !message.quiet && !provenance.forwarded;
   if (isWanted && (await agents.find(tx, target)) && (await messages.countUnread(tx, target)) < INBOX.count) {

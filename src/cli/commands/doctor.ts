@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { statSync } from "node:fs";
 import { promisify } from "node:util";
 import { createConnectors } from "../../connectors/connectors.ts";
+import { missingVariable } from "../../core/channels.ts";
 import type { Config } from "../../core/config.ts";
 import { messageOf } from "../../core/errors.ts";
 import { storePath } from "../../core/places.ts";
@@ -11,6 +12,7 @@ import { formatProblem, isError } from "../../definitions/problem.ts";
 import { checkDisk, checkStoreFile } from "../../host/home-checks.ts";
 import { createProviders } from "../../providers/providers.ts";
 import { diagnose } from "../../sandbox/diagnose.ts";
+import { type ChannelView, hintFor, tryChannel } from "../channels.ts";
 import type { Cli } from "../cli.ts";
 import { count } from "../terminal/format.ts";
 import { cyan, green, pad, red, wrap, yellow } from "../terminal/text.ts";
@@ -99,14 +101,16 @@ async function checkRoom(home: string): Promise<Check> {
   }
 }
 
-async function checkStore(cli: Cli, { database }: Config): Promise<Check[]> {
+async function checkStore(cli: Cli, config: Config): Promise<Check[]> {
   const { home } = cli;
+  const { database } = config;
   // Opening a session writes to the store, which must not happen to one that is damaged.
   if (!database) await checkStoreFile(home);
   const session = await cli.open({ seed: false, onNotice() {} });
   const { address, problems } = session;
   const { agents, open } = await session.call("get_status", {});
   const { defaults } = await session.call("list_models", {});
+  const channels = await session.call("list_channels", {});
   // Connectors can be slow to start, and the home need not be locked meanwhile.
   await session.close();
   const total = count(
@@ -130,8 +134,27 @@ async function checkStore(cli: Cli, { database }: Config): Promise<Check[]> {
     const name = CONFIG_NAMES.includes(problem.path) ? "Config" : "Agents";
     checks.push((isError(problem) ? failure : warning)(name, formatProblem(problem)));
   }
+  checks.push(...(await Promise.all(channels.map((channel) => checkChannel(cli, config, channel)))));
   const chain = defaults.chain.map(({ provider, model }) => `${provider}:${model}`).join(", then ");
   return [...checks, defaults.problem ? failure("Model", defaults.problem) : ok("Model", `${chain}, by default`)];
+}
+
+async function checkChannel({ env }: Cli, config: Config, channel: ChannelView): Promise<Check> {
+  const { name, status, problem } = channel;
+  const entry = config.channels[name];
+  if (problem) return failure("Channel", `${name}: ${problem}`);
+  // The daemon may have a variable that this terminal lacks.
+  if (!entry || (status === "connected" && missingVariable(entry))) return ok("Channel", `${name} is ${status}`);
+  try {
+    const { identity, warning: flaw } = await tryChannel(entry, env);
+    const [detail, fix] = [
+      `${name} is ${identity}, and is ${status}`,
+      [hintFor(channel), flaw].filter(Boolean).join(" "),
+    ];
+    return fix ? warning("Channel", detail, fix) : ok("Channel", detail);
+  } catch (error) {
+    return failure("Channel", `${name}: ${messageOf(error)}`);
+  }
 }
 
 async function checkProviders({ home, env }: Cli, config: Config, secrets: Secrets): Promise<Check[]> {

@@ -1,5 +1,6 @@
 import { summarize } from "../../definitions/problem.ts";
 import { budgetLines } from "../budgets.ts";
+import { channelLine } from "../channels.ts";
 import type { Cli } from "../cli.ts";
 import { errorText } from "../problems.ts";
 import { fromNow, whole } from "../terminal/format.ts";
@@ -11,6 +12,7 @@ export default async function status(cli: Cli): Promise<void> {
   const session = await cli.open();
   const state = await session.call("get_status", {});
   const { nodes } = await session.call("list_nodes", {});
+  const channels = await session.call("list_channels", {});
   const { url, pid, daemon } = session.address ?? {};
   const host = session.address ? { url, pid, daemon } : null;
 
@@ -36,6 +38,7 @@ export default async function status(cli: Cli): Promise<void> {
         "Nodes",
         nodes ? nodes.map(({ name, pid }) => `${name}, process ${pid}`).concat(nodes.length ? [] : ["none"]) : false,
       ],
+      ["Channels", channels.map(channelLine)],
       ["Agents", counts(state.agents) || "none"],
       ["File errors", state.file_errors.length > 0 && state.file_errors.map((error) => red(errorText(error)))],
       ["Work", runs ? `${runs} (${counts(state.executions)})` : "none"],
@@ -52,5 +55,5 @@ export default async function status(cli: Cli): Promise<void> {
     ],
     out.width,
   );
-  out.print({ home, host, nodes, ...state }, lines);
+  out.print({ home, host, nodes, channels, ...state }, lines);
 }

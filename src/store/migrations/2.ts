@@ -3,6 +3,7 @@ import { abridged } from "../entries.ts";
 import * as large from "../large.ts";
 import type { Sql } from "../store.ts";
 import { column } from "../table.ts";
+import { addChannels } from "./2-channels.ts";
 import { makeConversations } from "./2-conversations.ts";
 import { type Migration, runAll } from "./migration.ts";
 
@@ -23,6 +24,7 @@ export const format2: Migration = async (sql, serial) => {
   await sql.run(`insert into timers (kind, subject, due, set_at)
     select 'check_in', id, started_at, started_at from executions where ended_at is null and status = 'waiting'`);
   await makeConversations(sql, serial);
+  await addChannels(sql, serial);
 };
 
 async function nameActivities(sql: Sql): Promise<void> {
