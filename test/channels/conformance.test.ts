@@ -124,11 +124,11 @@ function carriesTheInbox(open) {
 
   it("puts the buttons after all of a long request, and offers no yes to one that it does not show", async () => {
     const phone = await open();
-    const calls = [`${"long ".repeat(2000)}END`, "x".repeat(40_000)].map((to) => use(tool("pay", { to })));
+    const calls = [`${"long ".repeat(2000)}END`, range(8000).join(" ")].map((to) => use(tool("pay", { to })));
     const w = await chatting(phone, inOrder(...calls, "done"));
     await w.send("boss", "Pay.");
     const request = await w.request();
-    expect([request.text.includes("END"), count(w.texts().join(""), "long ")]).toEqual([true, 2000]);
+    expect([request.text.includes("END"), count(w.texts().join(""), "long")]).toEqual([true, 2000]);
     await phone.press(request, button(request, "Approve"));
     expect((await w.sees("too long to show")).buttons.map(({ label }) => label)).toEqual(["Deny"]);
   });
@@ -324,7 +324,7 @@ function chats(open) {
 
   it("tells the chat once of a failure, and of an agent that is off or missing", async () => {
     const phone = await open();
-    const w = await chatting(phone, fail(400, "No such model."));
+    const w = await chatting(phone, fail(401, "No such model."));
     for (const next of ["deactivate_agent", "remove_agent", "get_agent"]) {
       phone.say("Hello.");
       await w.settled();

@@ -51,7 +51,7 @@ describe.each([
       isDead = Boolean(recovered);
       if (isDead) w.faults.length = 0;
 
-      const { heard, results, messages } = w.model.last("boss");
+      const { heard, messages } = w.model.last("boss");
       const result = messages.find(({ role }) => role === "tool").text;
       expect([count(heard, "FIRST"), count(heard, "SECOND")], `commit ${nth}`).toEqual([1, 1]);
       expect(result === "paid" ? [1] : [0, 1], `commit ${nth}`).toContain(w.payments.length);
