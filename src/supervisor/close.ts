@@ -20,6 +20,7 @@ import * as timers from "../store/timers.ts";
 import { cancelApprovals, runOf } from "./approvals.ts";
 import { announceRecovery, notify, outcomeOf } from "./notice.ts";
 import { tellChatOfEnd } from "./outbox.ts";
+import { cancelRemindersBeneath } from "./reminders.ts";
 import { route } from "./route.ts";
 import { restate, wake } from "./status.ts";
 
@@ -177,5 +178,6 @@ export async function killSubtree(tx: Tx, id: string, by: NonNullable<Ending["by
     if (agentId !== id) among.add(agent.parent_id);
   }
   await agents.stopIdle(tx, id, keepsIdle);
+  await cancelRemindersBeneath(tx, id);
   await close(tx, open, { status: "killed", error: `Killed by ${nameOfCaller(by.id)}.`, by, among });
 }
