@@ -1,3 +1,3 @@
-# Everything that reaches your inbox is also handed to this agent.
-owner:
-  forward_to: phone
+# Everything that reaches your inbox also goes to this topic.
+channels:
+  phone: { type: ntfy, url: "${NTFY_URL}" }

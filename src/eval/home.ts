@@ -70,7 +70,13 @@ function detach(original: Config, ownerHome: string): Config {
   const config = structuredClone(original);
   for (const provider of Object.values(config.providers)) provider.file &&= resolve(ownerHome, provider.file);
   for (const connector of Object.values(config.connectors)) connector.cwd &&= locate(connector.cwd, ownerHome);
-  return { ...config, database: undefined, public_url: undefined, owner: { ...config.owner, forward_to: undefined } };
+  return {
+    ...config,
+    database: undefined,
+    public_url: undefined,
+    channels: {},
+    owner: { ...config.owner, forward_to: undefined },
+  };
 }
 
 /** Makes a home in which the agent `agentId` works in the folder `work`. */

@@ -61,10 +61,10 @@ export async function forwardToChannels(tx: Tx, message: Message): Promise<void>
   if (!entries.length || kind === "heartbeat" || quiet || (provenance.forwarded && kind !== "approval")) return;
 
   const sender = source_execution ? await executions.find(tx, source_execution) : undefined;
-  const asker = sender && kind === "approval" ? await chatAbove(tx, sender) : undefined;
-  const answered = sender && kind === "notice" ? await chatOf(tx, sender) : undefined;
-  if (asker) await ask(tx, asker, message, true);
-  const told = asker ?? answered;
+  // A chat gets the requests and reminders of its own work, and has had its answer already.
+  const own = sender && (kind === "approval" || provenance.reminded) ? await chatAbove(tx, sender) : undefined;
+  if (own) await (kind === "approval" ? ask(tx, own, message, true) : notify(tx, own, message));
+  const told = own ?? (sender && kind === "notice" ? await chatOf(tx, sender) : undefined);
   for (const [channel] of entries.filter(([, { inbox }]) => inbox)) {
     for (const user of await ownersOf(tx, channel)) {
       if (told?.channel === channel && told.user === user) continue;

@@ -92,6 +92,22 @@ describe("Telegram", () => {
     expect(w.texts()).toEqual([expect.stringContaining("reads text, photos"), expect.stringContaining("is idle")]);
   });
 
+  it.each([
+    ["boss", "Water them."],
+    ["user", "boss:\nPlants."],
+  ])("gets what a reminder to %s brings, even after /new and with inbox: false", async (target, shown) => {
+    const phone = await telegram();
+    const setting = inOrder(use(tool("post_message", { target, content: "Plants.", after: "5s" })), "Set.");
+    const boss = (request) => (request.heard.includes("A reminder") ? "Water them." : setting(request));
+    const w = await chatting(phone, boss, { entry: { inbox: false }, clock: manualClock() });
+    phone.say("Remind me.");
+    await w.sees("Set.");
+    phone.say("/new");
+    await w.settled();
+    await w.advance(5000);
+    await w.sees(shown);
+  });
+
   it("is not told of a parent's check-ins", async () => {
     const phone = await telegram();
     const held = gate();

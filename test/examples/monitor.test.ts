@@ -1,5 +1,5 @@
-import { text } from "node:stream/consumers";
-import { expect, it } from "vitest";
+import { json } from "node:stream/consumers";
+import { expect, it, vi } from "vitest";
 import { manualClock } from "../support/clock.ts";
 import { serve } from "../support/machine.ts";
 import { requires } from "../support/requires.ts";
@@ -10,13 +10,13 @@ async function watching(env = {}) {
   const pushed = [];
   const page = await serve((_, response) => response.writeHead(site.status).end(site.page));
   const phone = await serve(async (request, response) => {
-    pushed.push(await text(request));
+    pushed.push(((await json(request)) as any).message);
     response.end();
   });
   const clock = manualClock();
   const atn = await serveExample("monitor", ({ heard }) => `Now: ${heard}`, {
     clock,
-    env: { STATUS_URL: page.url, PHONE_URL: phone.url, ...env },
+    env: { STATUS_URL: page.url, NTFY_URL: `${phone.url}topic`, ...env },
   });
 
   let ticks = 0;
@@ -24,7 +24,7 @@ async function watching(env = {}) {
     Object.assign(site, change);
     await clock.advance(5 * 60_000, () => atn.call("get_status"));
     await atn.ended(`monitor@${++ticks}`);
-    for (const { id } of await atn.call("get_history", { agent_id: "phone" })) await atn.ended(id);
+    await vi.waitUntil(async () => !(await atn.call("list_channels"))[0].unsent, { timeout: 30_000 });
   }
   return { ...atn, pushed, tick };
 }
@@ -36,10 +36,10 @@ requires("curl")("the monitor example", () => {
       await tick(change);
     }
     expect(pushed).toEqual([
-      "Now: All is well",
-      "Now: The API is slow",
-      "Now: The page could not be fetched.",
-      "Now: The API is slow",
+      "monitor:\nNow: All is well",
+      "monitor:\nNow: The API is slow",
+      "monitor:\nNow: The page could not be fetched.",
+      "monitor:\nNow: The API is slow",
     ]);
     expect(model.requests).toHaveLength(4);
   });
