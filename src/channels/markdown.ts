@@ -2,7 +2,8 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { concat, marked, type Styled } from "./styled.ts";
 
-/** The parser's time grows with the square of these in one paragraph. */
+/** The parser's time can grow with the square of a text's length, or of the delimiters in one paragraph. */
+const MOST_CHARS = 32_000;
 const MOST_DELIMITERS = 500;
 /** Other schemes can mention a user, or open an app. */
 const SAFE_LINK = /^(https?:\/\/|mailto:)[^\s<>|]{1,1000}$/i;
@@ -11,7 +12,7 @@ export function fromMarkdown(source: string): Styled {
   const text = source.toWellFormed();
   const isDense = text.split(/\n\s*\n/).some((part) => (part.match(/[*_~[>]/g)?.length ?? 0) > MOST_DELIMITERS);
   try {
-    const styled = isDense ? undefined : blocks(new Lexer({ gfm: true }).lex(text));
+    const styled = isDense || text.length > MOST_CHARS ? undefined : blocks(new Lexer({ gfm: true }).lex(text));
     if (styled?.text.trim()) return styled;
   } catch {
     // Such as lists that are nested deeper than the stack.
