@@ -10,7 +10,9 @@ const SAFE_LINK = /^(https?:\/\/|mailto:)[^\s<>|]{1,1000}$/i;
 
 export function fromMarkdown(source: string): Styled {
   const text = source.toWellFormed();
-  const isDense = text.split(/\n\s*\n/).some((part) => (part.match(/[*_~[>]/g)?.length ?? 0) > MOST_DELIMITERS);
+  const isDense = text
+    .split(/\n\s*\n/)
+    .some((part) => (part.match(/[*_~[>]|(?<=[-+.)] {1,4})[-+\d]/g)?.length ?? 0) > MOST_DELIMITERS);
   try {
     const styled = isDense || text.length > MOST_CHARS ? undefined : blocks(new Lexer({ gfm: true }).lex(text));
     if (styled?.text.trim()) return styled;

@@ -21,7 +21,7 @@ import { type IncomingFile, type IncomingMessage, isFinal, type Listener, type P
 const DOWNLOAD_ATTEMPTS = 6;
 
 export async function listen(channel: Channel): Promise<void> {
-  const { service, signal } = channel;
+  const { name, store, service, signal } = channel;
   const report = healthOf(channel, "receive_problem");
   let failures = 0;
   const listener: Listener = {
@@ -29,6 +29,7 @@ export async function listen(channel: Channel): Promise<void> {
       failures = 0;
       void report();
     },
+    privateChats: (since) => store.read((tx) => channels.privateChats(tx, name, since)),
     receive(incoming) {
       const take = () => (incoming.kind === "press" ? takePress(channel, incoming) : takeMessage(channel, incoming));
       return persist(channel, take, (error) => error instanceof StoreError);

@@ -34,6 +34,8 @@ export interface Press {
 
 export interface Listener {
   onConnected(): void;
+  /** For a service that must be asked for what came while nobody listened. */
+  privateChats(since: number): Promise<Address[]>;
   /** Resolves once it is stored, and may be confirmed. For a press, it may give a few words to show. */
   receive(incoming: IncomingMessage | Press): Promise<string | undefined>;
 }

@@ -10,7 +10,7 @@ export interface SlackFile {
   url_private_download?: string;
 }
 
-interface MessageEvent {
+export interface MessageEvent {
   type: string;
   subtype?: string;
   user?: string;
@@ -75,7 +75,7 @@ function addressOf(user: string, id: string, thread?: string, type?: string): Ad
   return { user, id, thread, isGroup: type ? type !== "im" : !id.startsWith("D") };
 }
 
-function messageIn(event: MessageEvent, bot: string, fileOf: (file: SlackFile) => IncomingFile) {
+export function messageIn(event: MessageEvent, bot: string, fileOf: (file: SlackFile) => IncomingFile) {
   const { type, subtype, user, bot_id, channel, channel_type, ts, thread_ts, text = "", files = [] } = event;
   if (!["message", "app_mention"].includes(type) || !WRITTEN.includes(subtype) || !user || bot_id || user === bot)
     return undefined;

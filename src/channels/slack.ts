@@ -15,12 +15,14 @@ import { glimpse } from "../core/text.ts";
 import { abortable } from "../system/abortable.ts";
 import { timeoutSignal } from "../system/clock.ts";
 import { ANSWER_MS, type Http } from "./http.ts";
-import { type Button, type IncomingFile, type Service, ServiceError } from "./service.ts";
-import { type Envelope, incomingIn, type SlackFile } from "./slack-events.ts";
+import { type Button, type IncomingFile, type Listener, type Service, ServiceError } from "./service.ts";
+import { type Envelope, incomingIn, type MessageEvent, messageIn, type SlackFile } from "./slack-events.ts";
 import { escaped, toMrkdwn } from "./slack-text.ts";
 import type { Styled } from "./styled.ts";
 
 const WORKING = "eyes";
+/** As long as Telegram keeps a message. */
+const CATCH_UP_MS = 86_400_000;
 /** These are about the app or about Slack, and not about one message. */
 const PASSING = /auth|token|scope|account_inactive|ratelimited|rate_limited|internal|fatal|unavailable|timeout|migrat/;
 
@@ -55,6 +57,25 @@ export function slack({ app_token, bot_token, api_url }: ChannelEntry & { type: 
     return { name: name ?? "file", size, download };
   }
 
+  /** Slack offers an event for only a few minutes, so the rest is read from the history of direct messages. */
+  async function catchUp({ privateChats, receive }: Listener, bot: string): Promise<void> {
+    const since = http.clock.now() - CATCH_UP_MS;
+    for (const { id: channel, thread, message = "" } of await privateChats(since)) {
+      const [, last = ""] = message.split(":");
+      const page = { channel, oldest: Number(last) > since / 1000 ? last : (since / 1000).toFixed(6), limit: 200 };
+      const asked = thread ? web.conversations.replies({ ...page, ts: thread }) : web.conversations.history(page);
+      // An app that may not read a history can still chat.
+      const found = await asked.catch((error) => (error instanceof WebAPIPlatformError ? undefined : rethrow(error)));
+      const missed = ((found?.messages ?? []) as MessageEvent[]).filter(({ ts }) => Number(ts) > Number(page.oldest));
+      for (const event of missed.toSorted((a, b) => Number(a.ts) - Number(b.ts))) {
+        // In a history, the first message of a thread names itself as its thread.
+        const thread_ts = event.thread_ts === event.ts ? undefined : event.thread_ts;
+        const incoming = messageIn({ ...event, type: "message", channel, thread_ts }, bot, fileOf);
+        if (incoming) await receive(incoming);
+      }
+    }
+  }
+
   return {
     room: { size: 2800, sizeOf: (character) => escaped(character).length },
 
@@ -64,7 +85,8 @@ export function slack({ app_token, bot_token, api_url }: ChannelEntry & { type: 
       return { identity: `@${user} in ${team}` };
     },
 
-    async listen({ onConnected, receive }, signal) {
+    async listen(listener, signal) {
+      const { onConnected, receive } = listener;
       const { user_id: bot = "" } = await abortable(web.auth.test(), signal).catch(rethrow);
       // The client's own reconnection can fail where nobody catches it.
       const socket = new SocketModeClient({
@@ -75,7 +97,10 @@ export function slack({ app_token, bot_token, api_url }: ChannelEntry & { type: 
         logger: SILENT,
       });
       const ended = Promise.withResolvers<void>();
-      let taken = Promise.resolve();
+      const opened = Promise.withResolvers<void>();
+      // Only once the socket is open can nothing fall between the history and the events.
+      const caughtUp = opened.promise.then(() => abortable(catchUp(listener, bot), signal));
+      let taken = caughtUp;
 
       async function take(envelope: Envelope): Promise<void> {
         const incoming = incomingIn(envelope, bot, fileOf);
@@ -97,9 +122,12 @@ export function slack({ app_token, bot_token, api_url }: ChannelEntry & { type: 
         await abortable(socket.start(), AbortSignal.any([signal, deadline.signal]))
           .catch(rethrow)
           .finally(deadline.cancel);
+        opened.resolve();
+        await caughtUp;
         onConnected();
         await abortable(ended.promise, signal);
       } finally {
+        opened.reject();
         await taken.catch(() => {});
         await socket.disconnect();
       }

@@ -72,10 +72,12 @@ const chatFields = {
   inbox: Inbox,
   api_url: HttpUrl.optional(),
 };
-const Topic = HttpUrl.refine(
-  (url) => variablesIn(url).length > 0 || /^https?:\/\/[^@?#]+\/[\w-]{1,64}\/?$/i.test(url),
-  "expected a topic's address, such as https://ntfy.sh/my-topic. A token goes in `token`",
-);
+const Topic = z
+  .string()
+  .refine(
+    (url) => variablesIn(url).length > 0 || (/^https?:\/\/[^@?#]+\/[\w-]{1,64}\/?$/i.test(url) && URL.canParse(url)),
+    "expected a topic's address, such as https://ntfy.sh/my-topic. A token goes in `token`",
+  );
 
 export const ChannelEntry = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("telegram"), token: Token, ...chatFields }),

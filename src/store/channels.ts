@@ -26,6 +26,15 @@ export async function unpair(sql: Sql, name: string, user: string): Promise<void
   await sql.write("delete from channel_owners where channel = ? and user_id = ?", name, user);
 }
 
+/** The private chats that are in use. A thread counts only if it was active after `since`. */
+export async function privateChats(sql: Sql, name: string, since: number): Promise<Chat[]> {
+  const text = "select chat, active_at from conversations where chat <> 'null' and state = 'current'";
+  return (await sql.all<{ chat: string; active_at: number }>(text)).flatMap((row) => {
+    const chat: Chat = JSON.parse(row.chat);
+    return chat.channel === name && !chat.isGroup && (!chat.thread || row.active_at > since) ? [chat] : [];
+  });
+}
+
 /** The chats whose conversations are at work, and do not wait for the owner. */
 export async function atWork(sql: Sql): Promise<Chat[]> {
   const asking = "select run_id from approvals where status = 'pending'";

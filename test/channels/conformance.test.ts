@@ -124,7 +124,7 @@ function carriesTheInbox(open) {
 
   it("puts the buttons after all of a long request, and offers no yes to one that it does not show", async () => {
     const phone = await open();
-    const calls = [`${"long ".repeat(2000)}END`, range(8000).join(" ")].map((to) => use(tool("pay", { to })));
+    const calls = [`${"long ".repeat(2000)}END`, "\u200b".repeat(4000)].map((to) => use(tool("pay", { to })));
     const w = await chatting(phone, inOrder(...calls, "done"));
     await w.send("boss", "Pay.");
     const request = await w.request();

@@ -186,6 +186,27 @@ describe("Slack", () => {
     await w.sees("boss is idle");
   });
 
+  it("reads the direct messages that Slack gave up offering while ATN was down, once and in order", async () => {
+    const phone = await slack();
+    const w = await chatting(phone, "ok");
+    const { ts: thread_ts } = phone.say("ONE");
+    phone.say("THREAD", { thread_ts });
+    await w.settled();
+    await w.atn.close();
+    await until(() => !phone.sockets.size);
+    for (const text of ["TWO", "THREE"]) phone.say(text);
+    phone.say("REPLY", { thread_ts });
+    phone.giveUp();
+    phone.say("FOUR");
+    await w.open();
+    await w.settled();
+    const heard = (word) => w.model.requests.findLast(({ heard }) => heard.includes(word)).heard.match(/^[A-Z]+$/gm);
+    expect([heard("ONE"), heard("THREAD")]).toEqual([
+      ["ONE", "TWO", "THREE", "FOUR"],
+      ["THREAD", "REPLY"],
+    ]);
+  });
+
   it("takes its reaction off when the work is done", async () => {
     const phone = await slack();
     const held = gate();

@@ -15,7 +15,9 @@ export async function slack() {
   let serial = 0;
   const unacknowledged = new Map();
   const files = new Map();
-  const nextTs = () => `1700000000.${String(++serial).padStart(6, "0")}`;
+  const history = [];
+  const seconds = Math.floor(Date.now() / 1000);
+  const nextTs = () => `${seconds}.${String(++serial).padStart(6, "0")}`;
 
   const sockets = new WebSocketServer({ host: "127.0.0.1", port: 0 });
   await once(sockets, "listening");
@@ -42,6 +44,8 @@ export async function slack() {
     calls: [],
     fault: () => undefined,
     offer,
+    /** As Slack does after a few minutes. */
+    giveUp: () => unacknowledged.clear(),
     sockets: sockets.clients,
     unconfirmed: () => unacknowledged.size,
     isWorking: () => phone.calls.some(({ method }) => method === "reactions.add"),
@@ -59,6 +63,7 @@ export async function slack() {
         thread_ts: replyTo?.id,
         ...more,
       };
+      history.push(event);
       offer("events_api", { event });
       return event;
     },
@@ -94,6 +99,17 @@ export async function slack() {
     if (method === "auth.test") return answer({ ok: true, user_id: "UBOT", user: "atn", team: "Team" });
     if (method === "apps.connections.open")
       return answer({ ok: true, url: `ws://127.0.0.1:${sockets.address().port}` });
+    if (method.startsWith("conversations.")) {
+      const isWanted = ({ channel, thread_ts, ts }) =>
+        channel === input.channel && thread_ts === input.ts && ts > input.oldest;
+      return answer({
+        ok: true,
+        messages: history
+          .filter(isWanted)
+          .map(({ channel, channel_type, ...rest }) => rest)
+          .reverse(),
+      });
+    }
     if (!isSend) return answer({ ok: true });
 
     if (input.text.length > 4000) return answer({ ok: false, error: "msg_too_long" });

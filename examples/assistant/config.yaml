@@ -1,0 +1,2 @@
+channels:
+  phone: { type: telegram, token: "${TELEGRAM_TOKEN}", agent: assistant }
