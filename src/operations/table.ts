@@ -15,6 +15,7 @@ import { answerQuestion, approve, clearInbox, deny, getInbox, listApprovals } fr
 import { listSpend, recordSpend } from "./ledger.ts";
 import type { HostOperation, Operation } from "./operation.ts";
 import { postMessage } from "./post-message.ts";
+import * as project from "./project.ts";
 import { prune } from "./prune.ts";
 import { cancelReminder, listReminders } from "./reminders.ts";
 import { sendMessage } from "./send-message.ts";
@@ -76,6 +77,11 @@ export const operations = {
   prune,
   list_tools: host.listTools,
   list_models: host.listModels,
+  list_commands: project.listCommands,
+  expand_command: project.expandCommand,
+  get_trust: project.getTrust,
+  trust_project: project.trustProject,
+  distrust_project: project.distrustProject,
   reload: host.reload,
   list_nodes: host.listNodes,
   forget_folder: host.forgetFolder,

@@ -15,7 +15,6 @@ export function lazyChannels(store: Store, env: Environment, onWarning: (message
 
   return {
     sync,
-    isStarted: () => state === "started",
     start(): Promise<void> {
       if (state === "new") state = "started";
       return sync();
