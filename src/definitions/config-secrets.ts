@@ -9,12 +9,12 @@ import { textsIn } from "./tidy.ts";
 const PLAIN_HEADER = /^(accept(-.*)?|content-type|user-agent|(http-)?referer|origin|x-title|.*-(version|beta))$/i;
 
 export function connectorSecrets(entry: ConnectorEntry, written: ConnectorEntry, env: Environment): string[] {
-  return secretsIn({ providers: {}, connectors: { entry } }, written, env);
+  return secretsIn({ providers: {}, connectors: { entry }, channels: {} }, written, env);
 }
 
 /** `written` is the config's data before its variables were expanded. */
 export function secretsIn(
-  config: Pick<Config, "providers" | "connectors" | "database">,
+  config: Pick<Config, "providers" | "connectors" | "channels" | "database">,
   written: unknown,
   env: Environment,
 ): string[] {
