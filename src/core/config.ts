@@ -43,6 +43,7 @@ export const ProviderEntry = z
     prices: z
       .strictObject({ input: Price, output: Price, cache_read: Price.optional(), cache_write: Price.optional() })
       .describe("USD per million tokens"),
+    web_search: z.boolean().describe("Whether agents may use the provider's own web search"),
     file: z.string().describe("The replies that a scripted provider plays"),
   })
   .partial();
@@ -89,6 +90,21 @@ export type ChannelEntry = z.infer<typeof ChannelEntry>;
 
 export const ChannelName = z.string().regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "expected a name such as phone");
 
+export const WorktreeEntry = z
+  .strictObject({
+    in: z
+      .string()
+      .regex(/^(\/|~(\/|$))/, "expected a path that begins with / or ~")
+      .describe("Only for repositories in this folder"),
+    include: z.array(z.string()).describe("Ignored files to copy in, as in .worktreeinclude"),
+    setup: z.string().min(1).describe("A command that runs in each new worktree, in the sandbox"),
+    network: z.array(z.string()).describe("Hosts that the command may reach"),
+    timeout: Duration.describe("For the command"),
+    keep: z.boolean().describe("Leave a worktree and its branch after they are merged"),
+  })
+  .partial();
+export type WorktreeEntry = z.infer<typeof WorktreeEntry>;
+
 export const Config = z.strictObject({
   defaults: z
     .strictObject({
@@ -117,6 +133,7 @@ export const Config = z.strictObject({
     .prefault({}),
   hooks: Hooks.default({}),
   sandbox: z.boolean().default(true),
+  worktrees: z.array(WorktreeEntry).optional(),
   owner: z.strictObject({ forward_to: z.string().optional() }).prefault({}),
   public_url: HttpUrl.optional(),
   database: z.string().optional(),

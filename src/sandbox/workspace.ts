@@ -17,7 +17,7 @@ export interface Policy {
   /** Commands that are given the same signal share one loopback, which lasts until the signal is aborted. */
   loopback?: AbortSignal | undefined;
   /** Set when `root` is the agent's own git worktree. `within` then applies to `base`, the folder it was made from. */
-  worktree?: { base: string; branch: string };
+  worktree?: { base: string; branch: string } | undefined;
 }
 
 export interface Command {
