@@ -5,11 +5,11 @@ import { manualClock } from "../support/clock.ts";
 import { tool, use } from "../support/world.ts";
 import { serveExample } from "./support.ts";
 
-function assistant({ messages, heard }) {
+function assistant({ messages }) {
   const { role, text } = messages.at(-1);
   if (role === "tool") return `Done: ${text}`;
   if (text.includes("[A reminder")) return "Take the bread out.";
-  if (text.includes("Dinner?")) return heard.includes("is vegetarian") ? "Lentils." : "Steak.";
+  if (text.includes("Dinner?")) return text.includes("is vegetarian") ? "Lentils." : "Steak.";
   if (text.includes("Remind me"))
     return use(tool("post_message", { target: "assistant", content: "Bread.", after: "20m" }));
   if (text.includes("Count")) return use(tool("bash", { command: "echo $((6 * 7))" }));
