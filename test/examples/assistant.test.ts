@@ -11,7 +11,7 @@ function assistant({ messages }) {
   if (text.includes("[A reminder")) return "Take the bread out.";
   if (text.includes("Dinner?")) return text.includes("is vegetarian") ? "Lentils." : "Steak.";
   if (text.includes("Remind me"))
-    return use(tool("post_message", { target: "assistant", content: "Bread.", after: "20m" }));
+    return use(tool("post_message", { target: "assistant", content: "Bread.", after: "5s" }));
   if (text.includes("Count")) return use(tool("bash", { command: "echo $((6 * 7))" }));
   return use(tool("remember", { text: "The owner is vegetarian." }));
 }
@@ -32,12 +32,11 @@ it("remembers past /new, reminds in the chat, and asks before it runs a command"
 
   await answerTo((await call("pair_channel", { name: "phone" })).code);
   await answerTo("I'm vegetarian.");
-  await answerTo("Remind me in 20 minutes.");
+  await answerTo("Remind me in a moment.");
   await answerTo("/new");
   expect((await answerTo("Dinner?")).text).toBe("Lentils.");
 
-  clock.jump(20 * 60_000);
-  await clock.advance(60_000, () => call("get_status"));
+  await clock.advance(5000, () => call("get_status"));
   await until(() => phone.sent.at(-1).text === "Take the bread out.");
 
   const request = await answerTo("Count.");
