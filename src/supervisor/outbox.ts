@@ -62,7 +62,8 @@ export async function forwardToChannels(tx: Tx, message: Message): Promise<void>
 
   const sender = source_execution ? await executions.find(tx, source_execution) : undefined;
   // A chat gets the requests and reminders of its own work, and has had its answer already.
-  const own = sender && (kind === "approval" || provenance.reminded) ? await chatAbove(tx, sender) : undefined;
+  const isForOwnChat = kind === "approval" || (kind === "post" && provenance.reminded);
+  const own = sender && isForOwnChat ? await chatAbove(tx, sender) : undefined;
   if (own) await (kind === "approval" ? ask(tx, own, message, true) : notify(tx, own, message));
   const told = own ?? (sender && kind === "notice" ? await chatOf(tx, sender) : undefined);
   for (const [channel] of entries.filter(([, { inbox }]) => inbox)) {

@@ -106,6 +106,8 @@ describe("Telegram", () => {
     await w.settled();
     await w.advance(5000);
     await w.sees(shown);
+    await w.settled();
+    expect(phone.sent).toHaveLength(3);
   });
 
   it("is not told of a parent's check-ins", async () => {
