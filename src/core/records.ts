@@ -79,6 +79,8 @@ export interface Provenance {
   forwarded?: boolean;
   /** The guest that it is done for. Such work reaches nothing outside its conversation and the agents that it starts. */
   guest?: string | undefined;
+  /** It is part of a run that makes a plan. Such work changes no file and no lasting agent. */
+  read_only?: true | undefined;
   /** On a message, where the owner typed it. On an execution, the folder that its children inherit. */
   cwd?: string | undefined;
 }
@@ -175,6 +177,8 @@ export type Activity =
 /** What a worker must know, beyond the transcript, to go on from where the last one stopped. */
 export interface Progress {
   activity?: Activity | undefined;
+  /** The execution only compacts its conversation. `focus` is what the owner wants the notes to keep. */
+  compact?: { focus?: string | undefined } | undefined;
   /** The index of the pipeline step that has begun. */
   step?: number;
   /** Hashes of the texts that have got past `stop_if: unchanged`, by index. */

@@ -48,10 +48,15 @@ export function keepsToItself({ pooled, origin, provenance }: Execution): boolea
 
 /** Whether a message may be added to an open execution. A run, or an execution above, says what it `needs` of that one. */
 export function canJoin(open: Execution, needs: Marks["run"]): boolean {
-  if (keepsToItself(open)) return false;
+  if (keepsToItself(open) || open.progress.compact) return false;
   if (!needs) return true;
   const isSame = (a: unknown, b: unknown) => fingerprint([a]) === fingerprint([b]);
   return isSame(needs.context, open.context) && isSame(needs.schema, open.definition.output_schema);
+}
+
+/** Read-only work never steers an execution that may write, and new work that may write waits for one that may not. */
+export function hasSameRights(open: Execution, { provenance }: Message, isNewWork: boolean): boolean {
+  return provenance.read_only ? Boolean(open.provenance.read_only) : !(isNewWork && open.provenance.read_only);
 }
 
 /** Whether this has the form of an id of the agent's conversations. Format 1 gave fresh ones their executions' ids. */

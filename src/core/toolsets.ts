@@ -68,6 +68,14 @@ export function servesGuests(name: string): boolean {
   return name !== "get_snapshot" && (ATN_CORE.includes(name) || !ATN_FULL.includes(name));
 }
 
+const FLEET_READS = ["get_history", "get_transcript", "get_usage", "list_tools"];
+
+/** A read-only run has no tool that changes the fleet, and no pipeline, whose scripts may be unconfined. */
+export function servesPlans(name: string): boolean {
+  const changesFleet = ATN_FULL.includes(name) && !ATN_CORE.includes(name) && !FLEET_READS.includes(name);
+  return !changesFleet && !name.startsWith("pipeline_");
+}
+
 export function stepTools({ tools = [], tool_executors }: StepConfig<"cognitive">): string[] {
   return tool_executors ? [...tools, tool_executors === "atn" ? "atn_core" : "atn_full"] : tools;
 }

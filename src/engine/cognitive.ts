@@ -8,12 +8,14 @@ import type { Setup } from "../store/setups.ts";
 import * as spend from "../store/spend.ts";
 import { close } from "../supervisor/close.ts";
 import { prompt } from "../system/package.ts";
+import { runCompaction } from "./compact.ts";
 import type { WorkerContext } from "./context.ts";
 import { type Answer, runLoop, type Task } from "./loop.ts";
 import type { Toolbox } from "./tools/toolbox.ts";
 import { lookAtWorktree } from "./workspace.ts";
 
 export async function runCognitive(worker: WorkerContext): Promise<void> {
+  if (worker.execution.progress.compact) return runCompaction(worker);
   const { id, definition, conversation, agent_id, place, provenance } = worker.execution;
   let worktree: WorktreeState | undefined;
   async function look(): Promise<void> {

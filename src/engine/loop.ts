@@ -19,7 +19,7 @@ import { callModel } from "./models/caller.ts";
 import { imitation, printedCall } from "./thread/printed-calls.ts";
 import { requestsOn } from "./thread/requests.ts";
 import { answerIn, type Check, lastWords, outOfTurns, timesTold, unfinished, valueIn } from "./thread/settle.ts";
-import { stoppedChildren, surroundings } from "./thread/surroundings.ts";
+import { aboutPlan, stoppedChildren, surroundings } from "./thread/surroundings.ts";
 import { openThread, type Thread } from "./thread/thread.ts";
 import { runCalls } from "./tools/router.ts";
 import { openToolbox, type Toolbox } from "./tools/toolbox.ts";
@@ -154,6 +154,7 @@ async function prepare(worker: WorkerContext, task: Task): Promise<Loop> {
     const notes = {
       ...(await surroundings(worker, { toolbox, workspace, grant, identity, isNew, isForked })),
       stopped,
+      plan: aboutPlan(execution, thread),
     };
     const setup = { system: worker.store.settings.secrets.mask(task.system(toolbox)), tools: toolbox.specs };
     const system = setups.systemText(setup);

@@ -66,6 +66,7 @@ export function inherit(tx: Tx, spec: Spec, { execution, fields = {} }: Caller, 
   const connector_ids = spec.connector_ids ?? execution?.definition.connector_ids;
   const isHeld = (name: string) => lists(grant.tools, identify(name, connectors));
   const tools = inherited(fields.tools ?? []).flatMap((name) => {
+    if (grant.readOnly && (name === "write_file" || name === "edit_file")) return [];
     const members = expand([name], connector_ids ?? connectors);
     return members.every(isHeld) ? [name] : members.filter(isHeld);
   });

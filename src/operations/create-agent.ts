@@ -34,6 +34,8 @@ export const createAgent = defineOperation({
     const one_shot = Boolean(written.prompt) && written.schedule === undefined;
     if (execution?.provenance.guest !== undefined && (!one_shot || written.id))
       throw new AtnError("refused", "You work for a guest, so a child must have a prompt, and no id or schedule.");
+    if (execution?.provenance.read_only && !one_shot)
+      throw new AtnError("refused", "This run is read-only, so a child must have a prompt, and no schedule.");
     const forkedAt = forkPoint(caller, context, written);
     const parentId = written.parent_id ?? caller.id;
     const id = written.id ?? (await nextId(tx, caller, parentId));

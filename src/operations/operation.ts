@@ -14,7 +14,7 @@ import * as counters from "../store/counters.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { hold } from "../store/trees.ts";
 import { runOf } from "../supervisor/approvals.ts";
-import { keepToGuest } from "../supervisor/guests.ts";
+import { keepReadOnly, keepToGuest } from "../supervisor/guests.ts";
 import { alertOwner } from "../supervisor/post.ts";
 
 export interface Caller {
@@ -29,6 +29,8 @@ export interface Caller {
   cwd?: string | undefined;
   /** For the owner's program: the guest that it speaks for. */
   guest?: string | undefined;
+  /** For the owner: the work that the message starts may only read. */
+  isPlanning?: boolean | undefined;
   /** For the messages that it sends. */
   marks?: Marks;
   /** For the owner: the files in the input, which were read before the transaction began. */
@@ -127,6 +129,7 @@ export async function perform<Input extends z.ZodType, Result>(
   const input = parse(operation.input, given);
   const { agent_id } = input as Partial<About>;
   if (caller.execution && agent_id) await keepToGuest(tx, caller.execution, agent_id);
+  if (caller.execution && agent_id && operation.access === "write") await keepReadOnly(tx, caller.execution, agent_id);
   await operation.allowed(tx, caller, input);
   return operation.run(tx, caller, input);
 }

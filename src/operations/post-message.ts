@@ -4,7 +4,7 @@ import { AtnError } from "../core/errors.ts";
 import { type Marks, SOURCES } from "../core/records.ts";
 import * as agents from "../store/agents.ts";
 import type { Tx } from "../store/store.ts";
-import { keepToGuest } from "../supervisor/guests.ts";
+import { keepReadOnly, keepToGuest } from "../supervisor/guests.ts";
 import { type Draft, from, post } from "../supervisor/post.ts";
 import type { Receipt, Routing } from "../supervisor/route.ts";
 import { AgentId, type Caller, defineOperation, Runaway } from "./operation.ts";
@@ -30,6 +30,8 @@ export const Piped = z
   .optional()
   .describe("Text to add to the message that is not the owner's own words, such as a file's. It names no host");
 
+export const Plan = z.boolean().optional().describe("Keep all the work that this starts read-only, and ask for a plan");
+
 /** The owner's words, and then what was piped in. */
 export function withPiped(typed = "", piped?: string): { content: string; marks: Marks } {
   return { content: [typed, piped].filter(Boolean).join("\n\n"), marks: { typed: piped ? typed.length : undefined } };
@@ -49,6 +51,7 @@ export function send(
     throw new Runaway(`${chain}. No more can be sent to ${message.agent_id} until the owner or a timer steps in.`);
   }
   const { marks, attachments = [] } = caller;
+  if (caller.isPlanning) sender.provenance.read_only = true;
   return post(tx, { ...message, attachments, ...sender, provenance: { ...sender.provenance, ...marks } }, routing);
 }
 
@@ -56,6 +59,8 @@ async function inReach(tx: Tx, { id, execution }: Caller, { target }: { target: 
   if (!execution) return;
   if (!execution.lineage.some(({ agent_id }) => agent_id === target)) await keepToGuest(tx, execution, target);
   if (target === OWNER) return;
+  if (![execution, ...execution.lineage].some(({ agent_id }) => agent_id === target))
+    await keepReadOnly(tx, execution, target);
   const topOf = async (agentId: string) => (await agents.get(tx, agentId)).ancestors[0] ?? agentId;
   if ((await topOf(target)) === (await topOf(id))) return;
   const why = execution.provenance.untrusted

@@ -5,7 +5,7 @@ import * as agents from "../store/agents.ts";
 import { Attachments, readAttachments } from "./attachments.ts";
 import { continued, Named, takeUp } from "./conversations.ts";
 import { AgentId, Cwd, defineOperation, ownerOnly } from "./operation.ts";
-import { Piped, send, withPiped } from "./post-message.ts";
+import { Piped, Plan, send, withPiped } from "./post-message.ts";
 
 export const sendMessage = defineOperation({
   description: "Send an agent a message from the owner. By default it wakes the agent, or steers it if it is at work.",
@@ -17,6 +17,7 @@ export const sendMessage = defineOperation({
     priority: Priority.default("high"),
     data: z.unknown().optional(),
     conversation: Named,
+    plan: Plan,
     cwd: Cwd,
     attachments: Attachments,
   }),
@@ -34,7 +35,7 @@ export const sendMessage = defineOperation({
     const conversation = (await takeUp(tx, agent, input))?.id ?? null;
     const receipt = await send(
       tx,
-      { ...caller, cwd, marks },
+      { ...caller, cwd, marks, isPlanning: input.plan },
       { agent_id, type, priority, content, data, conversation },
     );
     return { ...receipt, continues: await continued(tx, receipt.conversation) };

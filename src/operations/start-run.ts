@@ -8,7 +8,7 @@ import { reset } from "../supervisor/conversations.ts";
 import { Attachments, readAttachments } from "./attachments.ts";
 import { continued, Named, takeUp, usual } from "./conversations.ts";
 import { AgentId, Cwd, defineOperation, Label, ownerOnly } from "./operation.ts";
-import { Piped, send, withPiped } from "./post-message.ts";
+import { Piped, Plan, send, withPiped } from "./post-message.ts";
 import { checkOn } from "./trigger-run.ts";
 
 /** `openai:gpt-5` names a provider too. `qwen3:8b` is only a model. */
@@ -27,6 +27,7 @@ export const startRun = defineOperation({
     model: z.string().min(1).optional().describe("A model, or provider:model, for this execution alone"),
     conversation: Named,
     fresh: z.boolean().default(false).describe("Archive the conversation first"),
+    plan: Plan,
     cwd: Cwd,
     attachments: Attachments,
     from: Label.optional().describe("The guest, such as a customer, whose message this is"),
@@ -51,7 +52,7 @@ export const startRun = defineOperation({
     marks.run = { schema, context };
     const { message_id, execution_id, conversation } = await send(
       tx,
-      { ...caller, cwd, marks, guest: from },
+      { ...caller, cwd, marks, guest: from, isPlanning: input.plan },
       { agent_id, type: "trigger", priority: "high", content, data, conversation: chosen?.id ?? null },
       { attended: true, alone: Boolean(model), model: model ? modelChoice(model, tx.settings.config) : undefined },
     );

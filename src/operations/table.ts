@@ -1,7 +1,9 @@
 import { awaitAgent } from "./await-agent.ts";
+import { compactConversation } from "./compact-conversation.ts";
 import { forkConversation, listConversations, removeConversation, resetConversation } from "./conversations.ts";
 import { createAgent } from "./create-agent.ts";
 import { getAgent, getOpenWork, getSnapshot, getStatus, listAgents, listPipelines } from "./fleet.ts";
+import { getConversation } from "./get-conversation.ts";
 import { getFeed } from "./get-feed.ts";
 import { getOutline } from "./get-outline.ts";
 import { getResult } from "./get-result.ts";
@@ -42,6 +44,8 @@ export const operations = {
   list_agents: listAgents,
   list_pipelines: listPipelines,
   list_conversations: listConversations,
+  get_conversation: getConversation,
+  compact_conversation: compactConversation,
   fork_conversation: forkConversation,
   remove_conversation: removeConversation,
   send_message: sendMessage,

@@ -5,7 +5,7 @@ import { type Limit, limitsIn, ownerLimits } from "../core/budget.ts";
 import { OWNER, resolve } from "../core/definition.ts";
 import { placeOf } from "../core/places.ts";
 import type { Agent, Execution } from "../core/records.ts";
-import { expand, servesGuests } from "../core/toolsets.ts";
+import { expand, servesGuests, servesPlans } from "../core/toolsets.ts";
 import * as agents from "../store/agents.ts";
 import type { Tx } from "../store/store.ts";
 
@@ -42,6 +42,7 @@ export async function grantOf(tx: Tx, execution: Execution, tools?: string[]): P
   const asked = askedBy(definition, connectors);
   if (tools) asked.tools = expand(tools, definition.connector_ids ?? connectors);
   if (execution.provenance.guest !== undefined) asked.tools = asked.tools.filter(servesGuests);
+  if (execution.provenance.read_only) Object.assign(asked, { readOnly: true, tools: asked.tools.filter(servesPlans) });
   const authority = [...ceilings, ...(allExist ? [] : [NO_AUTHORITY])].reduce(
     (sofar, ceiling) => narrow(sofar, ceiling, connectors),
     asked,

@@ -1,7 +1,7 @@
 import { limitsIn } from "../core/budget.ts";
 import { type ModelFields, OWNER, resolve } from "../core/definition.ts";
 import { placeOf } from "../core/places.ts";
-import type { Agent, Conversation, Execution, Message } from "../core/records.ts";
+import type { Agent, Conversation, Execution, Message, Progress } from "../core/records.ts";
 import * as counters from "../store/counters.ts";
 import * as executions from "../store/executions.ts";
 import * as follows from "../store/follows.ts";
@@ -13,6 +13,7 @@ export interface RunOptions {
   /** Used in place of the agent's own, for this execution alone. */
   model?: Pick<ModelFields, "provider" | "model"> | undefined;
   attended?: boolean;
+  compact?: Progress["compact"];
 }
 
 export interface Start extends RunOptions {
@@ -62,7 +63,7 @@ export async function enqueue(tx: Tx, agent: Agent, message: Message, start: Sta
     provenance: { ...provenance, run_id, guest, cwd: cwd ?? undefined },
     attended: start.attended ?? false,
     opened_by: message.id,
-    progress: {},
+    progress: { compact: start.compact },
     used_model: false,
     model: null,
     output: null,

@@ -1,6 +1,6 @@
 import { isOff, starts } from "../core/lifecycle.ts";
 import type { Agent, Execution, Link, Message } from "../core/records.ts";
-import { canJoin, type Sender, standsAlone } from "../core/routing.ts";
+import { canJoin, hasSameRights, type Sender, standsAlone } from "../core/routing.ts";
 import * as executions from "../store/executions.ts";
 import * as follows from "../store/follows.ts";
 import * as messages from "../store/messages.ts";
@@ -60,7 +60,8 @@ export async function route(tx: Tx, agent: Agent, message: Message, routing: Rou
   const { schema = agent.spec.output_schema, context = above?.context } = message.provenance.run ?? {};
   const needs = message.provenance.run || above ? { schema, context } : undefined;
 
-  const open = !routing.alone && (await joinable(tx, agent, message, target)).find((each) => canJoin(each, needs));
+  const fits = (each: Execution) => canJoin(each, needs) && hasSameRights(each, message, Boolean(needs));
+  const open = !routing.alone && (await joinable(tx, agent, message, target)).find(fits);
   if (open) {
     await join(tx, agent, routed, open, sender);
     if (routing.attended) await executions.update(tx, open.id, { attended: true });

@@ -5,6 +5,8 @@ import type { Workspace } from "../sandbox/workspace.ts";
 import { readHead } from "./files.ts";
 import { MB } from "./text.ts";
 
+export type Reader = Pick<Workspace, "root" | "readable">;
+
 /** The `.gitignore` files that apply in a folder, the nearest first. */
 export type IgnoreRules = { folder: string; patterns: Ignore }[];
 
@@ -17,7 +19,7 @@ export function isIgnored(rules: IgnoreRules, path: string, isFolder: boolean): 
 }
 
 /** The rules inside `folder`, given those around it. */
-export async function rulesInside(workspace: Workspace, folder: string, around: IgnoreRules): Promise<IgnoreRules> {
+export async function rulesInside(workspace: Reader, folder: string, around: IgnoreRules): Promise<IgnoreRules> {
   // A folder that is entered although ignored was asked for by name, or by a nearer `!`, so what ignores it gives way.
   const inherited = isRepository(folder) ? [] : around.filter((rule) => !isIgnored([rule], folder, true));
   const path = join(folder, ".gitignore");
@@ -32,7 +34,7 @@ export async function rulesInside(workspace: Workspace, folder: string, around: 
 }
 
 /** The rules that reach `folder` from above: from the top of its repository, or else of the workspace. */
-export async function rulesAround(workspace: Workspace, folder: string, root: string): Promise<IgnoreRules> {
+export async function rulesAround(workspace: Reader, folder: string, root: string): Promise<IgnoreRules> {
   const line = [folder];
   for (let inner = folder; inner !== dirname(inner); inner = dirname(inner)) line.unshift(dirname(inner));
   const repository = line.findLastIndex(isRepository);

@@ -1,8 +1,7 @@
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { inFolder } from "../sandbox/open.ts";
-import { isIgnored, rulesAround, rulesInside } from "./gitignore.ts";
-import type { ToolContext } from "./tool.ts";
+import { isIgnored, type Reader, rulesAround, rulesInside } from "./gitignore.ts";
 
 export interface WalkedFile {
   /** As a model should give it back: relative to the workspace, or absolute outside it. */
@@ -21,7 +20,7 @@ export interface WalkedFile {
 export async function* walk(
   top: string,
   depth: number,
-  { workspace, signal }: ToolContext,
+  { workspace, signal }: { workspace: Reader; signal: AbortSignal },
 ): AsyncGenerator<WalkedFile> {
   const root = await realpath(workspace.root);
   const queue = [{ folder: top, level: 1, around: await rulesAround(workspace, top, root) }];

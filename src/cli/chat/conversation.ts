@@ -1,137 +1,132 @@
-/** The user's messages to one agent, and its replies as they are written. */
-import type { AtnEvent } from "../../core/events.ts";
-import { outputText } from "../../core/text.ts";
-import { type RunResult, resultOf } from "../../runtime/client.ts";
+/** The user's messages to one agent, and the work that they start. */
+import { AtnError } from "../../core/errors.ts";
+import { type ResultOf, type RunResult, resultOf } from "../../runtime/client.ts";
 import type { Cli } from "../cli.ts";
-import { failureOf, outputLines } from "../results.ts";
-import { callText, spent } from "../terminal/format.ts";
-import { dim, fit, proseWrapper, type Text } from "../terminal/text.ts";
-import type { Row } from "../watch/tree.ts";
 import type { Started, Watch } from "../watch/watch.ts";
 import { interrupt, type RunOptions } from "../work.ts";
+
+export type ConversationState = ResultOf<"get_conversation">;
 
 export interface Conversation {
   agent: string;
   /** For the messages from now on. */
   model: string | undefined;
+  /** Whether the work that they start is read-only. */
+  isPlanning: boolean;
   readonly isBusy: boolean;
   readonly hasFailed: boolean;
-  /** The end of the reply that is being written, which is not yet a whole line. */
-  readonly partial: string;
+  /** Of the conversation that the chat is in. That is null until something has been said in it. */
+  state(): Promise<ConversationState>;
+  /** Its id, for a command that needs a history. */
+  id(): Promise<string>;
   /** Resolves once the message is stored. If the agent is at work, it reads it before its next step. */
-  send(message: string): Promise<void>;
+  send(message: string, to?: string): Promise<Started>;
+  compact(focus: string | undefined): Promise<void>;
   /** Archives the conversation. Work that has begun goes on there. */
   reset(): Promise<void>;
+  switchTo(id: string): void;
   interrupt(): Promise<void>;
   /** Resolves when every message has had its answer. */
   settled(): Promise<void>;
 }
 
-/** With `isLive`, replies are shown as they are written. Without it, only each answer is, at its end. */
-export function converse(cli: Cli, watching: Watch, agent: string, options: RunOptions, isLive: boolean): Conversation {
-  const { out, signal } = cli;
+/** Hears each execution's result once, however many messages it read. */
+export type OnResult = (result: RunResult, work: "task" | "plan" | "compaction") => void | Promise<void>;
+
+export function converse(
+  cli: Cli,
+  watching: Watch,
+  agent: string,
+  options: RunOptions,
+  onResult: OnResult,
+): Conversation {
   const { client, tree } = watching;
+  const cwd = process.cwd();
   const open = new Map<Started, Promise<void>>();
   const answered = new Set<string>();
   let { fresh, conversation: chosen } = options;
   /** A message to an agent at work steers it, even where each task begins a fresh conversation. */
-  let steered: Started | undefined;
+  let last: Started | undefined;
   let hasFailed = false;
-  let isSending = false;
-  let partial = "";
-  /** The text of the model call in flight, and of the last one that ended. */
-  let [writing, written] = ["", ""];
 
-  const show = (lines: Text[]) => void out.printMore([], lines);
-  let prose = proseWrapper();
-  const wrapped = (text: string) => prose(text, out.width - 1);
-
-  function stream(text: string): void {
-    writing += text;
-    const end = text.lastIndexOf("\n");
-    if (end >= 0) show(wrapped(partial + text.slice(0, end)));
-    partial = end >= 0 ? text.slice(end + 1) : partial + text;
+  function follow(started: Started, work: Parameters<OnResult>[1]): void {
+    async function conclude(): Promise<void> {
+      const result = await resultOf(client, started, cli.signal);
+      await watching.caughtUp();
+      if (!answered.has(result.execution_id)) {
+        answered.add(result.execution_id);
+        hasFailed ||= result.status !== "completed";
+        await onResult(result, work);
+      }
+      open.delete(started);
+    }
+    open.set(started, conclude().catch(cli.fail));
   }
 
-  function endReply(): void {
-    if (partial) show(wrapped(partial));
-    if (writing) show([""]);
-    prose = proseWrapper();
-    [partial, writing, written] = ["", "", writing || written];
-  }
-
-  function hear({ type, data }: AtnEvent, row: Row | undefined): void {
-    if (!row || row.parent) return;
-    if (type === "model.delta" && data.type === "text") stream(data.text);
-    if (type === "model.completed" || type === "model.retried") endReply();
-    if (type === "model.retried" && written) out.say(dim(`The model failed, and is asked again: ${data.error}`));
-    if (type === "tool.started") out.say(fit(dim(`→ ${callText(data.name, data.input)}`), out.width - 1));
-  }
-
-  async function conclude(result: RunResult): Promise<void> {
-    if (answered.has(result.execution_id)) return;
-    answered.add(result.execution_id);
-    hasFailed ||= result.status !== "completed";
-    endReply();
-    // A pipeline streams nothing, and a stream can lose its start.
-    const text = outputText(result.output).trim();
-    const lines = text && text !== written.trim() ? [...outputLines(result.output, out.width), isLive && ""] : [];
-    written = "";
-    await out.printMore([result], lines);
-    out.say(failureOf(result));
-    if (isLive) out.say(result.usage.total_tokens > 0 && dim(spent(result.usage)), "");
-  }
-
-  async function follow(started: Started): Promise<void> {
-    const result = await resultOf(client, started, signal);
-    await watching.caughtUp();
-    await conclude(result);
-    open.delete(started);
-    if (!open.size && !isSending) tree.clear();
-    out.screen?.refresh();
-  }
-
-  if (isLive) watching.listen(hear);
   return {
     agent,
     model: options.model,
+    isPlanning: false,
     get isBusy() {
       return open.size > 0;
     },
     get hasFailed() {
       return hasFailed;
     },
-    get partial() {
-      return partial;
+    async state() {
+      const read = (conversation?: string) =>
+        client.call("get_conversation", { agent_id: agent, conversation, cwd, model: this.model });
+      // A name that has had no message yet stands for nothing.
+      const found = await read(last?.conversation ?? chosen).catch((error) => {
+        if (error.code !== "missing") throw error;
+      });
+      if (found && !fresh) return found;
+      return { ...(found ?? (await read())), conversation: null, open: [], plan: false, context_tokens: 0 };
     },
-    async send(message) {
-      // Naming a model starts an execution of its own, and a message to an agent at work should steer it.
-      const model = open.size ? undefined : this.model;
-      isSending = true;
-      const starting = watching.start({
+    async id() {
+      const { conversation } = await this.state();
+      if (!conversation) throw new AtnError("refused", "Nothing has been said in this conversation yet.");
+      return conversation.id;
+    },
+    async send(message, to) {
+      // The last tree is kept until now, so that its agents can be looked at.
+      if (!open.size && !tree.roots.some(({ status }) => status === "running" || status === "waiting")) tree.clear();
+      const { isPlanning } = this;
+      const started = await watching.start({
         agent_id: agent,
         ...(process.stdin.isTTY ? { message } : { piped: message }),
-        model,
+        // Naming a model starts an execution of its own, and a message to an agent at work should steer it.
+        model: open.size ? undefined : this.model,
         fresh,
-        conversation: (steered && open.has(steered) && steered.conversation) || chosen,
-        cwd: process.cwd(),
-      });
-      const started = await starting.finally(() => {
-        isSending = false;
+        plan: isPlanning || undefined,
+        conversation: to ?? ((last && open.has(last) && last.conversation) || chosen),
+        cwd,
       });
       fresh = false;
       chosen &&= started.conversation ?? undefined;
-      steered = started;
-      open.set(started, follow(started).catch(cli.fail));
+      last = started;
+      follow(started, isPlanning ? "plan" : "task");
+      return started;
+    },
+    async compact(focus) {
+      const input = { agent_id: agent, conversation: await this.id(), focus, model: this.model };
+      const started = await client.call("compact_conversation", input);
+      await watching.adopt(started.execution_id);
+      follow({ ...started, continues: null }, "compaction");
     },
     async reset() {
-      const where = { agent_id: agent, conversation: chosen, cwd: process.cwd(), only_here: true };
+      const where = { agent_id: agent, conversation: chosen, cwd, only_here: true };
       // A name that has had no message yet has nothing to archive.
       const next = await client.call("reset_conversation", where).catch((error) => {
         if (error.code !== "missing") throw error;
       });
       chosen &&= next?.conversation ?? chosen;
-      steered = undefined;
+      last = undefined;
+    },
+    switchTo(id) {
+      chosen = id;
+      fresh = false;
+      last = undefined;
     },
     async interrupt() {
       for (const started of [...open.keys()].reverse()) await interrupt(client, started);

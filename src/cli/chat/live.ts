@@ -1,79 +1,312 @@
-/** A chat in a terminal: replies scroll by, above the tree at work and the line that is being typed. */
+/** A chat in a terminal: it joins the conversation, its events and the keys to the screen. */
 import { AtnError } from "../../core/errors.ts";
-import { unless } from "../signals.ts";
-import { openKeyboard } from "../terminal/keyboard.ts";
-import type { Drawing } from "../terminal/screen.ts";
-import { bold, cyan, dim, red, wrap } from "../terminal/text.ts";
+import type { AtnEvent } from "../../core/events.ts";
+import { isOpen } from "../../core/lifecycle.ts";
+import type { Cli } from "../cli.ts";
+import { outputLines } from "../results.ts";
+import { unless, wasStopped } from "../signals.ts";
+import { shortPath, spent } from "../terminal/format.ts";
+import { bold, cyan, dim, red, type Text } from "../terminal/text.ts";
 import { drawTree } from "../watch/draw.ts";
-import { withTyping } from "../watch/view.ts";
-import type { Watch } from "../watch/watch.ts";
-import { type Chat, takeLine } from "./slash.ts";
+import type { Steady } from "../watch/steady.ts";
+import type { Row } from "../watch/tree.ts";
+import { watch } from "../watch/watch.ts";
+import type { RunOptions } from "../work.ts";
+import { agentChoice, latestWork } from "./agents.ts";
+import { createAsker } from "./approvals.ts";
+import { createCompletion } from "./completion.ts";
+import { type ConversationState, converse, type OnResult } from "./conversation.ts";
+import { type Feed, openFeed, type Source } from "./feed.ts";
+import { addToHistory, readHistory } from "./history.ts";
+import { createScreen } from "./screen.ts";
+import { type Chat, commandHints, takeLine } from "./slash.ts";
+import { statusLine } from "./status.ts";
+import { createTheme } from "./theme.ts";
 
-const TREE_ROWS = 10;
+/** A conversation on the screen. */
+interface View {
+  feed: Feed;
+  state: Pick<ConversationState, "model" | "context_window" | "conversation"> | undefined;
+}
 
-/** Resolves when the user has left, and their messages have had their answers. */
-export async function chatLive(chat: Chat, { tree, questions }: Watch): Promise<void> {
-  const { cli, conversation } = chat;
-  const { out, signal, fail } = cli;
-  const { screen } = out;
-  if (!screen) return;
+/** Resolves when the user has left, and their messages have had their answers. `said` came before the screen did. */
+export async function chatLive(
+  cli: Cli,
+  client: Steady,
+  agent: string,
+  options: RunOptions,
+  said: Text[],
+): Promise<void> {
+  const { out, signal, home } = cli;
+  const cwd = process.cwd();
+  const theme = createTheme(!cli.env.NO_COLOR, (text) => client.session.secrets.mask(text));
+  const screen = createScreen(theme);
   const left = Promise.withResolvers<void>();
+  const total = { total_tokens: 0, cost_usd: 0 };
+  let main = viewOf({ agent, conversation: null, open: [] });
+  /** The agent that the user has stepped into. */
+  let child: View | undefined;
   let queue = Promise.resolve();
   let since = Date.now();
   let isLeaving = false;
 
-  /** In the order of the keys, and a mistake ends nothing. */
-  function then(act: () => Promise<unknown>): void {
-    queue = queue.then(act).then(screen?.refresh, (error) => {
-      if (!(error instanceof AtnError) || error.code === "unavailable") return fail(error);
-      out.say(red(error.message), "");
+  const asker = createAsker({
+    client,
+    screen,
+    say: out.say,
+    onError: report,
+    interrupt: ({ agent, execution_id }) =>
+      then(async () => {
+        await interruptMain();
+        await client.call("interrupt_agent", { agent_id: agent, execution_id });
+      }),
+  });
+  const watching = await watch(cli, client, { asker });
+  const { tree } = watching;
+
+  const onResult: OnResult = async (result, work) => {
+    // A pipeline streams nothing.
+    if (!result.conversation) say(outputLines(result.output, Number.POSITIVE_INFINITY));
+    say([result.usage.total_tokens > 0 && dim(spent(result.usage))]);
+    await main.feed.shown();
+    if (work === "plan" && result.status === "completed" && !isLeaving) offerPlan(result.conversation);
+  };
+  const conversation = converse(cli, watching, agent, options, onResult);
+  const isBusy = () => conversation.isBusy || main.feed.open.size > 0;
+
+  function viewOf(source: Source): View {
+    return { feed: openFeed(client, source, { onChange: screen.refresh, onError: report }), state: undefined };
+  }
+
+  function say(given: Text[]): true {
+    const lines = given.filter(Boolean);
+    for (const view of lines.length ? [main, child] : []) view?.feed.add({ is: "lines", lines });
+    return true;
+  }
+
+  /** A mistake ends nothing. */
+  function report(error: unknown): void {
+    if (error instanceof AtnError && error.code !== "unavailable") say([red(error.message)]);
+    else cli.fail(error);
+  }
+
+  /** In the order of the keys. */
+  function then(act: () => unknown): void {
+    queue = queue.then(act).then(screen.refresh, report);
+  }
+
+  /** Reads the model and its window again, and how full that is. */
+  async function measure(view: View): Promise<void> {
+    const { feed } = view;
+    const where = { agent_id: feed.agent, conversation: feed.conversation ?? undefined };
+    const state = await (view === main ? conversation.state() : client.call("get_conversation", where));
+    view.state = state;
+    feed.contextTokens = state.context_tokens;
+  }
+
+  async function reopen(): Promise<void> {
+    const state = await conversation.state();
+    const { conversation: found, open } = state;
+    tree.clear();
+    child = undefined;
+    main = viewOf({ agent, conversation: found?.id ?? null, open });
+    conversation.isPlanning ||= state.plan;
+    await main.feed.shown();
+    await measure(main);
+    for (const id of open) await watching.adopt(id);
+    screen.scrollToEnd();
+  }
+
+  async function enter(id: string): Promise<void> {
+    child = id === agent ? undefined : viewOf(await latestWork(client, id));
+    screen.scrollToEnd();
+    if (child) await measure(child);
+  }
+
+  async function send(text: string, to?: string): Promise<void> {
+    if (!isBusy()) since = Date.now();
+    withdrawPlan();
+    if (!child || to) {
+      const sending = conversation.send(text, to);
+      main.feed.expect(text, sending);
+      return void (await sending);
+    }
+    const { feed } = child;
+    const where = { agent_id: feed.agent, conversation: feed.conversation ?? undefined };
+    const sending = client.call("send_message", { ...where, content: text, plan: conversation.isPlanning });
+    feed.expect(text, sending);
+    const { execution_id, delivery } = await sending;
+    if (execution_id) await watching.adopt(execution_id);
+    if (delivery === "kept")
+      say([dim(`${feed.agent} is stopped. It reads this after \`atn activate ${feed.agent}\`.`)]);
+  }
+
+  let withdrawPlan = () => {};
+  function offerPlan(planned: string | null): void {
+    withdrawPlan();
+    if (!conversation.isPlanning) return;
+    withdrawPlan = screen.prompt({
+      title: cyan("Accept this plan?"),
+      options: () => [
+        { value: "accept", label: "Yes, and start the work" },
+        { value: "stay", label: "No, stay read-only" },
+      ],
+      invitation: "Or say what to change in it",
+      onChosen({ value, text }) {
+        if (value === "accept") conversation.isPlanning = false;
+        const message = value === "accept" ? "I accept the plan. Carry it out." : text;
+        if (message) then(() => send(message, planned ?? undefined));
+      },
     });
   }
 
-  async function leave(): Promise<void> {
-    if (conversation.isBusy && !isLeaving) out.say(dim("Leaving once the work is done. Ctrl-C interrupts it."), "");
-    isLeaving = true;
-    conversation.settled().then(left.resolve);
+  async function interrupt({ agent, open }: Feed): Promise<void> {
+    for (const execution_id of [...open]) await client.call("interrupt_agent", { agent_id: agent, execution_id });
   }
 
-  const typist = {
-    onLine(line: string) {
-      if (!line.trim() || questions.answer(line)) return;
-      out.say(...wrap(line, out.width - 3).map((row, index) => [index ? "  " : cyan("› "), bold(row)]), "");
-      if (!conversation.isBusy) since = Date.now();
-      then(async () => (await takeLine(chat, line)) || leave());
-    },
-    onInterrupt: () => then(() => (conversation.isBusy ? conversation.interrupt() : leave())),
-    onEnd() {
-      // Ctrl-D closes the editor, and an approval may still need it.
-      keyboard = openKeyboard(screen, typist);
-      then(leave);
-    },
-    onKey: () => screen.show(drawing),
-  };
-  let keyboard = openKeyboard(screen, typist);
+  async function interruptMain(): Promise<void> {
+    await conversation.interrupt();
+    await interrupt(main.feed);
+  }
 
-  const drawing: Drawing = (width, height) => {
-    const prompt = questions.prompt();
-    const typed = keyboard.frame(width, Math.max(Math.floor(height / 3), 1));
-    const rows = Math.min(
-      TREE_ROWS,
-      Math.floor(height / 2),
-      height - questions.rows - prompt.length - typed.lines.length,
-    );
-    const work = drawTree(tree.roots, { width, height: rows, now: Date.now(), since });
-    const partial = conversation.partial ? [...wrap(conversation.partial, width), ""] : [];
-    return withTyping([...partial, ...work, ...prompt], typed);
+  function leave(): void {
+    if (conversation.isBusy && !isLeaving) say([dim("Leaving once the work is done. Esc interrupts it.")]);
+    isLeaving = true;
+    conversation.settled().then(() => main.feed.shown().then(left.resolve));
+  }
+
+  function hear(event: AtnEvent, row: Row | undefined): void {
+    const { type, data, execution_id } = event;
+    for (const view of [main, child]) view?.feed.hear(event);
+    if (row && type === "model.completed") {
+      total.total_tokens += data.tokens.input + data.tokens.output;
+      total.cost_usd += data.cost_usd ?? 0;
+    }
+    // A reminder, a child's result or another window can start work here too.
+    if (
+      type === "execution.started" &&
+      execution_id &&
+      data.conversation &&
+      data.conversation === main.feed.conversation
+    ) {
+      if (!row) tree.add(execution_id, agent).status = "running";
+    }
+    const view = type === "conversation.compacted" && [main, child].find((each) => each?.feed.agent === event.agent_id);
+    if (view)
+      view.feed
+        .shown()
+        .then(() => measure(view))
+        .catch(report);
+    if (row) screen.refresh();
+  }
+
+  const chat: Chat = {
+    cli,
+    client,
+    conversation,
+    send,
+    isBusy,
+    workspace: () => main.state?.conversation?.workspace ?? cwd,
+    window: {
+      choose: screen.choose,
+      offer: screen.offer,
+      show: (item) => (child ?? main).feed.add(item),
+      reopen,
+      enter,
+      measure: () => measure(main),
+    },
   };
 
-  out.say(dim(`Talking to ${conversation.agent}. You can type while it works. /help lists commands.`), "");
+  const submit = (text: string) =>
+    then(async () => {
+      const goesOn = await takeLine(chat, text).catch((error) => {
+        screen.offer(text);
+        throw error;
+      });
+      if (!conversation.isPlanning) withdrawPlan();
+      if (!goesOn) leave();
+    });
+
+  function hints(): string[] {
+    const hasTree = tree.roots.some(({ children }) => children.length);
+    if (child) return [`Esc back to ${agent}`, ...(child.feed.open.size ? ["Ctrl-C stops it"] : []), "Ctrl-T agents"];
+    return [...(isBusy() ? ["Esc interrupts"] : []), ...(hasTree ? ["Ctrl-T agents"] : []), "/help"];
+  }
+
+  watching.listen(hear);
+  await reopen();
+  say([
+    [
+      bold(agent),
+      dim(` in ${shortPath(chat.workspace())}. You can type while it works. /help lists commands and keys.`),
+    ],
+    ...said,
+  ]);
+  out.divert(say);
   const clock = setInterval(screen.refresh, 500).unref();
-  screen.show(drawing);
+
+  function close(): void {
+    clearInterval(clock);
+    watching.stop();
+    child = undefined;
+    screen.close();
+    out.divert();
+  }
+
+  // So that the error is not written to a screen that is about to go.
+  process.prependListener("uncaughtException", close);
+  screen.start({
+    items: () => (child ?? main).feed.items,
+    tree(width, height) {
+      const roots = tree.roots.filter(({ status }) => isOpen(status));
+      return drawTree(roots, { width, height, now: Date.now(), since });
+    },
+    status(width) {
+      const { feed, state } = child ?? main;
+      const about = {
+        agent: feed.agent,
+        isPlanning: conversation.isPlanning,
+        model: state?.model ?? null,
+        hints: hints(),
+      };
+      return statusLine(
+        { ...about, contextTokens: feed.contextTokens, contextWindow: state?.context_window ?? null, spent: total },
+        width,
+      );
+    },
+    completion: createCompletion(
+      () => commandHints(chat),
+      () => (child ?? main).state?.conversation?.workspace ?? cwd,
+    ),
+    history: readHistory(home, cwd),
+    onSubmit(text) {
+      addToHistory(home, cwd, theme.mask(text));
+      submit(text);
+    },
+    keys: {
+      escape: () => then(() => (child ? enter(agent) : interruptMain())),
+      "shift+tab": () => submit("/plan"),
+      "ctrl+t": () =>
+        then(async () => {
+          const { value } = await screen.choose(agentChoice(tree, agent));
+          if (value) await enter(value);
+        }),
+    },
+    emptyKeys: {
+      "ctrl+d": () => then(leave),
+      "ctrl+c": () =>
+        then(() => {
+          if (child) return child.feed.open.size ? interrupt(child.feed) : enter(agent);
+          return isBusy() ? interruptMain() : leave();
+        }),
+    },
+  });
   try {
     await unless(signal, left.promise);
+  } catch (error) {
+    if (wasStopped(signal, "interrupt")) await conversation.interrupt();
+    throw error;
   } finally {
-    clearInterval(clock);
-    screen.show();
-    keyboard.close();
+    close();
   }
 }

@@ -4,20 +4,125 @@ import type { Client } from "../../runtime/client.ts";
 import type { Cli } from "../cli.ts";
 import { agentLines, listAgents } from "../commands/agents.ts";
 import { spent } from "../terminal/format.ts";
-import { table } from "../terminal/table.ts";
-import { dim, type Text } from "../terminal/text.ts";
+import { facts } from "../terminal/table.ts";
+import type { Text } from "../terminal/text.ts";
+import type { Choice, Chosen } from "./choice.ts";
+import type { CommandHint } from "./completion.ts";
 import type { Conversation } from "./conversation.ts";
+import type { Item } from "./items.ts";
+import { fork, resume, rewind } from "./switch.ts";
+
+/** What a command can do in a terminal, and not on a pipe. */
+export interface Window {
+  choose(choice: Choice): Promise<Chosen>;
+  /** Puts text in the editor. */
+  offer(text: string): void;
+  show(item: Item): void;
+  /** Shows the conversation that the chat is in now. */
+  reopen(): Promise<void>;
+  enter(agent: string): Promise<void>;
+  /** Brings the status line up to date. */
+  measure(): Promise<void>;
+}
 
 export interface Chat {
   cli: Cli;
   client: Client;
   conversation: Conversation;
+  /** To the agent that the user is looking at. */
+  send(text: string): Promise<unknown>;
+  isBusy(): boolean;
+  workspace(): string;
+  window?: Window;
 }
 
-const COMMANDS: Record<string, { about: string; run(chat: Chat, argument: string): Promise<Text[]> }> = {
+interface Command {
+  takes?: string;
+  about: string;
+  /** It is refused while the conversation is at work. */
+  waits?: true;
+  run(chat: Chat, argument: string): Promise<Text[]>;
+}
+
+const KEYS: [string, string][] = [
+  ["Enter", "send; Shift-Enter, Alt-Enter, Ctrl-J or \\ then Enter begins a new line"],
+  ["Up, Down", "earlier messages in this folder"],
+  ["/, @", "complete a command, or a file's name"],
+  ["Esc", "interrupt the work; inside another agent, go back"],
+  ["Ctrl-O", "show the whole of every output and diff; a click does so for one"],
+  ["Ctrl-T", "step into an agent of the tree, to watch it and talk to it"],
+  ["PgUp, PgDn", "scroll; Ctrl-R searches"],
+  ["Shift-Tab", "/plan"],
+  ["Ctrl-C", "clear the message; with none, interrupt the work; with none, leave"],
+];
+
+const COMMANDS: Record<string, Command> = {
+  "/help": {
+    about: "show this list",
+    async run({ cli, window }) {
+      const commands = Object.entries(COMMANDS).map(([name, { takes = "", about }]): [string, string] => [
+        `${name} ${takes}`,
+        about,
+      ]);
+      return facts([...commands, ["/exit", EXIT], ...(window ? KEYS : [])], cli.out.width);
+    },
+  },
+  "/plan": {
+    takes: "[TASK]",
+    about: "keep the whole tree read-only until you accept a plan; again, to stop",
+    async run(chat, task) {
+      const { conversation } = chat;
+      if (!conversation.isPlanning) requireIdle(chat, "/plan");
+      conversation.isPlanning = Boolean(task) || !conversation.isPlanning;
+      if (task) await chat.send(task);
+      if (task || chat.window) return [];
+      return [
+        conversation.isPlanning ? "The work is read-only until the next /plan." : "The next task may make changes.",
+      ];
+    },
+  },
+  "/rewind": {
+    about: "go back to one of your messages: the conversation, the files or both",
+    waits: true,
+    run: rewind,
+  },
+  "/fork": { takes: "[NAME]", about: "go on in a copy of this conversation", waits: true, run: fork },
+  "/resume": { takes: "[ID]", about: "go on with another conversation", waits: true, run: resume },
+  "/reset": {
+    about: "archive the conversation, and start a new one",
+    async run({ conversation, window }) {
+      await conversation.reset();
+      if (!conversation.isBusy) await window?.reopen();
+      return ["The next task starts a new conversation."];
+    },
+  },
+  "/compact": {
+    takes: "[FOCUS]",
+    about: "replace what the model sees with notes on it",
+    async run(chat, focus) {
+      const isBehind = chat.isBusy();
+      await chat.conversation.compact(focus || undefined);
+      return [isBehind ? "The conversation is compacted once this work is done." : "Compacting the conversation."];
+    },
+  },
+  "/model": {
+    takes: "[NAME]",
+    about: "use this model from the next task on; with no name, the agent's own",
+    async run({ client, conversation, window }, name) {
+      await client.call("check_agent", { agent_id: conversation.agent, model: name || undefined });
+      conversation.model = name || undefined;
+      await window?.measure();
+      return [`The next task runs on ${name || "the agent's own model"}.`];
+    },
+  },
   "/agents": {
-    about: "show the tree of agents",
-    run: async ({ cli, client }) => agentLines(await listAgents(client), cli.out.width),
+    takes: "[ID]",
+    about: "show the tree of agents, or step into one",
+    async run({ cli, client, window }, id) {
+      if (!id || !window) return agentLines(await listAgents(client), cli.out.width);
+      await window.enter(id);
+      return [];
+    },
   },
   "/usage": {
     about: "show what this agent and all beneath it have spent",
@@ -26,50 +131,30 @@ const COMMANDS: Record<string, { about: string; run(chat: Chat, argument: string
       return [`${agent} has spent ${spent(total) || "nothing"}.`];
     },
   },
-  "/model": {
-    about: "use this model from the next task on; with no name, the agent's own",
-    async run({ client, conversation }, name) {
-      await client.call("check_agent", { agent_id: conversation.agent, model: name || undefined });
-      conversation.model = name || undefined;
-      return [`The next task runs on ${name || "the agent's own model"}.`];
-    },
-  },
-  "/reset": {
-    about: "archive the conversation, and start a new one",
-    async run({ conversation }) {
-      await conversation.reset();
-      return ["The next task starts a new conversation."];
-    },
-  },
-  "/help": {
-    about: "show this list",
-    async run({ cli }) {
-      const rows = [
-        ...Object.entries(COMMANDS).map(([name, { about }]) => [name, about]),
-        ["/exit", "leave once the work is done; so does Ctrl-D"],
-        ["Ctrl-C", "interrupt the work; with none, leave"],
-      ];
-      return table(
-        rows,
-        [{ cell: ([name]) => name }, { cell: ([, about = ""]) => dim(about), flexible: true }],
-        cli.out.width,
-      );
-    },
-  },
 };
+
+const EXIT = "leave once the work is done; so does Ctrl-D";
+
+function requireIdle(chat: Chat, name: string): void {
+  if (chat.isBusy()) throw new AtnError("refused", `${name} must wait until the work is done. Esc interrupts it.`);
+}
+
+export async function commandHints(_: Chat): Promise<CommandHint[]> {
+  return [...Object.entries(COMMANDS).map(([name, { about }]) => ({ name, about })), { name: "/exit", about: EXIT }];
+}
 
 /** Does what a line asks, and says whether the chat goes on. */
 export async function takeLine(chat: Chat, line: string): Promise<boolean> {
-  const { out } = chat.cli;
   // A path such as /etc/hosts begins a message.
-  const [, name, argument = ""] = /^(\/[a-z]+)(?:\s+(.*))?$/.exec(line.trim()) ?? [];
+  const [, name, argument = ""] = /^(\/[a-z]+)(?:\s+(.*))?$/s.exec(line.trim()) ?? [];
   if (name === "/exit" || name === "/quit") return false;
   if (!name) {
-    if (line.trim()) await chat.conversation.send(line);
+    if (line.trim()) await chat.send(line);
     return true;
   }
   const command = COMMANDS[name];
   if (!command) throw new AtnError("invalid", `There is no command ${name}. /help lists them.`);
-  out.say(...(await command.run(chat, argument)), "");
+  if (command.waits) requireIdle(chat, name);
+  chat.cli.out.say(...(await command.run(chat, argument)), "");
   return true;
 }

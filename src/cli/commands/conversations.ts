@@ -1,10 +1,8 @@
-import { homedir } from "node:os";
-import { isInside } from "../../core/places.ts";
 import type { ResultOf } from "../../runtime/client.ts";
 import type { Cli } from "../cli.ts";
 import { wholeNumber } from "../input.ts";
 import { all, pages } from "../pages.ts";
-import { fromNow, marked } from "../terminal/format.ts";
+import { fromNow, marked, shortPath } from "../terminal/format.ts";
 import { table } from "../terminal/table.ts";
 import { dim } from "../terminal/text.ts";
 
@@ -34,7 +32,7 @@ export default async function conversations(
         cell: ({ status, archived }) => (status !== "idle" ? marked(status) : dim(archived ? "archived" : status)),
       },
       { head: "ACTIVE", cell: ({ active_at }) => fromNow(active_at) },
-      { head: "WORKSPACE", cell: ({ workspace }) => short(workspace), flexible: true },
+      { head: "WORKSPACE", cell: ({ workspace }) => shortPath(workspace), flexible: true },
       { head: "TITLE", cell: ({ title }) => title, flexible: true },
     ],
     out.width,
@@ -45,8 +43,4 @@ export default async function conversations(
 function nameOf({ name, guest }: Conversation): string {
   if (guest === null) return name ?? "";
   return name === null || name === guest ? `${guest} (guest)` : `${name} (guest ${guest})`;
-}
-
-function short(path: string): string {
-  return isInside(path, homedir()) && homedir() !== "/" ? `~${path.slice(homedir().length)}` : path;
 }

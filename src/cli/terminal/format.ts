@@ -1,4 +1,6 @@
 /** Numbers, times and states as people read them. */
+import { homedir } from "node:os";
+import { isInside } from "../../core/places.ts";
 import { glimpse } from "../../core/text.ts";
 import { cyan, dim, green, red, type Span, type Text, yellow } from "./text.ts";
 
@@ -52,6 +54,10 @@ export function fromNow(time: string, now = Date.now()): string {
 export function localTime(time: string): string {
   const date = new Date(time);
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
+}
+
+export function shortPath(path: string): string {
+  return isInside(path, homedir()) && homedir() !== "/" ? `~${path.slice(homedir().length)}` : path;
 }
 
 const MARKS: Record<string, Span> = {

@@ -1,8 +1,7 @@
-/** A line that is typed while the screen changes. Readline edits it unseen, and it is drawn with the rest. */
-import { createInterface, type Key } from "node:readline";
-import { Writable } from "node:stream";
+/** A line that is typed beneath a live tree. pi-tui edits it, and it is drawn with the rest. */
+import { createRequire } from "node:module";
 import type { Frame, Screen } from "./screen.ts";
-import { cyan, widthOf, wrap } from "./text.ts";
+import { cyan, widthOf } from "./text.ts";
 
 export interface Typist {
   onLine(line: string): void;
@@ -15,85 +14,63 @@ export interface Typist {
 }
 
 export interface Keyboard {
-  frame(width: number, height: number): Frame;
-  /** Throws away what has been typed. */
-  clear(): void;
+  frame(width: number): Frame;
   close(): void;
 }
 
-const [PASTE_ON, PASTE_OFF] = ["\x1b[?2004h", "\x1b[?2004l"];
-
 export function openKeyboard(screen: Screen, typist: Typist): Keyboard {
+  // It is slow to load, and most runs ask nothing.
+  const tui: typeof import("@earendil-works/pi-tui") = createRequire(import.meta.url)("@earendil-works/pi-tui");
   const { stdin, stderr } = process;
-  const output = new Writable({ write: (_, __, done) => done() });
-  const editor = createInterface({ input: stdin, output, terminal: true, historySize: 200 });
-  /** The whole lines of a paste, which are sent with the line that follows them. */
-  let pasted = "";
-  let isPasting = false;
-  let isOpen = true;
+  const keys = new tui.StdinBuffer();
+  const input = Object.assign(new tui.Input({ prompt: "" }), { focused: true });
+  const onData = (data: string) => keys.process(data);
 
   function take(on: boolean): void {
     stdin.setRawMode(on);
-    stderr.write(on ? PASTE_ON : PASTE_OFF);
-  }
-
-  function onKey(_: string, { name }: Key): void {
-    if (name === "paste-start" || name === "paste-end") isPasting = name === "paste-start";
-    if (!isPasting) typist.onKey();
-  }
-
-  function clear(): void {
-    pasted = "";
-    editor.write(null, { ctrl: true, name: "e" });
-    editor.write(null, { ctrl: true, name: "u" });
+    // A paste is marked as one, so that its lines cannot answer questions.
+    stderr.write(on ? "\x1b[?2004h" : "\x1b[?2004l");
   }
 
   function close(): void {
-    if (!isOpen) return;
-    isOpen = false;
-    stdin.off("keypress", onKey);
     process.off("exit", close);
-    stderr.write(PASTE_OFF);
-    editor.close();
+    keys.destroy();
+    stdin.off("data", onData).pause();
+    take(false);
   }
 
-  editor.on("line", (line) => {
-    const text = pasted + line;
-    pasted = isPasting ? `${text}\n` : "";
-    if (!isPasting) typist.onLine(text);
-  });
-  editor.on("SIGINT", () => (pasted || editor.line ? clear() : typist.onInterrupt()));
-  editor.on("SIGTSTP", () =>
-    screen.above(() => {
-      take(false);
-      // The whole job, so that a launcher above stops too. This returns when the job is continued.
-      process.kill(0, "SIGTSTP");
-      take(true);
-    }),
-  );
-  editor.on("close", () => {
-    if (!isOpen) return;
-    close();
-    typist.onEnd();
-  });
-  // The terminal has gone, and SIGHUP follows.
-  editor.on("error", () => {});
-  stdin.on("keypress", onKey);
+  function suspend(): void {
+    take(false);
+    // The whole job, so that a launcher above stops too. This returns when the job is continued.
+    process.kill(0, "SIGTSTP");
+    take(true);
+  }
+
+  function onKey(key: string): void {
+    const line = input.getValue();
+    if (key === "\r" || key === "\n" || key === "\x03") input.setValue("");
+    if (key === "\r" || key === "\n") typist.onLine(line);
+    else if (key === "\x03" && !line) typist.onInterrupt();
+    else if (key === "\x04" && !line) typist.onEnd();
+    else if (key === "\x1a") screen.above(suspend);
+    else input.handleInput(key);
+    typist.onKey();
+  }
+
+  keys.on("data", onKey).on("paste", (text) => onKey(`\x1b[200~${text}\x1b[201~`));
+  // After an error the terminal has gone, and SIGHUP follows.
+  if (!stdin.listenerCount("error")) stdin.on("error", () => {});
+  stdin.setEncoding("utf8").on("data", onData).resume();
   process.on("exit", close);
   take(true);
 
   return {
-    clear,
     close,
-    frame(width, height) {
-      const rowsOf = (text: string) => wrap(pasted + text, width - 2, { words: false });
-      const before = rowsOf(editor.line.slice(0, editor.cursor));
-      const first = Math.max(before.length - height, 0);
-      const rows = rowsOf(editor.line).slice(first, first + height);
-      return {
-        lines: rows.map((row, index) => [index + first ? "  " : cyan("› "), row]),
-        cursor: { row: before.length - 1 - first, column: 2 + widthOf(before.at(-1)) },
-      };
+    frame(width) {
+      const [before = "", after = ""] = (input.render(width - 2)[0] ?? "")
+        .split(tui.CURSOR_MARKER)
+        .map(tui.stripTerminalSequences);
+      return { lines: [[cyan("› "), (before + after).trimEnd()]], cursor: { row: 0, column: 2 + widthOf(before) } };
     },
   };
 }

@@ -20,6 +20,8 @@ export interface Output {
   printError(value: unknown): void;
   /** Progress and notes. Lines that come together are written together. */
   say(...lines: Text[]): void;
+  /** Has `take` hear all that is said from now on. What it returns true for is not written. */
+  divert(take?: (lines: Text[]) => boolean): void;
   /** Masks these in all that follows. */
   hide(secrets: Secrets): void;
   finish(): void;
@@ -47,6 +49,7 @@ export function createOutput({ json, env, stdout, stderr }: Streams): Output {
   let secrets: Secrets | undefined;
   let state: "silent" | "empty list" | "list" | "done" = "silent";
   let notes = "";
+  let take: ((lines: Text[]) => boolean) | undefined;
 
   const mask = <T>(value: T): T => secrets?.mask(value) ?? value;
   const isTerminal = (stream: NodeJS.WriteStream) => Boolean(stream.isTTY) && env.TERM !== "dumb";
@@ -93,8 +96,13 @@ export function createOutput({ json, env, stdout, stderr }: Streams): Output {
       if (state === "silent" || state === "empty list") this.print(value, []);
     },
     say(...lines) {
+      if (take?.(lines)) return;
       if (!notes) setImmediate(() => write());
       notes += textOf(lines, stderr);
+    },
+    divert(next) {
+      write();
+      take = next;
     },
     hide(known) {
       secrets = known;

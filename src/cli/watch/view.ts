@@ -12,7 +12,7 @@ export interface View {
   close(): void;
 }
 
-export function withTyping(above: Text[], typed: Frame | undefined): Frame {
+function withTyping(above: Text[], typed: Frame | undefined): Frame {
   const cursor = typed?.cursor && { ...typed.cursor, row: typed.cursor.row + above.length };
   return { lines: [...above, ...(typed?.lines ?? [])], cursor };
 }
@@ -26,10 +26,7 @@ export function showTree({ out, isInteractive }: Cli, { tree, questions }: Watch
   const typist = {
     onLine: (line: string) => void questions.answer(line),
     onInterrupt: () => void process.emit("SIGINT"),
-    onEnd() {
-      keyboard = undefined;
-      questions.answer("no");
-    },
+    onEnd: () => void questions.answer("no"),
     onKey: () => screen.show(drawing),
   };
 
@@ -42,7 +39,7 @@ export function showTree({ out, isInteractive }: Cli, { tree, questions }: Watch
 
   const drawing: Drawing = (width, height) => {
     holdKeyboard(isInteractive && questions.size > 0);
-    const typed = keyboard?.frame(width, 3);
+    const typed = keyboard?.frame(width);
     const prompt = questions.prompt();
     const room = height - 1 - questions.rows - prompt.length - (typed?.lines.length ?? 0);
     return withTyping([...drawTree(tree.roots, { width, height: room, now: Date.now(), since }), ...prompt], typed);

@@ -32,10 +32,21 @@ export interface Watch {
   stop(): void;
 }
 
-export async function watch(cli: Cli, client: Steady, { everything = false } = {}): Promise<Watch> {
+interface WatchOptions {
+  everything?: boolean;
+  /** Asks in place of `questions`. */
+  asker?: Pick<Questions, "add" | "settle">;
+}
+
+export async function watch(
+  cli: Cli,
+  client: Steady,
+  { everything = false, asker }: WatchOptions = {},
+): Promise<Watch> {
   const { out } = cli;
   const tree = createTree({ everything });
   const questions = createQuestions(client, out, cli.isInteractive, cli.fail);
+  const { add: ask, settle } = asker ?? questions;
   const listeners: Parameters<Watch["listen"]>[0][] = [];
   const ours = new Set<number>();
   const told = new Set<string | null>();
@@ -58,9 +69,9 @@ export async function watch(cli: Cli, client: Steady, { everything = false } = {
     }
     const row = tree.apply(event);
     if (type === "approval.requested" && isOurs(event) && canBeAnswered()) {
-      questions.add({ ...data, id: data.approval_id, agent, execution_id: execution_id as string, created_at });
+      ask({ ...data, id: data.approval_id, agent, execution_id: execution_id as string, created_at });
     }
-    if (type === "approval.answered") questions.settle(data.approval_id, data.status);
+    if (type === "approval.answered") settle(data.approval_id, data.status);
     const line = noticeOf(event) ?? (row && !out.screen && plainLine(event, row));
     if (line) out.say(line);
     for (const listener of listeners) listener(event, row);
@@ -88,7 +99,7 @@ export async function watch(cli: Cli, client: Steady, { everything = false } = {
   }
 
   async function askWaiting(): Promise<void> {
-    for (const approval of await client.call("list_approvals", {})) if (isOurs(approval)) questions.add(approval);
+    for (const approval of await client.call("list_approvals", {})) if (isOurs(approval)) ask(approval);
   }
 
   /** Events wait while the tree learns which are its own. */

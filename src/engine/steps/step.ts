@@ -41,6 +41,9 @@ export async function permit(
   const tool = STEP_COUNTS_AS[use.type];
   const grant = await grantOf(tx, execution, [tool]);
   checkToolNames(worker, grant.approve);
+  // The owner's own scripts are not confined.
+  if (execution.provenance.read_only && use.type === "script" && use.confinement !== "on")
+    throw new Final("This run is read-only, and no sandbox would hold the script to that.");
   const couldWrite = use.confinement !== undefined && use.confinement !== "on";
   if (!grant.tools.includes(tool) || (grant.readOnly && couldWrite)) {
     throw new Final(`It counts as ${tool}, which the agent that wrote it may not use.`);

@@ -1,6 +1,6 @@
 /** Replaces the older part of a thread with a model's notes on it. The transcript keeps everything. */
 
-import type { Execution } from "../../core/records.ts";
+import type { Execution, Progress } from "../../core/records.ts";
 import { defused, describe, userText } from "../../core/render.ts";
 import { withoutMiddle } from "../../core/text.ts";
 import type { EntryBody } from "../../core/transcript.ts";
@@ -32,28 +32,33 @@ export interface Compaction {
 /** An agent with a schedule pays for its thread at every run, so a run begins with what fits in this window. */
 export const WINDOW_BETWEEN_RUNS = 26_000;
 
-/** How to compact some entries, unless too little of them could go. The notes are written by a model with `readWindow`. */
+/**
+ * How to compact some entries, unless too little of them could go. The notes are written by a model with `readWindow`.
+ * When the owner has `asked`, every entry goes.
+ */
 export function compaction(
   execution: Execution,
   entries: Entry[],
   window: number,
   readWindow = window,
+  asked?: Progress["compact"],
 ): Compaction | undefined {
   const bytes = (share: keyof typeof SHARE) => Math.floor(window * SHARE[share] * BYTES_PER_TOKEN);
-  const cut = cutIn(entries, bytes("kept"));
+  const cut = asked ? entries.length : cutIn(entries, bytes("kept"));
   const dropped = entries.slice(0, cut);
   const isOwn = ({ execution_id }: Entry) => execution_id === execution.id;
   // The notes that stand are said again afterwards.
   const standing = new Map(entries.flatMap((entry) => (topicOf(entry) ? [[topicOf(entry), entry]] : [])));
   const freed = dropped.filter((entry) => !(isOwn(entry) && stays(entry)) && standing.get(topicOf(entry)) !== entry);
-  if (!freed.length || weightOf(freed) < bytes("worthwhile")) return undefined;
+  if (!freed.length || (!asked && weightOf(freed) < bytes("worthwhile"))) return undefined;
 
   return {
     dropped: dropped.length,
     request(wasCut) {
       const system = prompt("compaction");
       const room = Math.min(MOST_NOTE_TOKENS, Math.ceil(window * SHARE.notes));
-      const ask = [prompt("compaction-ask"), wasCut && `Use at most ${Math.floor(room / 3)} words.`];
+      const focus = asked?.focus && `The owner asks you to keep above all: ${defused(asked.focus)}`;
+      const ask = [prompt("compaction-ask"), focus, wasCut && `Use at most ${Math.floor(room / 3)} words.`];
       const text = `${digest(dropped, Math.floor(readWindow * SHARE.read * BYTES_PER_TOKEN))}\n\n${ask.filter(Boolean).join(" ")}`;
       return {
         request: { system, turns: [{ role: "user", text }], tools: [], maxTokens: wasCut ? 2 * room : room },

@@ -1,13 +1,12 @@
 /** Builds each request of a conversation: the next turn, or first a compaction if the thread has grown too long. */
 
 import type { BudgetStatus } from "../../core/budget.ts";
-import { type Part, textOf } from "../../core/conversation.ts";
+import type { Part } from "../../core/conversation.ts";
 import type { ModelFields } from "../../core/definition.ts";
 import type { Execution } from "../../core/records.ts";
 import { fingerprint } from "../../core/text.ts";
 import { BYTES_PER_TOKEN, tokensIn, turnsOf, weightOf } from "../../core/transcript.ts";
 import type { Model } from "../../providers/model.ts";
-import { emit } from "../../store/events.ts";
 import * as executions from "../../store/executions.ts";
 import type { Tx } from "../../store/store.ts";
 import { prompt } from "../../system/package.ts";
@@ -15,7 +14,8 @@ import { plainTools } from "../../tools/portable-schema.ts";
 import type { ModelCall } from "../models/caller.ts";
 import { withMasksNoted } from "../tools/masks.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
-import { type Compaction, compaction, isFull, shortened, WINDOW_BETWEEN_RUNS, workingWindow } from "./compaction.ts";
+import { compaction, isFull, shortened, WINDOW_BETWEEN_RUNS, workingWindow } from "./compaction.ts";
+import { compactionCalls } from "./compaction-call.ts";
 import { changesHistory, repaired, withCallsAsText } from "./history.ts";
 import { readInbox } from "./inbox.ts";
 import { type Notes, tell, tellTime, warnOfBudgets, warnOfLastTurns, warnOfRepeats } from "./notes.ts";
@@ -42,7 +42,7 @@ export function requestsOn(thread: Thread, { conversation, fields, system, schem
   const repairer = createRepairer(thread);
   const hasTools = toolbox.specs.length > 0;
   let cacheKey: string | undefined;
-  let wereNotesCut = false;
+  const forNotes = compactionCalls(thread, repairer);
 
   const hasBegun = ({ id }: Execution) =>
     thread.entries.some(({ execution_id, body }) => execution_id === id && body.kind !== "result");
@@ -53,22 +53,6 @@ export function requestsOn(thread: Thread, { conversation, fields, system, schem
     if (listens || hasTools) await tellTime(tx, execution, thread);
     await tell(tx, thread, notes);
     if (listens) await readInbox(tx, execution, thread, window * INBOX_SHARE * BYTES_PER_TOKEN);
-  }
-
-  function forNotes(model: Model, plan: Compaction, window: number): ModelCall {
-    const { request, input } = plan.request(wereNotesCut);
-    return {
-      ...repairer.send(model, { request, input, window }),
-      aside: true,
-      async onReply(tx, execution, { stop, parts }) {
-        // Half of the notes would lose all that the other half was about.
-        wereNotesCut = stop === "length" && !wereNotesCut;
-        if (wereNotesCut) return undefined;
-        const entry = await thread.add(tx, plan.summary(stop === "end" ? textOf(parts).trim() : undefined));
-        emit(tx, "conversation.compacted", execution, { entries: plan.dropped });
-        return entry;
-      },
-    };
   }
 
   function forTurn(execution: Execution, model: Model, window: number, now: number): ModelCall {

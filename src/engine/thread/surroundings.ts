@@ -89,6 +89,12 @@ function aboutConnectors({ trouble, instructions }: Toolbox): string | undefined
   return [...trouble, ...quotations].join("\n\n") || undefined;
 }
 
+/** A read-only run's root is asked for a plan. A conversation that was told so also hears when that is over. */
+export function aboutPlan({ provenance, started_by, authors }: Execution, thread: Thread): string | undefined {
+  if (!provenance.read_only) return thread.notes.has("plan") ? prompt("plan-over") : undefined;
+  return started_by || authors.length ? prompt("read-only") : `${prompt("read-only")} ${prompt("plan")}`;
+}
+
 /** If the conversation's last execution was ended early, the children that ended with it. No notice tells of those. */
 export async function stoppedChildren(tx: Tx, { id }: Execution, { reply }: Thread): Promise<string | undefined> {
   const last = reply && reply.execution_id !== id ? await executions.find(tx, reply.execution_id) : undefined;
