@@ -9,7 +9,7 @@ export function outputLines(output: unknown, width: number): Text[] {
   return "text" in Object(output) ? proseWrapper()(text, width) : [text];
 }
 
-export function failureOf({ agent, status, error }: RunResult): Text {
+export function failureOf({ agent, status, error }: Pick<RunResult, "agent" | "status" | "error">): Text {
   if (status === "completed") return undefined;
   return status === "failed" ? [red(`${agent} failed: `), error] : [yellow(`${agent} was stopped: `), error];
 }

@@ -1,7 +1,10 @@
+import { resolve as resolvePath } from "node:path";
 import { z } from "zod";
 import { type ModelFields, resolve } from "../core/definition.ts";
+import { placeOf } from "../core/places.ts";
 import type { Conversation } from "../core/records.ts";
-import { tokensIn, weightOf } from "../core/transcript.ts";
+import { destinationOf } from "../core/routing.ts";
+import { weightOf } from "../core/transcript.ts";
 import * as agents from "../store/agents.ts";
 import * as entries from "../store/entries.ts";
 import * as executions from "../store/executions.ts";
@@ -12,6 +15,8 @@ import { Cwd, defineHostOperation, OfAgent } from "./operation.ts";
 import { modelChoice } from "./start-run.ts";
 
 const MOST_OPEN = 20;
+/** The engine reckons with fewer, since it must never count too little. */
+const USUAL_BYTES_PER_TOKEN = 4;
 
 export const getConversation = defineHostOperation({
   description:
@@ -27,7 +32,10 @@ export const getConversation = defineHostOperation({
     const { definition, ...state } = await store.read(async (tx) => {
       const agent = await agents.get(tx, agent_id);
       const found = await (conversation ? existing(tx, agent, conversation) : usual(tx, agent, cwd, true));
+      const { home } = tx.settings;
+      const folder = found ? found.cwd : destinationOf(agent, { is: "owner", cwd, isRun: true }).folder;
       return {
+        workspace: resolvePath(home, placeOf(agent, folder, home).root),
         definition: resolve(agent_id, agent.spec, {}),
         conversation: found ? await conversationView(tx, found) : null,
         open: found ? (await executions.openIn(tx, found.id, MOST_OPEN)).map(({ id }) => id) : [],
@@ -56,5 +64,5 @@ async function lastState(tx: Tx, conversation: Conversation | undefined) {
   if (counted?.kind === "reply") return { plan, context_tokens: counted.tokens.input + counted.tokens.output };
   const setup = execution && (await setups.of(tx, execution)).at(-1);
   const bytes = weightOf(await entries.current(tx, conversation.id)) + Buffer.byteLength(JSON.stringify(setup ?? ""));
-  return { plan, context_tokens: last ? tokensIn(bytes) : 0 };
+  return { plan, context_tokens: last ? Math.ceil(bytes / USUAL_BYTES_PER_TOKEN) : 0 };
 }

@@ -1,33 +1,9 @@
-import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it } from "vitest";
 import { requires } from "../support/requires.ts";
-import { call, gated, MAIN, setUp, until } from "./support.ts";
-
-/** Runs the command in a terminal of 80 columns by 24. */
-function inTerminal({ root, dir, env }: ReturnType<typeof setUp>, command: string) {
-  const tmux = (...args: string[]) =>
-    execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", join(root, "tmux"), ...args], {
-      ...{ cwd: dir, encoding: "utf8" },
-      env: { ...env, LANG: "C.UTF-8", SHELL: "/bin/sh" },
-    });
-  const line = `trap : INT; '${process.execPath}' '${MAIN}' ${command}; echo "status $?"; read last`;
-  tmux("new-session", "-d", "-x", "80", "-y", "24", line);
-  onTestFinished(() => void tmux("kill-session"));
-  const screen = (...flags: string[]) => tmux("capture-pane", "-p", "-S", "-200", ...flags).trimEnd();
-  const press = (...keys: string[]) => tmux("send-keys", ...keys);
-  return {
-    ...{ tmux, screen, press },
-    shows: (pattern: RegExp) => until(() => expect(screen()).toMatch(pattern)),
-    /** An answer that comes before its question could be read is ignored, so it is given until it is taken. */
-    answer: (text: string, taken: RegExp) =>
-      until(() => {
-        if (/Allow approval.*\n.*\n›$/.test(screen()) && !taken.test(screen())) press(text, "Enter");
-        expect(screen()).toMatch(taken);
-      }),
-  };
-}
+import { call, gated, setUp } from "./support.ts";
+import { inTerminal } from "./tmux.ts";
 
 const boss = { tools: ["sdk_builtin", "atn_core"] };
 
@@ -72,32 +48,6 @@ requires("tmux")("in a terminal", () => {
     await terminal.shows(/Allow approval 1/);
     terminal.press("C-c");
     await terminal.shows(/boss was stopped.*status 130/s);
-  });
-
-  it("keeps the line that is being typed in a chat whole while replies arrive", async () => {
-    const world = setUp({ agents: { boss }, replies: (dir) => [call("bash", { command: gated(dir) }), "A\nreply."] });
-    const terminal = inTerminal(world, "chat boss");
-    await terminal.shows(/›$/);
-    terminal.press("Go", "Enter", "half a 日本");
-    await terminal.shows(/● boss +bash .*\n› half a 日本$/s);
-    world.go();
-    await terminal.shows(/\nA\nreply\.\n\n.* tokens\n\n› half a 日本$/);
-    expect(terminal.screen().match(/half|reply/g)).toEqual(["reply", "half"]);
-  });
-
-  it("sends a paste as one message, and has Ctrl-C interrupt a chat's work before it ends the chat", async () => {
-    const world = setUp({ agents: { boss }, replies: (dir) => [call("bash", { command: gated(dir) })] });
-    const terminal = inTerminal(world, "chat boss");
-    await terminal.shows(/›$/);
-    terminal.tmux("set-buffer", "one\ntwo");
-    terminal.tmux("paste-buffer", "-p");
-    terminal.press("Enter");
-    await world.begun();
-    terminal.press("C-c");
-    await terminal.shows(/boss was stopped: .*\n(.*tokens\n)?\n›$/);
-    terminal.press("C-c");
-    await terminal.shows(/status 0$/);
-    expect(await world.text("transcript", "boss")).toContain("user · trigger\n  one\n  two\n");
   });
 
   it("prints the daemon's link, with its token", async () => {

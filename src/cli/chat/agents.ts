@@ -1,5 +1,3 @@
-/** Stepping into another agent of the tree. */
-import { isOpen } from "../../core/lifecycle.ts";
 import type { Client } from "../../runtime/client.ts";
 import { mark } from "../terminal/format.ts";
 import { branches } from "../terminal/table.ts";
@@ -26,8 +24,8 @@ export function agentChoice(tree: Tree, own: string): Choice {
 /** Where an agent last worked. */
 export async function latestWork(client: Client, agent: string): Promise<Source> {
   const [last] = await client.call("get_history", { agent_id: agent, limit: 1 });
-  if (!last) return { agent, conversation: null, open: [] };
+  if (!last) return { agent, conversation: null, executions: [] };
   // A pipeline's execution has its own id in place of a conversation's.
   const conversation = last.conversation === last.id ? null : last.conversation;
-  return { agent, conversation, execution: last.id, open: isOpen(last.status) ? [last.id] : [] };
+  return { agent, conversation, executions: [last.id] };
 }

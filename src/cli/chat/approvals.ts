@@ -1,4 +1,6 @@
 /** Approvals and an agent's questions, as choices in a chat. */
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { AtnError } from "../../core/errors.ts";
 import { spelledOut } from "../../core/unseen.ts";
@@ -42,6 +44,7 @@ export function createAsker({ client, screen, say, interrupt, onError }: Parts):
       options: () => optionsFor(approval),
       invitation: "Or say no, and what to do instead",
       onChosen({ value, text }) {
+        waiting.delete(approval_id);
         if (!value && !text) return interrupt(approval);
         const given = answerIn(value ?? text ?? "");
         const answer: Answer =
@@ -70,7 +73,7 @@ export function createAsker({ client, screen, say, interrupt, onError }: Parts):
       const { approval, withdraw } = waiting.get(id) ?? {};
       waiting.delete(id);
       withdraw?.();
-      if (approval) say(dim(`Approval ${id}: ${status}.`));
+      if (approval && status !== "cancelled") say(dim(`Approval ${id} was answered elsewhere: ${status}.`));
     },
   };
 }
@@ -89,6 +92,8 @@ interface Change {
   hunks: Hunk[];
   /** Whether the lines are those of the file as it is now. */
   isNumbered: boolean;
+  /** It replaces a file that is binary or too large to compare. */
+  isBlind?: boolean;
   /** The rest of the call's input. */
   rest: Record<string, unknown>;
 }
@@ -104,10 +109,12 @@ async function changeOf(
   const isWrite = tool === "write_file" && typeof content === "string";
   if (!(isEdit || isWrite) || typeof rest.path !== "string") return undefined;
   const [execution] = await client.call("get_execution_tree", { execution_id, limit: 1 }).catch(() => []);
-  const found = execution && textAt(resolve(execution.workspace, rest.path));
+  const file = execution && resolve(execution.workspace, rest.path.replace(/^~(?=$|\/)/, homedir()));
+  const found = file && textAt(file);
   // The file tools keep a file's own line ends and byte order mark.
   const now = found && mask(found.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n"));
-  if (isWrite) return { hunks: hunksOf(now ?? "", content), isNumbered: true, rest };
+  const isBlind = now === undefined && (!file || existsSync(file));
+  if (isWrite) return { hunks: hunksOf(now ?? "", content), isNumbered: true, isBlind, rest };
   const pieces = now?.split(old_string) ?? [];
   const applies = pieces.length === 2 || (pieces.length > 2 && rest.replace_all);
   if (now && applies) return { hunks: hunksOf(now, pieces.join(new_string)), isNumbered: true, rest };
@@ -123,12 +130,16 @@ function textAt(file: string): string | undefined {
   }
 }
 
-function changeLines(approval: Approval, { hunks, isNumbered, rest }: Change, width: number): Text[] {
+function changeLines(approval: Approval, { hunks, isNumbered, isBlind, rest }: Change, width: number): Text[] {
   // Tabs indent code, and would drown it if they were spelled out.
   const spell = (line: string) => line.split("\t").map(spelledOut).join("\t");
   return [
     ...approvalLines({ ...approval, input: rest }, width),
-    [dim(hunks.length ? "  change" : "  no change"), changeCounts(hunks)],
+    [
+      dim(hunks.length ? "  change" : "  no change"),
+      changeCounts(hunks),
+      isBlind && yellow(" · replaces all that is there"),
+    ],
     ...hunkLines(hunks, width, { isNumbered, spell }),
   ];
 }

@@ -1,8 +1,10 @@
 import type { AtnEvent } from "../../core/events.ts";
+import { isOpen } from "../../core/lifecycle.ts";
 import { outputText } from "../../core/text.ts";
 import type { Client, ResultOf } from "../../runtime/client.ts";
 import { stepText } from "../events.ts";
-import { dim, red, type Text, yellow } from "../terminal/text.ts";
+import { failureOf } from "../results.ts";
+import { dim, type Text, yellow } from "../terminal/text.ts";
 import type { CallItem, Item } from "./items.ts";
 import { createSeenFiles } from "./seen-files.ts";
 
@@ -15,10 +17,8 @@ export interface Source {
   agent: string;
   /** A pipeline has none, and nor has a chat before its first message. */
   conversation: string | null;
-  /** Executions to show that may have begun already. */
-  open: string[];
-  /** For a pipeline: the execution to read. */
-  execution?: string | undefined;
+  /** Those to follow, or to show the end of. With no conversation, the first is what is read. */
+  executions: string[];
 }
 
 interface Sent {
@@ -53,9 +53,10 @@ interface Listeners {
 export function openFeed(client: Client, source: Source, { onChange, onError }: Listeners): Feed {
   const { agent } = source;
   const items: Item[] = [];
-  const open = new Set(source.open);
+  const open = new Set<string>();
   const files = createSeenFiles();
-  let { conversation, execution } = source;
+  let { conversation } = source;
+  let [execution] = source.executions;
   let writing: Extract<Item, { is: "text" | "thinking" }> | undefined;
   let unread: { item: Item; sent?: Sent }[] = [];
   /** Entries that were read from the store before their events came. */
@@ -166,9 +167,9 @@ export function openFeed(client: Client, source: Source, { onChange, onError }: 
       case "execution.completed":
         return end(id);
       case "execution.failed":
-        return end(id, [red(`${agent} failed: `), data.error]);
+        return end(id, failureOf({ agent, status: "failed", error: data.error }));
       case "execution.killed":
-        return end(id, [yellow(`${agent} was stopped: `), data.error]);
+        return end(id, failureOf({ agent, status: "killed", error: data.error }));
     }
   }
 
@@ -207,10 +208,20 @@ export function openFeed(client: Client, source: Source, { onChange, onError }: 
   };
 
   inTurn(async () => {
+    // One that has just ended may have had its last event before this feed began to listen.
+    const ends: Text[] = [];
+    for (const execution_id of source.executions) {
+      const [found] = await client.call("get_execution_tree", { execution_id, limit: 1 });
+      if (found && isOpen(found.status)) open.add(execution_id);
+      else if (found?.error) ends.push(failureOf({ agent, status: found.status, error: found.error }));
+    }
     const entries = await read({});
     if (entries.length === PAGE) note(dim(`\`atn transcript ${agent}\` has what came before this.`));
     for (const entry of entries) take(entry);
+    const next = items.find((item) => item.is === "call" && !item.result);
     if (!open.size) stopCalls();
+    else if (next?.is === "call") changeCall(next.id, () => ({ state: "running" }));
+    ends.forEach(note);
   });
   return feed;
 }

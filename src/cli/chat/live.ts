@@ -23,10 +23,13 @@ import { type Chat, commandHints, takeLine } from "./slash.ts";
 import { statusLine } from "./status.ts";
 import { createTheme } from "./theme.ts";
 
+/** One Esc too many on the way out of a child must not interrupt the whole tree. */
+const DOUBLE_PRESS_MS = 500;
+
 /** A conversation on the screen. */
 interface View {
   feed: Feed;
-  state: Pick<ConversationState, "model" | "context_window" | "conversation"> | undefined;
+  state: ConversationState | undefined;
 }
 
 /** Resolves when the user has left, and their messages have had their answers. `said` came before the screen did. */
@@ -43,12 +46,13 @@ export async function chatLive(
   const screen = createScreen(theme);
   const left = Promise.withResolvers<void>();
   const total = { total_tokens: 0, cost_usd: 0 };
-  let main = viewOf({ agent, conversation: null, open: [] });
+  let main = viewOf({ agent, conversation: null, executions: [] });
   /** The agent that the user has stepped into. */
   let child: View | undefined;
   let queue = Promise.resolve();
   let since = Date.now();
   let isLeaving = false;
+  let steppedBackAt = Number.NEGATIVE_INFINITY;
 
   const asker = createAsker({
     client,
@@ -109,7 +113,7 @@ export async function chatLive(
     const { conversation: found, open } = state;
     tree.clear();
     child = undefined;
-    main = viewOf({ agent, conversation: found?.id ?? null, open });
+    main = viewOf({ agent, conversation: found?.id ?? null, executions: open });
     conversation.isPlanning ||= state.plan;
     await main.feed.shown();
     await measure(main);
@@ -160,13 +164,15 @@ export async function chatLive(
     });
   }
 
-  async function interrupt({ agent, open }: Feed): Promise<void> {
+  async function interrupt({ agent, open }: Pick<Feed, "agent" | "open">): Promise<void> {
     for (const execution_id of [...open]) await client.call("interrupt_agent", { agent_id: agent, execution_id });
   }
 
   async function interruptMain(): Promise<void> {
+    // A message that waited to be read starts the next execution, and that goes on.
+    const open = new Set(main.feed.open);
     await conversation.interrupt();
-    await interrupt(main.feed);
+    await interrupt({ agent, open });
   }
 
   function leave(): void {
@@ -206,7 +212,7 @@ export async function chatLive(
     conversation,
     send,
     isBusy,
-    workspace: () => main.state?.conversation?.workspace ?? cwd,
+    workspace: () => main.state?.workspace ?? cwd,
     window: {
       choose: screen.choose,
       offer: screen.offer,
@@ -235,13 +241,7 @@ export async function chatLive(
 
   watching.listen(hear);
   await reopen();
-  say([
-    [
-      bold(agent),
-      dim(` in ${shortPath(chat.workspace())}. You can type while it works. /help lists commands and keys.`),
-    ],
-    ...said,
-  ]);
+  say([[bold(agent), dim(` in ${shortPath(chat.workspace())}. /help lists commands and keys.`)], ...said]);
   out.divert(say);
   const clock = setInterval(screen.refresh, 500).unref();
 
@@ -276,7 +276,7 @@ export async function chatLive(
     },
     completion: createCompletion(
       () => commandHints(chat),
-      () => (child ?? main).state?.conversation?.workspace ?? cwd,
+      () => (child ?? main).state?.workspace ?? cwd,
     ),
     history: readHistory(home, cwd),
     onSubmit(text) {
@@ -284,7 +284,11 @@ export async function chatLive(
       submit(text);
     },
     keys: {
-      escape: () => then(() => (child ? enter(agent) : interruptMain())),
+      escape() {
+        if (!child) return performance.now() - steppedBackAt > DOUBLE_PRESS_MS && then(interruptMain);
+        steppedBackAt = performance.now();
+        return then(() => enter(agent));
+      },
       "shift+tab": () => submit("/plan"),
       "ctrl+t": () =>
         then(async () => {

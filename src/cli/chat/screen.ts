@@ -84,6 +84,10 @@ export function createScreen(theme: Theme): Screen {
       const note = waiting > 0 && yellow(`${waiting} ${advice ? "" : "more "}waiting for you.${advice}`);
       const room = Math.min(10, Math.floor((tui.terminal.rows - input.length) / (prompts.length ? 5 : 3)));
       const above = ["", ...content.tree(width, room), ...(note ? [note] : [])];
+      const height = prompts[0]?.item ? transcript.heightOf(prompts[0].item, width) : 0;
+      if (height >= tui.terminal.rows - above.length - input.length) {
+        above.push(yellow(`The request has ${height} lines, and not all are in view. PgUp shows its start.`));
+      }
       return [...above.map((line) => theme.row(line, width)), ...input, theme.row(content.status(width), width)];
     },
   };
@@ -93,6 +97,8 @@ export function createScreen(theme: Theme): Screen {
     if (on !== focus.on) {
       focus = { on, since: performance.now() };
       tui.setFocus(on);
+      // Nobody should answer what they cannot see.
+      if (on === prompts[0]?.chooser) tui.scrollToBottom();
     }
     tui.requestRender();
   }
@@ -187,8 +193,6 @@ export function createScreen(theme: Theme): Screen {
         prompt.onChosen(chosen);
       });
       prompts.push({ item: prompt.item, chooser });
-      // Nobody should answer what they cannot see.
-      if (prompts.length === 1) tui.scrollToBottom();
       refresh();
       return withdraw;
     },

@@ -90,9 +90,10 @@ const COMMANDS: Record<string, Command> = {
   "/resume": { takes: "[ID]", about: "go on with another conversation", waits: true, run: resume },
   "/reset": {
     about: "archive the conversation, and start a new one",
+    waits: true,
     async run({ conversation, window }) {
       await conversation.reset();
-      if (!conversation.isBusy) await window?.reopen();
+      await window?.reopen();
       return ["The next task starts a new conversation."];
     },
   },

@@ -6,9 +6,6 @@ import { clean, fit, paint, type Text, widthOf, wrap } from "../terminal/text.ts
 /** Parsing more would hold up the screen. */
 const MOST_MARKDOWN_CHARS = 100_000;
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: it is there to find them
-const NOT_A_STYLE = /(?!\x1b\[[\d;]*m)\p{Cc}/gu;
-
 export interface Theme extends EditorTheme {
   mask(text: string): string;
   /** One row, cut to the width. */
@@ -64,8 +61,7 @@ export function createTheme(hasColour: boolean, mask: (text: string) => string):
         if (text.length > MOST_MARKDOWN_CHARS) return wrap(text, width);
         try {
           renderer.setText(text);
-          // An entity such as `&#27;` can become a control character on the way.
-          return renderer.render(width).map((line) => line.replace(NOT_A_STYLE, "").trimEnd());
+          return renderer.render(width).map((line) => line.trimEnd());
         } catch {
           // Thousands of nested quotes overflow the parser's stack.
           return wrap(text, width);

@@ -6,6 +6,7 @@ import type { Theme } from "./theme.ts";
 export interface Transcript extends Component {
   /** Shows the whole of every item, or its usual part again. A click does so for one. */
   toggleAll(): void;
+  heightOf(item: Item, width: number): number;
 }
 
 export function createTranscript(theme: Theme, itemsNow: () => Item[]): Transcript {
@@ -30,6 +31,7 @@ export function createTranscript(theme: Theme, itemsNow: () => Item[]): Transcri
 
   return {
     invalidate() {},
+    heightOf: (item, width) => linesOf(item, width).length,
     toggleAll() {
       isAllWhole = !isAllWhole;
       clicked = new WeakSet();
