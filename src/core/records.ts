@@ -1,6 +1,6 @@
 /** What the store holds. Times are milliseconds since 1970. */
 import type { Limit } from "./budget.ts";
-import type { StopReason } from "./conversation.ts";
+import type { Image, StopReason } from "./conversation.ts";
 import type { Definition, MessageType, Priority, PromptFiles, Spec } from "./definition.ts";
 
 export type IdleStatus = "registered" | "active" | "completed" | "error" | "stopped";
@@ -77,6 +77,8 @@ export interface Provenance {
   untrusted?: boolean;
   /** It began with `owner.forward_to`, so nothing that it sends to the owner is forwarded again. */
   forwarded?: boolean;
+  /** It began with a reminder, so its result is never routine. */
+  reminded?: boolean;
   /** The guest that it is done for. Such work reaches nothing outside its conversation and the agents that it starts. */
   guest?: string | undefined;
   /** It is part of a run that makes a plan. Such work changes no file and no lasting agent. */
@@ -171,14 +173,28 @@ export type Activity =
   | { is: "following"; execution_id?: string | undefined; until?: number | undefined }
   /** A result is kept back while the owner is asked about the hosts that its call could not reach. */
   | { is: "held"; text: string; isError?: boolean | undefined; hosts: string[] }
+  /** A call has ended, and its result is kept back while its `after_tool` hooks run. */
+  | { is: "checking"; output: { text: string; isError?: boolean; images?: Image[]; links?: string[] } }
   /** It has failed, and is to be tried again. */
   | { is: "restarting"; at: number; error: string };
+
+/** A command that goes on after its call. A job holds its execution open, and a server ends with it. */
+export interface BackgroundCommand {
+  id: number;
+  kind: "job" | "server";
+  /** The start of it. */
+  command: string;
+}
 
 /** What a worker must know, beyond the transcript, to go on from where the last one stopped. */
 export interface Progress {
   activity?: Activity | undefined;
   /** The execution only compacts its conversation. `focus` is what the owner wants the notes to keep. */
   compact?: { focus?: string | undefined } | undefined;
+  /** Those whose end it has not been told of. Never an empty list. */
+  background?: BackgroundCommand[] | undefined;
+  /** The id of the last one that it started. */
+  last_background?: number | undefined;
   /** The index of the pipeline step that has begun. */
   step?: number;
   /** Hashes of the texts that have got past `stop_if: unchanged`, by index. */
@@ -188,6 +204,8 @@ export interface Progress {
   last_turn_at?: number;
   /** Times that the model was asked to mend its answer. */
   repairs?: number;
+  /** Times that a `before_finish` hook has sent it back to work. */
+  refusals?: number;
   /** Crashes in a row with the same call or step in flight. */
   crashes?: number;
   /** The host was stopped on purpose, which is no crash. */
@@ -249,7 +267,7 @@ export interface Message {
   /** An agent's id, the owner's, or one of `SOURCES`. */
   source: string;
   source_execution: string | null;
-  kind: "post" | "notice" | "heartbeat" | "tick" | "check_in" | "approval" | "alarm";
+  kind: "post" | "notice" | "heartbeat" | "tick" | "check_in" | "approval" | "alarm" | "job";
   type: MessageType;
   priority: Priority;
   content: string;
@@ -269,7 +287,13 @@ export interface Message {
 }
 
 /** Senders that are not agents. No id has brackets, so no agent can pass for one. */
-export const SOURCES = { timer: "(timer)", webhook: "(webhook)", guest: "(guest)", runtime: "(atn)" } as const;
+export const SOURCES = {
+  timer: "(timer)",
+  webhook: "(webhook)",
+  guest: "(guest)",
+  job: "(job)",
+  runtime: "(atn)",
+} as const;
 
 /** The data of a notice. For an execution in a git worktree, it has a `WorktreeReport` too. */
 export interface Notice {
@@ -297,13 +321,21 @@ export interface Approval {
   status: "pending" | "approved" | "denied" | "cancelled";
   /** Whether a yes holds for the rest of the run. */
   for_run: boolean;
-  /** What the owner gave as the reason for a no. */
+  /** What the owner gave as the reason for a no, or as the answer to a question. */
   reason: string | null;
   created_at: number;
 }
 
+/** A message that is posted later. Its timer says when. */
+export interface Reminder extends Pick<Message, "id" | "agent_id" | "source" | "conversation" | "created_at"> {
+  preview: string;
+  /** It is for a time of day, and not for a time after it was set. */
+  is_fixed: boolean;
+  message: Pick<Message, "source_execution" | "type" | "priority" | "content" | "data" | "attachments" | "provenance">;
+}
+
 export interface Timer {
-  kind: "schedule" | "heartbeat" | "removal" | "timeout" | "wake" | "check_in" | "expiry";
+  kind: "schedule" | "heartbeat" | "removal" | "timeout" | "wake" | "check_in" | "expiry" | "reminder";
   /** An agent's id for the first three, and an execution's for the next three. */
   subject: string;
   due: number;

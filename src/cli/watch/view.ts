@@ -26,7 +26,7 @@ export function showTree({ out, isInteractive }: Cli, { tree, questions }: Watch
   const typist = {
     onLine: (line: string) => void questions.answer(line),
     onInterrupt: () => void process.emit("SIGINT"),
-    onEnd: () => void questions.answer("no"),
+    onEnd: () => questions.decline(),
     onKey: () => screen.show(drawing),
   };
 
