@@ -106,6 +106,7 @@ export interface Backend {
 
 export interface Settings {
   home: string;
+  userHome: string;
   config: Config;
   secrets: Secrets;
   clock: Clock;
