@@ -39,3 +39,6 @@ export function hooksOver(payers: Agent[], ofConfig: Hooks, connectors: string[]
 export function hooksFor(hooks: DeclaredHook[], event: HookEvent, tool?: ToolIdentity): DeclaredHook[] {
   return hooks.filter((hook) => hook.event === event && (!tool || !hook.tools || lists(hook.tools, tool)));
 }
+
+/** What follows a call's own result, before the output of an `after_tool` hook that failed. */
+export const HOOK_FAILED = "[The call ran, and then the owner's hook failed.]";

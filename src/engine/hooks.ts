@@ -4,13 +4,14 @@ import { askedBy, type ToolIdentity } from "../core/authority.ts";
 import { resolve } from "../core/definition.ts";
 import { toMs } from "../core/duration.ts";
 import { AtnError, messageOf } from "../core/errors.ts";
-import { type DeclaredHook, hooksFor } from "../core/hooks.ts";
+import { type DeclaredHook, HOOK_FAILED, hooksFor } from "../core/hooks.ts";
 import { folderOf } from "../core/places.ts";
 import { unmask } from "../core/secrets.ts";
 import { glimpse, withoutMiddle } from "../core/text.ts";
 import type { Workspace } from "../sandbox/workspace.ts";
 import * as approvals from "../store/approvals.ts";
-import { connectorIds, type Grant, narrowedBy } from "../supervisor/authority.ts";
+import { type Grant, narrowedBy } from "../supervisor/authority.ts";
+import { connectorIds } from "../supervisor/connectors.ts";
 import { prompt } from "../system/package.ts";
 import { MB } from "../tools/text.ts";
 import type { ToolOutput } from "../tools/tool.ts";
@@ -82,7 +83,7 @@ export async function complaintsAbout(
 ): Promise<string[]> {
   const hooks = hooksFor(grant.hooks, "after_tool", use);
   const failures = await runHooks(worker, grant, hooks, use.subject, { tool: use.name, input: use.input, result });
-  return failures.map((failure) => `[The call ran, and then the owner's hook failed.] ${failure}`);
+  return failures.map((failure) => `${HOOK_FAILED} ${failure}`);
 }
 
 /**
@@ -95,6 +96,8 @@ export async function objectionTo(
   answer: { answer: string; value?: unknown },
   most = MOST_REFUSALS,
 ): Promise<string | undefined> {
+  // A plan is not the work that these check, and could not mend what they find.
+  if (worker.execution.provenance.read_only) return undefined;
   const refusals = (worker.execution.progress.refusals ?? 0) + 1;
   const hooks = hooksFor(grant.hooks, "before_finish");
   const [failure] = await runHooks(worker, grant, hooks, `finish ${refusals}`, answer);
@@ -143,7 +146,8 @@ async function runHook(
 
   const failure = await worker.outside(async () => {
     try {
-      const workspace = await prepareWorkspace(worker, { ...grant, network, readOnly }, { agentId: id, shown: folder });
+      const rights = { ...grant, network, readOnly: readOnly || Boolean(execution.provenance.read_only) };
+      const workspace = await prepareWorkspace(worker, rights, { agentId: id, shown: folder });
       return await run(worker, workspace, hook, stdin, folder);
     } catch (error) {
       worker.signal.throwIfAborted();

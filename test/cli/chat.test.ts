@@ -166,6 +166,57 @@ requires("tmux")("a chat in a terminal", () => {
     expect(existsSync(join(world.dir, "a.txt"))).toBe(true);
     expect(chat.screen()).not.toContain("plan: read-only");
   });
+
+  it("shows and undoes a command's changes, and rewinds the files of several runs with the conversation", async () => {
+    const append = (word) => [call("bash", { command: `echo ${word} >> a.txt` }), `Added ${word}.`];
+    const world = setUp({ agents: { boss }, replies: ["one", "two", "three"].flatMap(append) });
+    const text = () => readFileSync(join(world.dir, "a.txt"), "utf8");
+    const chat = await chatIn(world);
+    for (const word of ["one", "two", "three"]) {
+      chat.send(`Add ${word}`);
+      await chat.shows(new RegExp(`Added ${word}\\.\\n\\n.* tokens`));
+    }
+    chat.send("/diff");
+    await chat.shows(/a\.txt \+1 · changed\n {2}1 {3}one\n {2}2 {3}two\n {2}3 \+ three/);
+    chat.send("/undo");
+    await chat.shows(/Undid boss@3/);
+    expect(text()).toBe("one\ntwo\n");
+    chat.send("/redo");
+    await chat.shows(/Redid boss@3/);
+
+    chat.send("/rewind");
+    await chat.shows(/before which message/);
+    chat.press("two", "Enter");
+    await chat.choose(/What goes back/, "Enter");
+    await chat.shows(/^› Add one\n.*Added one\.\n\nUndid boss@3.*Undid boss@2.*Went back, as boss#2.*\n› Add two\n/s);
+    expect(text()).toBe("one\n");
+    chat.press("C-c");
+    chat.send("/resume");
+    await chat.choose(/Go on with a conversation/, "Enter");
+    await chat.shows(/Added three.*Now in boss#1/s);
+  });
+
+  it("puts an agent's question as a choice, and takes an option or any text", async () => {
+    const ask = (question) => call("ask_owner", { question, options: ["red", "blue"] });
+    const world = setUp({ agents: { boss }, replies: [ask("Walls?"), ask("Doors?"), "Painted."] });
+    const chat = await chatIn(world);
+    chat.send("Paint");
+    await chat.choose(/Question 1/, "2", "Enter");
+    await chat.choose(/Question 2/, "no idea", "Enter");
+    await chat.shows(/✓ ask_owner Walls\?\n {2}│ .*blue.*✓ ask_owner Doors\?\n {2}│ .*no idea/s);
+  });
+
+  it("completes and runs a project's command, and gives a mistyped one back", async () => {
+    const world = setUp({ agents: { boss }, replies: [{ when: "Look hard at a.ts", replies: ["Reviewed."] }] });
+    put(join(world.dir, ".claude/commands/code-review.md"), "Look hard at $ARGUMENTS");
+    const chat = await chatIn(world);
+    chat.send("/nope x");
+    await chat.shows(/There is no command \/nope.*\n› \/nope x\n/s);
+    chat.press("C-c", "/code");
+    await chat.shows(/→ \/code-review +Look hard/);
+    chat.press("Tab", "a.ts", "Enter");
+    await chat.shows(/› \/code-review a\.ts\n\nReviewed\./);
+  });
 });
 
 it("takes /plan, /compact, /fork and /resume from a pipe, and prints only the tasks' results", async () => {

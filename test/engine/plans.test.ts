@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { requires } from "../support/requires.ts";
 import { child, delegator, gate, inOrder, script, thinker, tool, use, world } from "../support/world.ts";
 
 const write = (path) => tool("write_file", { path, content: "x" });
@@ -91,4 +92,25 @@ it("has a run wait for one with other rights, and lets a plain message steer a p
   expect((await w.start("boss", "Write.", { conversation: "other" })).execution_id).not.toBe(other.execution_id);
   held.open("Done.");
   await w.idle();
+});
+
+it("does not hold a plan to the hooks that check finished work", async () => {
+  const hooks = { before_finish: [{ command: "false" }] };
+  const w = await world({ agents: { boss: thinker("boss", { hooks }) }, roles: { boss: "Plan." } });
+  expect((await w.run("boss", "Plan.", PLAN)).status).toBe("completed");
+  expect((await w.run("boss", "Go.")).status).toBe("failed");
+});
+
+requires("sandbox")("in the sandbox", () => {
+  it("lets a planning run's commands and hooks read, and not write", async () => {
+    const w = await world({
+      config: { sandbox: true },
+      agents: { boss: thinker("boss", { hooks: { after_tool: [{ command: "echo x > hooked" }] } }) },
+      roles: { boss: inOrder(use(tool("bash", { command: "cat a; echo x > b" })), "Plan.") },
+    });
+    w.write("a", "walrus");
+    await w.run("boss", "Plan.", PLAN);
+    expect(w.model.last("boss").results[0]).toContain("walrus");
+    expect(["b", "hooked"].map(w.read)).toEqual(["", ""]);
+  });
 });

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { AtnError } from "../../core/errors.ts";
+import { chosen, type Question, questionIn } from "../../core/questions.ts";
 import { spelledOut } from "../../core/unseen.ts";
 import type { Client } from "../../runtime/client.ts";
 import { readHead } from "../../tools/files.ts";
@@ -32,7 +33,7 @@ export function createAsker({ client, screen, say, interrupt, onError }: Parts):
     sent.catch((error) => (error instanceof AtnError && error.code !== "unavailable") || onError(error));
   }
 
-  async function promptFor(approval: Approval): Promise<Prompt> {
+  async function approvalPrompt(approval: Approval): Promise<Prompt> {
     const { id: approval_id, agent, tool, hosts } = approval;
     const change = await changeOf(client, approval, screen.theme.mask);
     return {
@@ -58,13 +59,31 @@ export function createAsker({ client, screen, say, interrupt, onError }: Parts):
     };
   }
 
+  function questionPrompt(approval: Approval, question: Question): Prompt {
+    const { id: approval_id, agent } = approval;
+    const { options = [] } = question;
+    return {
+      item: { is: "drawing", draw: (width) => approvalLines(approval, width) },
+      title: [yellow("Your answer to "), bold(agent)],
+      options: () => options.map((option, index) => ({ value: option, label: `${index + 1}. ${spelledOut(option)}` })),
+      invitation: options.length ? "Or type your own" : "Type it",
+      onChosen({ value, text }) {
+        waiting.delete(approval_id);
+        const answer = value ?? (text && chosen(question, text));
+        if (answer) send(client.call("answer_question", { approval_id, text: answer }));
+        else interrupt(approval);
+      },
+    };
+  }
+
   return {
     add(approval) {
       if (waiting.has(approval.id)) return;
       waiting.set(approval.id, { approval });
       queue = queue
         .then(async () => {
-          const prompt = await promptFor(approval);
+          const question = questionIn(approval);
+          const prompt = question ? questionPrompt(approval, question) : await approvalPrompt(approval);
           if (waiting.has(approval.id)) waiting.set(approval.id, { approval, withdraw: screen.prompt(prompt) });
         })
         .catch(onError);
@@ -73,7 +92,7 @@ export function createAsker({ client, screen, say, interrupt, onError }: Parts):
       const { approval, withdraw } = waiting.get(id) ?? {};
       waiting.delete(id);
       withdraw?.();
-      if (approval && status !== "cancelled") say(dim(`Approval ${id} was answered elsewhere: ${status}.`));
+      if (approval && status !== "cancelled") say(dim(`Request ${id} was answered elsewhere.`));
     },
   };
 }

@@ -36,6 +36,8 @@ async function listFiles(folder: string): Promise<string[]> {
 export function createCompletion(commands: () => Promise<CommandHint[]>, folder: () => string): AutocompleteProvider {
   let listing: { folder: string; usedAt: number; paths: Promise<string[]> } | undefined;
 
+  let hints: Promise<CommandHint[]> | undefined;
+
   async function files(query: string): Promise<AutocompleteItem[]> {
     if (listing?.folder !== folder() || performance.now() - listing.usedAt > FRESH_MS) {
       listing = { folder: folder(), usedAt: 0, paths: listFiles(folder()) };
@@ -53,8 +55,10 @@ export function createCompletion(commands: () => Promise<CommandHint[]>, folder:
 
   async function named(prefix: string): Promise<AutocompleteItem[]> {
     // Enter runs the first, so a typo must not match some other command.
-    return (await commands())
+    if (prefix === "/" || !hints) hints = commands();
+    return (await hints)
       .filter(({ name }) => name.startsWith(prefix) && clean(name) === name)
+      .sort((a, b) => Number(b.name === prefix) - Number(a.name === prefix))
       .map(({ name, about }) => ({ value: name, label: name, description: clean(glimpse(about)) }));
   }
 

@@ -30,6 +30,17 @@ export function hunksOf(before: string, after: string, firstLine = 1): Hunk[] {
   }));
 }
 
+/** The hunks of one file's unified diff. */
+export function hunksIn(patch: string): Hunk[] {
+  const hunks: Hunk[] = [];
+  for (const line of linesOf(patch)) {
+    const [, oldStart, newStart] = /^@@ -(\d+),\d+ \+(\d+)/.exec(line) ?? [];
+    if (oldStart) hunks.push({ oldStart: Number(oldStart), newStart: Number(newStart), lines: [] });
+    else hunks.at(-1)?.lines.push(line.replace(/\r$/, ""));
+  }
+  return hunks;
+}
+
 /** As in `+3 -1`. */
 export function changeCounts(hunks: Hunk[]): Text {
   const signs = hunks.flatMap(({ lines }) => lines.map((line) => line[0]));

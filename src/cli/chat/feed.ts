@@ -22,7 +22,7 @@ export interface Source {
 }
 
 interface Sent {
-  message_id: number;
+  message_id: number | null;
   execution_id: string | null;
   conversation: string | null;
 }

@@ -1,13 +1,14 @@
 /** The things that a chat shows, and the lines of each. */
 import type { ToolResult } from "../../core/conversation.ts";
 import { OWNER } from "../../core/definition.ts";
+import { HOOK_FAILED } from "../../core/hooks.ts";
 import type { Notice } from "../../core/records.ts";
 import { messageText } from "../../core/render.ts";
 import type { InboxMessage } from "../../core/transcript.ts";
 import { type WorktreeReport, worktreeText } from "../../core/worktree-report.ts";
 import { callText, count } from "../terminal/format.ts";
 import { bold, cyan, dim, fit, green, red, type Text, widthOf, wrap, yellow } from "../terminal/text.ts";
-import { changeCounts, type Hunk, hunkLines, hunksOf } from "./diff.ts";
+import { changeCounts, type Hunk, hunkLines, hunksIn, hunksOf } from "./diff.ts";
 
 export interface CallItem {
   is: "call";
@@ -28,6 +29,8 @@ export type Item =
   | { is: "unread"; text: string }
   | { is: "text" | "thinking"; text: string; isWriting?: boolean }
   | { is: "output"; title: string; text: string }
+  /** One file's part of a unified diff. */
+  | { is: "patch"; path: string; change: string; text: string }
   /** ATN's own words. */
   | { is: "lines"; lines: Text[] }
   /** Laid out anew for each width, and never shortened. */
@@ -39,7 +42,7 @@ export interface Layout {
 }
 
 /** How many rows are shown of each, until the user asks for the whole. */
-const ROWS = { command: 4, output: 5, failure: 10, diff: 24, other: 3, task: 12 };
+const ROWS = { command: 4, output: 5, failure: 10, diff: 24, patch: 200, other: 3, task: 12 };
 
 /** What these give is for the model, and a count of its lines says enough. */
 const READS = ["read_file", "list_directory", "search_files", "web_fetch", "load_skill"];
@@ -52,6 +55,11 @@ export function fieldsOf(input: string): Record<string, unknown> {
   }
 }
 
+/** A message without the text that a skill or a command file added to it. */
+export function typedPart(message: string): string {
+  return message.startsWith("/") ? (message.split("\n<command-text>")[0] as string) : message;
+}
+
 /** A model's text is left to the Markdown renderer. */
 export function itemLines(item: Item, layout: Layout): Text[] {
   const { width } = layout;
@@ -61,7 +69,7 @@ export function itemLines(item: Item, layout: Layout): Text[] {
     case "message":
       return messageLines(item.message, layout);
     case "unread":
-      return wrap(item.text, width - 2).map((row, index) => dim(`${index ? " " : "›"} ${row}`));
+      return wrap(typedPart(item.text), width - 2).map((row, index) => dim(`${index ? " " : "›"} ${row}`));
     case "text":
       return wrap(item.text, width);
     case "thinking": {
@@ -73,6 +81,12 @@ export function itemLines(item: Item, layout: Layout): Text[] {
     }
     case "output":
       return [cyan(item.title), ...first(barred(item.text, width), ROWS.output, layout)];
+    case "patch": {
+      const hunks = hunksIn(item.text);
+      // With no hunk, its header says why: the file is binary, or only its mode changed.
+      const rows = hunks.length ? hunkLines(hunks, width) : barred(item.text.replace(/^.*\n/, ""), width);
+      return [[bold(item.path), changeCounts(hunks), dim(` · ${item.change}`)], ...first(rows, ROWS.patch, layout)];
+    }
     case "lines":
       return item.lines;
     case "drawing":
@@ -84,10 +98,17 @@ function messageLines(message: InboxMessage, layout: Layout): Text[] {
   const { source, kind, data, attachments = [] } = message;
   const text = [messageText(message), ...attachments.map(({ name }) => `[Attached: ${name}]`)].join("\n");
   if (source === OWNER) {
-    const rows = wrap(text, layout.width - 2).map((row, index) => [index ? "  " : cyan("› "), bold(row)]);
+    const rows = wrap(layout.isWhole ? text : typedPart(text), layout.width - 2).map((row, index) => [
+      index ? "  " : cyan("› "),
+      bold(row),
+    ]);
     return first(rows, ROWS.task, layout);
   }
-  if (kind !== "notice") return [cyan(`← from ${source}`), ...first(barred(text, layout.width), ROWS.task, layout)];
+  if (kind !== "notice")
+    return [
+      (message.type === "alert" ? red : cyan)(`← from ${source}`),
+      ...first(barred(text, layout.width), ROWS.task, layout),
+    ];
   const { status, branch } = Object(data) as Partial<Notice>;
   const hasFailed = status !== "completed";
   return [
@@ -98,6 +119,16 @@ function messageLines(message: InboxMessage, layout: Layout): Text[] {
 }
 
 function callLines(call: CallItem, layout: Layout): Text[] {
+  const at = call.result?.text.indexOf(HOOK_FAILED) ?? -1;
+  if (!call.result || at < 0) return ownLines(call, layout);
+  const { text } = call.result;
+  return [
+    ...ownLines({ ...call, result: { ...call.result, text: text.slice(0, at).trimEnd() } }, layout),
+    ...first(barred(text.slice(at), layout.width, red), ROWS.failure, layout),
+  ];
+}
+
+function ownLines(call: CallItem, layout: Layout): Text[] {
   const { name, input, result, state } = call;
   const { width, isWhole } = layout;
   const fields = fieldsOf(input);

@@ -15,18 +15,20 @@ export async function chatPlain(cli: Cli, watching: Watch, agent: string, option
     if (work !== "compaction") await out.printMore([result], outputLines(result.output, out.width));
     out.say(failureOf(result));
   });
+  let { workspace } = await conversation.state();
   const chat: Chat = {
     cli,
     client: watching.client,
     conversation,
     send: (text) => conversation.send(text),
     isBusy: () => conversation.isBusy,
-    workspace: () => process.cwd(),
+    workspace: () => workspace,
   };
   try {
     for await (const line of createInterface({ input: process.stdin, crlfDelay: Number.POSITIVE_INFINITY, signal })) {
       if (!(await takeLine(chat, line))) break;
       await conversation.settled();
+      if (line.trim().startsWith("/resume")) ({ workspace } = await conversation.state());
       signal.throwIfAborted();
     }
     signal.throwIfAborted();

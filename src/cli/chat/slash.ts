@@ -11,6 +11,7 @@ import type { CommandHint } from "./completion.ts";
 import type { Conversation } from "./conversation.ts";
 import type { Item } from "./items.ts";
 import { fork, resume, rewind } from "./switch.ts";
+import { diff, redo, undo } from "./undo.ts";
 
 /** What a command can do in a terminal, and not on a pipe. */
 export interface Window {
@@ -52,7 +53,7 @@ const KEYS: [string, string][] = [
   ["Ctrl-O", "show the whole of every output and diff; a click does so for one"],
   ["Ctrl-T", "step into an agent of the tree, to watch it and talk to it"],
   ["PgUp, PgDn", "scroll; Ctrl-R searches"],
-  ["Shift-Tab", "/plan"],
+  ["Shift-Tab", "switch /plan on or off"],
   ["Ctrl-C", "clear the message; with none, interrupt the work; with none, leave"],
 ];
 
@@ -64,12 +65,20 @@ const COMMANDS: Record<string, Command> = {
         `${name} ${takes}`,
         about,
       ]);
-      return facts([...commands, ["/exit", EXIT], ...(window ? KEYS : [])], cli.out.width);
+      return facts(
+        [
+          ...commands,
+          ["/exit", EXIT],
+          ["/NAME", "run a skill, or a file of .claude/commands"],
+          ...(window ? KEYS : []),
+        ],
+        cli.out.width,
+      );
     },
   },
   "/plan": {
     takes: "[TASK]",
-    about: "keep the whole tree read-only until you accept a plan; again, to stop",
+    about: "keep the whole tree read-only until you accept a plan",
     async run(chat, task) {
       const { conversation } = chat;
       if (!conversation.isPlanning) requireIdle(chat, "/plan");
@@ -81,8 +90,11 @@ const COMMANDS: Record<string, Command> = {
       ];
     },
   },
+  "/diff": { takes: "[RUN]", about: "show what the last run changed in the workspace", run: diff },
+  "/undo": { takes: "[RUN]", about: "put back the files that the last run changed", waits: true, run: undo },
+  "/redo": { about: "take back the last undo", waits: true, run: redo },
   "/rewind": {
-    about: "go back to one of your messages: the conversation, the files or both",
+    about: "take the conversation, the files or both back to a message",
     waits: true,
     run: rewind,
   },
@@ -140,21 +152,39 @@ function requireIdle(chat: Chat, name: string): void {
   if (chat.isBusy()) throw new AtnError("refused", `${name} must wait until the work is done. Esc interrupts it.`);
 }
 
-export async function commandHints(_: Chat): Promise<CommandHint[]> {
-  return [...Object.entries(COMMANDS).map(([name, { about }]) => ({ name, about })), { name: "/exit", about: EXIT }];
+/** The chat's own, and then the project's. */
+export async function commandHints({ client, workspace }: Chat): Promise<CommandHint[]> {
+  const own = [
+    ...Object.entries(COMMANDS).map(([name, { about }]) => ({ name, about })),
+    { name: "/exit", about: EXIT },
+  ];
+  const { commands } = await client.call("list_commands", { cwd: workspace() }).catch(() => ({ commands: [] }));
+  const theirs = commands.map(({ name, description }) => ({ name: `/${name}`, about: description }));
+  return [...own, ...theirs.filter(({ name }) => !own.some((hint) => hint.name === name))];
+}
+
+/** The message that a skill or a command file stands for. A name that is neither may begin a message, as in `/a.txt`. */
+async function expand({ client, workspace }: Chat, name: string, given: string): Promise<string | undefined> {
+  try {
+    return (await client.call("expand_command", { cwd: workspace(), name, arguments: given })).message;
+  } catch (error) {
+    if (!(error instanceof AtnError) || error.code !== "missing") throw error;
+    if (error.message.includes("\n")) throw error;
+    if (/^\/[a-z]+$/.test(name)) throw new AtnError("invalid", `There is no command ${name}. /help lists them.`);
+    return undefined;
+  }
 }
 
 /** Does what a line asks, and says whether the chat goes on. */
 export async function takeLine(chat: Chat, line: string): Promise<boolean> {
   // A path such as /etc/hosts begins a message.
-  const [, name, argument = ""] = /^(\/[a-z]+)(?:\s+(.*))?$/s.exec(line.trim()) ?? [];
+  const [, name, argument = ""] = /^(\/[^\s/]{1,200})(?:\s+(.*))?$/s.exec(line.trim()) ?? [];
   if (name === "/exit" || name === "/quit") return false;
-  if (!name) {
-    if (line.trim()) await chat.send(line);
+  const command = name && COMMANDS[name];
+  if (!command) {
+    if (line.trim()) await chat.send((name && (await expand(chat, name, argument))) || line);
     return true;
   }
-  const command = COMMANDS[name];
-  if (!command) throw new AtnError("invalid", `There is no command ${name}. /help lists them.`);
   if (command.waits) requireIdle(chat, name);
   chat.cli.out.say(...(await command.run(chat, argument)), "");
   return true;

@@ -4,9 +4,11 @@ import { AtnError } from "../../core/errors.ts";
 import { glimpse } from "../../core/text.ts";
 import type { ResultOf } from "../../runtime/client.ts";
 import { pages } from "../pages.ts";
-import { fromNow, shortPath } from "../terminal/format.ts";
-import type { Text } from "../terminal/text.ts";
+import { count, fromNow, shortPath } from "../terminal/format.ts";
+import { dim, type Text, yellow } from "../terminal/text.ts";
+import { typedPart } from "./items.ts";
 import type { Chat, Window } from "./slash.ts";
+import { type Diff, undoRuns } from "./undo.ts";
 
 type Entry = ResultOf<"get_transcript">[number];
 
@@ -90,17 +92,53 @@ export async function rewind(chat: Chat): Promise<Text[]> {
   if (!messages.length) throw new AtnError("refused", "You have sent no message in this conversation.");
   const options = messages.map(({ execution, text, at }) => ({
     value: execution,
-    label: glimpse(text),
+    label: glimpse(typedPart(text)),
     description: fromNow(at),
   }));
   const { value } = await window.choose({ title: "Go back to before which message?", options: () => options });
   const message = messages.find(({ execution }) => execution === value);
   if (!message) return [];
-  const { conversation } = await chat.client.call("fork_conversation", {
-    conversation: source,
-    before: message.execution,
-  });
-  await switchTo(chat, conversation);
-  window.offer(message.text);
-  return [`Went back, as ${conversation}. /resume ${source} has all that came after.`];
+
+  const { runs, gaps } = await changesOf(chat, messages.slice(0, messages.indexOf(message) + 1));
+  const what = runs.length ? await chooseParts(window, runs) : "conversation";
+  if (!what) return [];
+  const said: Text[] = what === "conversation" && runs.length ? [] : gaps;
+  let next: string | undefined;
+  try {
+    // The files come first, since that can be refused.
+    if (what !== "conversation") await undoRuns(chat, runs, (...lines) => void said.push(...lines));
+    if (what === "files") return [];
+    next = (await chat.client.call("fork_conversation", { conversation: source, before: message.execution }))
+      .conversation;
+    await switchTo(chat, next);
+  } finally {
+    chat.cli.out.say(...said);
+  }
+  window.offer(typedPart(message.text));
+  return [`Went back, as ${next}. /resume ${source} has all that came after.`];
+}
+
+/** The runs whose changes still stand, and why any has no record. */
+async function changesOf({ client }: Chat, messages: { execution: string }[]) {
+  const runs: Diff[] = [];
+  const gaps: Text[] = [];
+  for (const { execution } of messages) {
+    const run = await client.call("get_diff", { execution_id: execution, patch: false }).catch((error) => {
+      if (error.code !== "missing") throw error;
+      if (!gaps.length) gaps.push(yellow(error.message));
+    });
+    if (run?.files.length && !run.undone) runs.push(run);
+  }
+  return { runs, gaps };
+}
+
+async function chooseParts(window: Window, runs: Diff[]): Promise<string | undefined> {
+  const paths = [...new Set(runs.flatMap(({ files }) => files.map(({ path }) => path)))];
+  const options = [
+    { value: "both", label: "The conversation and the files" },
+    { value: "conversation", label: "Only the conversation" },
+    { value: "files", label: "Only the files" },
+  ];
+  const title = ["What goes back? ", dim(`${count(paths.length, "file")} changed since: ${glimpse(paths.join(", "))}`)];
+  return (await window.choose({ title, options: () => options })).value;
 }

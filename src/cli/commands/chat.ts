@@ -1,6 +1,7 @@
 import { chatPlain } from "../chat/plain.ts";
 import type { Cli } from "../cli.ts";
-import type { Text } from "../terminal/text.ts";
+import { type Text, yellow } from "../terminal/text.ts";
+import { askToTrust, confirmInTerminal } from "../trust.ts";
 import { showTree } from "../watch/view.ts";
 import { watch } from "../watch/watch.ts";
 import { hostTheRest, prepare, type RunOptions } from "../work.ts";
@@ -17,7 +18,11 @@ export default async function chat(cli: Cli, named: string | undefined, options:
     return false;
   });
   const { agent_id, client } = await prepare(chatting, named, options);
-  if (isLive) await (await import("../chat/live.ts")).chatLive(chatting, client, agent_id, options, said);
+  out.divert();
+  const confirm = isLive ? (text: string) => confirmInTerminal(cli, text) : undefined;
+  const untrusted = (await askToTrust(client, process.cwd(), confirm)).map((notice) => yellow(notice));
+  if (!isLive) out.say(...untrusted);
+  else await (await import("../chat/live.ts")).chatLive(chatting, client, agent_id, options, [...said, ...untrusted]);
   const watching = await watch(chatting, client);
   const status = isLive ? 0 : await chatPlain(chatting, watching, agent_id, options);
   const view = showTree(chatting, watching);

@@ -85,7 +85,8 @@ export function scheduleText(schedule: string | number | { cron: string; timezon
   return /^\d[\w. ]*[a-z]$/i.test(String(schedule)) ? `every ${schedule}` : String(schedule);
 }
 
-const SUBJECT = /"(?:command|pattern|path|url|agent_id|target|prompt|glob|query|name)"\s*:\s*"((?:[^"\\]|\\.)*)/;
+const SUBJECT =
+  /"(?:command|pattern|path|url|agent_id|target|prompt|glob|query|question|name)"\s*:\s*"((?:[^"\\]|\\.)*)/;
 
 /** A tool's name, and what it is used on. An event holds only the start of the input, which may not parse. */
 export function callText(name: string, input: string): string {
