@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { diagnose } from "../../src/sandbox/sandbox.ts";
 import { requires } from "../support/requires.ts";
 import { child, delegator, gate, inOrder, script, thinker, tool, use, world } from "../support/world.ts";
 
@@ -101,7 +102,7 @@ it("does not hold a plan to the hooks that check finished work", async () => {
   expect((await w.run("boss", "Go.")).status).toBe("failed");
 });
 
-requires("sandbox")("in the sandbox", () => {
+requires("sandbox", (await diagnose()).ok)("in the sandbox", () => {
   it("lets a planning run's commands and hooks read, and not write", async () => {
     const w = await world({
       config: { sandbox: true },

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { HOOK_FAILED } from "../../core/hooks.ts";
+import { createSecrets } from "../../core/secrets.ts";
 import { paint, widthOf } from "../terminal/text.ts";
 import { itemLines } from "./items.ts";
 import { createSeenFiles } from "./seen-files.ts";
@@ -17,7 +18,7 @@ const call = (name, input, text, more = {}) => ({
 const shown = (item, width = 80) => itemLines(item, { width, isWhole: false }).map((line) => paint(line));
 
 it("lets no escape sequence or secret through, and no row past the edge, whatever a model or a tool says", () => {
-  const nasty = `\x1b]52;c;AAAA\x07\x1b[2J\x9b2J\u202e\r hunter2 [a](https://x.test/\x1b\\) ${"日本語\t".repeat(40)}`;
+  const nasty = `\x1b]52;c;AAAA\x07\x1b[2J\x9b2J\u202e\r hunter2-is-my-password [a](https://x.test/\x1b\\) ${"日本語\t".repeat(40)}`;
   const items = [
     { is: "text", text: `${nasty}\n\n\`\`\`\n${nasty}\n\`\`\`` },
     { is: "text", text: "> ".repeat(5000) },
@@ -30,7 +31,7 @@ it("lets no escape sequence or secret through, and no row past the edge, whateve
     call("write_file", { path: nasty, content: nasty }, "Created"),
     call(nasty, `{${nasty}`, nasty, { is_error: true }),
   ];
-  const theme = createTheme(false, (text) => text.replaceAll("hunter2", "[secret]"));
+  const theme = createTheme(false, createSecrets(["hunter2-is-my-password"]).mask);
   const transcript = createTranscript(theme, () => items);
   for (const width of [20, 80, 200]) {
     transcript.toggleAll();

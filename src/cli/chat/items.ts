@@ -57,7 +57,7 @@ export function fieldsOf(input: string): Record<string, unknown> {
 
 /** A message without the text that a skill or a command file added to it. */
 export function typedPart(message: string): string {
-  return message.startsWith("/") ? (message.split("\n<command-text>")[0] as string) : message;
+  return message.startsWith("/") ? (message.split("\n<command-text>")[0] as string).trimEnd() : message;
 }
 
 /** A model's text is left to the Markdown renderer. */

@@ -1,13 +1,14 @@
 /** Turns text into lines for pi-tui, which passes on any escape sequence that it is given. So all are cleaned here. */
 import { styleText } from "node:util";
 import { type EditorTheme, Markdown, type MarkdownTheme, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import type { Secrets } from "../../core/secrets.ts";
 import { clean, fit, paint, type Text, widthOf, wrap } from "../terminal/text.ts";
 
 /** Parsing more would hold up the screen. */
 const MOST_MARKDOWN_CHARS = 100_000;
 
 export interface Theme extends EditorTheme {
-  mask(text: string): string;
+  mask: Secrets["mask"];
   /** One row, cut to the width. */
   row(text: Text, width: number): string;
   /** As many rows as it takes. */
@@ -16,7 +17,7 @@ export interface Theme extends EditorTheme {
   markdown(): (text: string, width: number) => string[];
 }
 
-export function createTheme(hasColour: boolean, mask: (text: string) => string): Theme {
+export function createTheme(hasColour: boolean, mask: Secrets["mask"]): Theme {
   const style = (format: Parameters<typeof styleText>[0]) => (text: string) =>
     hasColour ? styleText(format, text, { validateStream: false }) : text;
   const [dim, cyan] = [style("dim"), style("cyan")];

@@ -21,10 +21,11 @@ export function createTranscript(theme: Theme, itemsNow: () => Item[]): Transcri
     const isWhole = item.is !== "text" && isAllWhole !== clicked.has(item);
     const kept = laidOut.get(item);
     if (kept?.width === width && kept.isWhole === isWhole) return kept.lines;
+    // Secrets are masked first, since a wrapped one could no longer be found.
     const lines =
       item.is === "text"
         ? markdown(item.text, width)
-        : itemLines(item, { width, isWhole }).flatMap((line) => theme.rows(line, width));
+        : itemLines(theme.mask(item), { width, isWhole }).flatMap((line) => theme.rows(line, width));
     laidOut.set(item, { width, isWhole, lines });
     return lines;
   }
