@@ -2,7 +2,6 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { AtnError } from "../../core/errors.ts";
 import { chosen, type Question, questionIn } from "../../core/questions.ts";
 import { spelledOut } from "../../core/unseen.ts";
 import type { Client } from "../../runtime/client.ts";
@@ -28,9 +27,16 @@ export function createAsker({ client, screen, say, interrupt, onError }: Parts):
   const waiting = new Map<number, { approval: Approval; withdraw?: () => void }>();
   let queue = Promise.resolve();
 
-  function send(sent: Promise<unknown>): void {
-    // If it was answered elsewhere first, its event is on the way.
-    sent.catch((error) => (error instanceof AtnError && error.code !== "unavailable") || onError(error));
+  /** An answer that is refused is asked for again, unless somebody else gave one first. */
+  async function send(approval: Approval, sent: Promise<unknown>): Promise<void> {
+    try {
+      await sent;
+    } catch (error) {
+      const pending = await client.call("list_approvals", {}).catch(() => [approval]);
+      if (!pending.some(({ id }) => id === approval.id)) return;
+      onError(error);
+      add(approval);
+    }
   }
 
   async function approvalPrompt(approval: Approval): Promise<Prompt> {
@@ -51,6 +57,7 @@ export function createAsker({ client, screen, say, interrupt, onError }: Parts):
         const answer: Answer =
           given && (hosts || !given.approve || !given.always) ? given : { approve: false, reason: text ?? "" };
         send(
+          approval,
           answer.approve
             ? client.call("approve", { approval_id, for_run: answer.for_run, always: answer.always })
             : client.call("deny", { approval_id, reason: answer.reason }),
@@ -70,24 +77,26 @@ export function createAsker({ client, screen, say, interrupt, onError }: Parts):
       onChosen({ value, text }) {
         waiting.delete(approval_id);
         const answer = value ?? (text && chosen(question, text));
-        if (answer) send(client.call("answer_question", { approval_id, text: answer }));
+        if (answer) send(approval, client.call("answer_question", { approval_id, text: answer }));
         else interrupt(approval);
       },
     };
   }
 
+  function add(approval: Approval): void {
+    if (waiting.has(approval.id)) return;
+    waiting.set(approval.id, { approval });
+    queue = queue
+      .then(async () => {
+        const question = questionIn(approval);
+        const prompt = question ? questionPrompt(approval, question) : await approvalPrompt(approval);
+        if (waiting.has(approval.id)) waiting.set(approval.id, { approval, withdraw: screen.prompt(prompt) });
+      })
+      .catch(onError);
+  }
+
   return {
-    add(approval) {
-      if (waiting.has(approval.id)) return;
-      waiting.set(approval.id, { approval });
-      queue = queue
-        .then(async () => {
-          const question = questionIn(approval);
-          const prompt = question ? questionPrompt(approval, question) : await approvalPrompt(approval);
-          if (waiting.has(approval.id)) waiting.set(approval.id, { approval, withdraw: screen.prompt(prompt) });
-        })
-        .catch(onError);
-    },
+    add,
     settle(id, status) {
       const { approval, withdraw } = waiting.get(id) ?? {};
       waiting.delete(id);

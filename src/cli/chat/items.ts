@@ -68,8 +68,10 @@ export function itemLines(item: Item, layout: Layout): Text[] {
       return callLines(item, layout);
     case "message":
       return messageLines(item.message, layout);
-    case "unread":
-      return wrap(typedPart(item.text), width - 2).map((row, index) => dim(`${index ? " " : "›"} ${row}`));
+    case "unread": {
+      const rows = wrap(typedPart(item.text), width - 2).map((row, index) => dim(`${index ? " " : "›"} ${row}`));
+      return first(rows, ROWS.task, layout);
+    }
     case "text":
       return wrap(item.text, width);
     case "thinking": {
