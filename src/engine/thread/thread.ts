@@ -8,6 +8,7 @@ import {
   type Entry,
   type EntryBody,
   type FileRead,
+  type Note,
   type Reply,
   tokensIn,
   weigh,
@@ -37,6 +38,7 @@ export interface Thread {
   /** The version of each file that the conversation last read, the newest last. It outlasts compaction. */
   lastRead: Map<string, string>;
   add(tx: Tx, body: EntryBody): Promise<Entry>;
+  addNotes(tx: Tx, notes: Note[]): Promise<void>;
   /** No fewer than the tokens of a request for this thread that has so many bytes in all. */
   tokens(model: Model, bytes: number): number;
 }
@@ -80,6 +82,10 @@ export async function openThread(tx: Tx, execution: Link, conversation: string):
       if (body.kind === "summary") await load(tx);
       else take(await filledIn(tx, entry));
       return entry;
+    },
+    async addNotes(tx, notes) {
+      for (const entry of await entries.appendNotes(tx, execution, conversation, tx.settings.secrets.mask(notes)))
+        take(entry);
     },
     tokens({ provider, id }, bytes) {
       if (counted?.provider !== provider || counted.model !== id) return tokensIn(bytes);
