@@ -15,6 +15,7 @@ import { connectorIds } from "../supervisor/connectors.ts";
 import { prompt } from "../system/package.ts";
 import { MB } from "../tools/text.ts";
 import type { ToolOutput } from "../tools/tool.ts";
+import { recordChanges } from "../undo/undo.ts";
 import { saveProgress, type WorkerContext } from "./context.ts";
 import { consent, NO_SANDBOX } from "./tools/consent.ts";
 import { maskingIn } from "./tools/masks.ts";
@@ -148,7 +149,7 @@ async function runHook(
     try {
       const rights = { ...grant, network, readOnly: readOnly || Boolean(execution.provenance.read_only) };
       const workspace = await prepareWorkspace(worker, rights, { agentId: id, shown: folder });
-      return await run(worker, workspace, hook, stdin, folder);
+      return await recordChanges(worker, () => run(worker, workspace, hook, stdin, folder));
     } catch (error) {
       worker.signal.throwIfAborted();
       return `could not run: ${messageOf(error)}`;
