@@ -70,8 +70,8 @@ export async function chatLive(
 
   const onResult: OnResult = async (result, work) => {
     // A pipeline streams nothing.
-    if (!result.conversation) say(outputLines(result.output, Number.POSITIVE_INFINITY));
-    say([result.usage.total_tokens > 0 && dim(spent(result.usage))]);
+    if (!result.conversation) say(outputLines(result.output, Number.POSITIVE_INFINITY), [main]);
+    say([result.usage.total_tokens > 0 && dim(spent(result.usage))], [main]);
     await main.feed.shown();
     if (work === "plan" && result.status === "completed" && !isLeaving) offerPlan(result.conversation);
   };
@@ -82,9 +82,9 @@ export async function chatLive(
     return { feed: openFeed(client, source, { onChange: screen.refresh, onError: report }), state: undefined };
   }
 
-  function say(given: Text[]): true {
+  function say(given: Text[], views = [main, child]): true {
     const lines = given.filter(Boolean);
-    for (const view of lines.length ? [main, child] : []) view?.feed.add({ is: "lines", lines });
+    for (const view of lines.length ? views : []) view?.feed.add({ is: "lines", lines });
     return true;
   }
 

@@ -1,4 +1,7 @@
-/** The foot of a terminal, drawn again and again beneath text that stays. */
+/**
+ * The foot of a terminal, drawn again and again beneath text that stays. pi-tui's screens would not do for a run: they
+ * take standard output and the keyboard, and clear the scrollback when the window is resized.
+ */
 import { fit, type Text, widthOf } from "./text.ts";
 
 const FRAME_MS = 80;
