@@ -1,6 +1,12 @@
 import { awaitAgent } from "./await-agent.ts";
 import { compactConversation } from "./compact-conversation.ts";
-import { forkConversation, listConversations, removeConversation, resetConversation } from "./conversations.ts";
+import {
+  createConversation,
+  forkConversation,
+  listConversations,
+  removeConversation,
+  resetConversation,
+} from "./conversations.ts";
 import { createAgent } from "./create-agent.ts";
 import { getAgent, getOpenWork, getSnapshot, getStatus, listAgents, listPipelines } from "./fleet.ts";
 import { getConversation } from "./get-conversation.ts";
@@ -50,6 +56,7 @@ export const operations = {
   list_conversations: listConversations,
   get_conversation: getConversation,
   compact_conversation: compactConversation,
+  create_conversation: createConversation,
   fork_conversation: forkConversation,
   remove_conversation: removeConversation,
   send_message: sendMessage,
