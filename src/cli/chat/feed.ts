@@ -6,7 +6,6 @@ import { stepText } from "../events.ts";
 import { failureOf } from "../results.ts";
 import { dim, type Text, yellow } from "../terminal/text.ts";
 import type { CallItem, Item } from "./items.ts";
-import { createSeenFiles } from "./seen-files.ts";
 
 type Entry = ResultOf<"get_transcript">[number];
 
@@ -54,7 +53,6 @@ export function openFeed(client: Client, source: Source, { onChange, onError }: 
   const { agent } = source;
   const items: Item[] = [];
   const open = new Set<string>();
-  const files = createSeenFiles();
   let { conversation } = source;
   let [execution] = source.executions;
   let writing: Extract<Item, { is: "text" | "thinking" }> | undefined;
@@ -103,7 +101,7 @@ export function openFeed(client: Client, source: Source, { onChange, onError }: 
         }
         break;
       case "result":
-        changeCall(entry.result.call_id, (call) => ({ result: entry.result, before: files.after(call, entry.result) }));
+        changeCall(entry.result.call_id, { result: entry.result });
         break;
       case "summary":
         items.push({ is: "output", title: "The conversation was compacted to these notes", text: entry.text });
@@ -114,10 +112,10 @@ export function openFeed(client: Client, source: Source, { onChange, onError }: 
     }
   }
 
-  function changeCall(id: string, change: (call: CallItem) => Partial<CallItem>): void {
+  function changeCall(id: string, change: Partial<CallItem>): void {
     const index = items.findLastIndex((item) => item.is === "call" && item.id === id);
     const call = items[index];
-    if (call?.is === "call") items[index] = { ...call, ...change(call) };
+    if (call?.is === "call") items[index] = { ...call, ...change };
   }
 
   function stopCalls(): void {
@@ -159,7 +157,7 @@ export function openFeed(client: Client, source: Source, { onChange, onError }: 
         writing = undefined;
         return;
       case "tool.started":
-        return changeCall(data.call_id, () => ({ state: "running" }));
+        return changeCall(data.call_id, { state: "running" });
       case "step.completed":
         return advance(() => true);
       case "execution.restarted":
@@ -220,7 +218,7 @@ export function openFeed(client: Client, source: Source, { onChange, onError }: 
     for (const entry of entries) take(entry);
     const next = items.find((item) => item.is === "call" && !item.result);
     if (!open.size) stopCalls();
-    else if (next?.is === "call") changeCall(next.id, () => ({ state: "running" }));
+    else if (next?.is === "call") changeCall(next.id, { state: "running" });
     ends.forEach(note);
   });
   return feed;

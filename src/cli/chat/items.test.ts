@@ -3,7 +3,6 @@ import { HOOK_FAILED } from "../../core/hooks.ts";
 import { createSecrets } from "../../core/secrets.ts";
 import { paint, widthOf } from "../terminal/text.ts";
 import { itemLines } from "./items.ts";
-import { createSeenFiles } from "./seen-files.ts";
 import { statusLine } from "./status.ts";
 import { createTheme } from "./theme.ts";
 import { createTranscript } from "./transcript.ts";
@@ -42,28 +41,9 @@ it("lets no escape sequence or secret through, and no row past the edge, whateve
   }
 });
 
-it("shows a write over a file that was read and edited as the difference", () => {
-  const files = createSeenFiles();
-  const [before] = [
-    call("read_file", { path: "./a" }, "1\tone\n2\ttwo"),
-    call("edit_file", { path: "a", old_string: "two", new_string: "$&2" }, "Edited"),
-    call("write_file", { path: "a", content: "" }, "Replaced"),
-  ]
-    .map((each) => files.after(each, each.result))
-    .reverse();
-  expect(shown({ ...call("write_file", { path: "a", content: "one\n3\n" }, "Replaced a"), before })).toEqual([
-    "✓ write_file a +1 -1",
-    "  1   one",
-    "  2 - $&2",
-    "  2 + 3",
-  ]);
-});
-
-it("does not take a part of a file for the whole", () => {
-  const files = createSeenFiles();
-  const read = call("read_file", { path: "a" }, "1\tone\n[More follows. Continue with offset=2.]");
-  files.after(read, read.result);
-  expect(files.after(read, read.result)).toBeUndefined();
+it("shows a write over a file as the difference, whatever its line ends", () => {
+  const write = call("write_file", { path: "a", content: "one\n3\n" }, "Replaced a", { replaced: "one\r\n2\r\n" });
+  expect(shown(write)).toEqual(["✓ write_file a +1 -1", "  1   one", "  2 - 2", "  2 + 3"]);
 });
 
 it("shows a hook's failure beneath the diff of the edit that it followed", () => {

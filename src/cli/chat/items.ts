@@ -18,8 +18,6 @@ export interface CallItem {
   input: string;
   state?: "running" | "stopped";
   result?: ToolResult;
-  /** The text of the file before the call, where the transcript shows it. */
-  before?: string | undefined;
 }
 
 export type Item =
@@ -47,7 +45,7 @@ const ROWS = { command: 4, output: 5, failure: 10, diff: 24, patch: 200, other: 
 /** What these give is for the model, and a count of its lines says enough. */
 const READS = ["read_file", "list_directory", "search_files", "web_fetch", "load_skill"];
 
-export function fieldsOf(input: string): Record<string, unknown> {
+function fieldsOf(input: string): Record<string, unknown> {
   try {
     return Object(JSON.parse(input));
   } catch {
@@ -160,12 +158,12 @@ function ownLines(call: CallItem, layout: Layout): Text[] {
   if (!result) return [heading(state === "stopped" && yellow(" · stopped")), ...whole];
   if (result.is_error) return [heading(), ...whole, ...first(output, ROWS.failure, layout)];
 
-  const change = changeOf(call, fields, result);
+  const change = changeOf(name, fields, result);
   if (change) {
-    const { hunks, note } = change;
+    const { hunks, isNumbered = true, note } = change;
     return [
       heading([changeCounts(hunks), note && dim(` · ${note}`)]),
-      ...first(hunkLines(hunks, width), ROWS.diff, layout),
+      ...first(hunkLines(hunks, width, { isNumbered }), ROWS.diff, layout),
     ];
   }
   if (isWhole) return [heading(), ...whole, ...output];
@@ -175,13 +173,14 @@ function ownLines(call: CallItem, layout: Layout): Text[] {
 }
 
 function changeOf(
-  { name, before }: CallItem,
+  name: string,
   { content, old_string, new_string }: Record<string, unknown>,
-  { text }: ToolResult,
-): { hunks: Hunk[]; note?: string | undefined } | undefined {
+  { text, replaced }: ToolResult,
+): { hunks: Hunk[]; isNumbered?: boolean; note?: string | undefined } | undefined {
   if (name === "write_file" && typeof content === "string") {
     if (text.startsWith("Created")) return { hunks: hunksOf("", content), note: "new file" };
-    return { hunks: hunksOf(before ?? "", content), note: before === undefined ? "replaced unread" : undefined };
+    const [old, now] = [replaced ?? "", content].map((each) => each.replaceAll("\r\n", "\n")) as [string, string];
+    return { hunks: hunksOf(old, now), note: replaced === undefined ? "replaced; /diff has the change" : undefined };
   }
   if (name !== "edit_file" || typeof old_string !== "string" || typeof new_string !== "string") return undefined;
   // The result has the numbered lines around the edit, which give the diff its context.
@@ -192,9 +191,8 @@ function changeOf(
   const [above, below, ...more] = after.split(new_string);
   if (new_string && below !== undefined && !more.length)
     return { hunks: hunksOf(above + old_string + below, after, start), note: places };
-  if (before?.includes(old_string))
-    return { hunks: hunksOf(before, before.split(old_string).join(new_string)), note: places };
-  return { hunks: hunksOf(old_string, new_string, start > 1 ? start + 2 : 1), note: places };
+  // The excerpt begins two lines above the edit, unless the file begins first.
+  return { hunks: hunksOf(old_string, new_string, start + 2), isNumbered: start > 1, note: places };
 }
 
 /** Behind a bar, so that a tool's or an agent's words cannot pass for ATN's. */
