@@ -85,6 +85,8 @@ export interface Provenance {
   reminded?: boolean;
   /** The guest that it is done for. Such work reaches nothing outside its conversation and the agents that it starts. */
   guest?: string | undefined;
+  /** It is part of a run that makes a plan. Such work changes no file and no lasting agent. */
+  read_only?: true | undefined;
   /** On a message, where the owner typed it. On an execution, the folder that its children inherit. */
   cwd?: string | undefined;
 }
@@ -191,6 +193,8 @@ export interface BackgroundCommand {
 /** What a worker must know, beyond the transcript, to go on from where the last one stopped. */
 export interface Progress {
   activity?: Activity | undefined;
+  /** The execution only compacts its conversation. `focus` is what the owner wants the notes to keep. */
+  compact?: { focus?: string | undefined } | undefined;
   /** Those whose end it has not been told of. Never an empty list. */
   background?: BackgroundCommand[] | undefined;
   /** The id of the last one that it started. */

@@ -1,5 +1,6 @@
 import { awaitAgent } from "./await-agent.ts";
 import { listChannels, pairChannel, unpairChannel } from "./channels.ts";
+import { compactConversation } from "./compact-conversation.ts";
 import {
   createConversation,
   forkConversation,
@@ -9,6 +10,7 @@ import {
 } from "./conversations.ts";
 import { createAgent } from "./create-agent.ts";
 import { getAgent, getOpenWork, getSnapshot, getStatus, listAgents, listPipelines } from "./fleet.ts";
+import { getConversation } from "./get-conversation.ts";
 import { getFeed } from "./get-feed.ts";
 import { getOutline } from "./get-outline.ts";
 import { getResult } from "./get-result.ts";
@@ -28,6 +30,7 @@ import { sendMessage } from "./send-message.ts";
 import { startRun } from "./start-run.ts";
 import { activateAgent, deactivateAgent, interruptAgent, killAgent, removeAgent } from "./supervision.ts";
 import { triggerRun } from "./trigger-run.ts";
+import { getDiff, redoRun, undoRun } from "./undo.ts";
 import { updateAgent } from "./update-agent.ts";
 
 /** Every operation, by name. `core/toolsets.ts` says which of them agents have as tools. */
@@ -52,6 +55,8 @@ export const operations = {
   list_agents: listAgents,
   list_pipelines: listPipelines,
   list_conversations: listConversations,
+  get_conversation: getConversation,
+  compact_conversation: compactConversation,
   create_conversation: createConversation,
   fork_conversation: forkConversation,
   remove_conversation: removeConversation,
@@ -82,6 +87,9 @@ export const operations = {
   list_spend: listSpend,
   record_spend: recordSpend,
   prune,
+  get_diff: getDiff,
+  undo_run: undoRun,
+  redo_run: redoRun,
   list_tools: host.listTools,
   list_models: host.listModels,
   list_commands: project.listCommands,

@@ -17,6 +17,7 @@ const LIVE: (keyof Config)[] = [
   "limits",
   "owner",
   "hooks",
+  "undo",
   "worktrees",
   "channels",
 ];

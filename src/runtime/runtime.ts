@@ -26,6 +26,7 @@ import { type Clock, systemClock } from "../system/clock.ts";
 import { createTelemetry } from "../telemetry/telemetry.ts";
 import { builtinTools } from "../tools/builtin.ts";
 import type { Tool } from "../tools/tool.ts";
+import { createUndo } from "../undo/undo.ts";
 import { openBackend } from "./backend.ts";
 import { callAsOwner } from "./calls.ts";
 import { lazyChannels } from "./channels.ts";
@@ -118,6 +119,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     providers,
     sandbox: store.cluster ? onSharedFolders(sandbox, store, store.cluster.node) : sandbox,
     connectors: createConnectors({ entries: config.connectors, home, secrets, env, clock }),
+    undo: createUndo({ store, env, hiddenPaths: options.hiddenPaths }),
     projects,
     tools: [...builtinTools(store.settings), listToolsTool(() => world), ...(options.tools ?? [])],
   };
@@ -156,6 +158,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
       store,
       providers: world.providers,
       isDaemon,
+      undo: world.undo,
       projects,
       reload,
       listTools: (cwd) => listTools(world, signal, cwd),
@@ -172,20 +175,24 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     const operation = everyOperation.get(name as OperationName);
     if (!operation) throw new AtnError("missing", `There is no operation "${name}".`);
     if (operation.access === "host") return operation.run(hostFor(within(given.signal)), parse(operation.input, input));
-    return callAsOwner(
+    const result = await callAsOwner(
       store,
       operation,
       input,
       operation.waits ? { signal: within(given.signal) } : given,
       () => tidying,
     );
+    await world.undo.sweepAfter(name);
+    return result;
   }
 
   async function start(engineOptions: EngineOptions): Promise<Engine> {
     for (const warning of await sandbox.recover(!store.cluster)) onWarning(warning);
     await telemetry.start(engineOptions.daemon);
     const started = await startEngine(world, engineOptions);
-    if (engineOptions.daemon) await channels.start();
+    if (!engineOptions.daemon) return started;
+    world.undo.sweepHourly();
+    await channels.start();
     return started;
   }
 
@@ -197,6 +204,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
       () => {},
     );
     await tidying;
+    await world.undo.close();
     await Promise.all([
       world.connectors.close(),
       projects.close(),
