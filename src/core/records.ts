@@ -1,5 +1,7 @@
 /** What the store holds. Times are milliseconds since 1970. */
+
 import type { Limit } from "./budget.ts";
+import type { Chat } from "./channels.ts";
 import type { Image, StopReason } from "./conversation.ts";
 import type { Definition, MessageType, Priority, PromptFiles, Spec } from "./definition.ts";
 
@@ -63,6 +65,8 @@ export interface Conversation {
   fork_at: number | null;
   /** The id of the last message that came to it, which says which one is the latest. A new fork has none. */
   last_message: number | null;
+  /** The chat on a channel that its answers go back to. */
+  chat: Chat | null;
   created_at: number;
   active_at: number;
 }
@@ -81,6 +85,8 @@ export interface Provenance {
   reminded?: boolean;
   /** The guest that it is done for. Such work reaches nothing outside its conversation and the agents that it starts. */
   guest?: string | undefined;
+  /** It is part of a run that makes a plan. Such work changes no file and no lasting agent. */
+  read_only?: true | undefined;
   /** On a message, where the owner typed it. On an execution, the folder that its children inherit. */
   cwd?: string | undefined;
 }
@@ -187,6 +193,8 @@ export interface BackgroundCommand {
 /** What a worker must know, beyond the transcript, to go on from where the last one stopped. */
 export interface Progress {
   activity?: Activity | undefined;
+  /** The execution only compacts its conversation. `focus` is what the owner wants the notes to keep. */
+  compact?: { focus?: string | undefined } | undefined;
   /** Those whose end it has not been told of. Never an empty list. */
   background?: BackgroundCommand[] | undefined;
   /** The id of the last one that it started. */
@@ -202,6 +210,8 @@ export interface Progress {
   repairs?: number;
   /** Times that a `before_finish` hook has sent it back to work. */
   refusals?: number;
+  /** The id of the last reply that went to its chat. */
+  relayed?: number;
   /** Crashes in a row with the same call or step in flight. */
   crashes?: number;
   /** The host was stopped on purpose, which is no crash. */

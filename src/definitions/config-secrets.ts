@@ -9,12 +9,12 @@ import { textsIn } from "./tidy.ts";
 const PLAIN_HEADER = /^(accept(-.*)?|content-type|user-agent|(http-)?referer|origin|x-title|.*-(version|beta))$/i;
 
 export function connectorSecrets(entry: ConnectorEntry, written: ConnectorEntry, env: Environment): string[] {
-  return secretsIn({ providers: {}, connectors: { entry } }, written, env);
+  return secretsIn({ providers: {}, connectors: { entry }, channels: {} }, written, env);
 }
 
 /** `written` is the config's data before its variables were expanded. */
 export function secretsIn(
-  config: Pick<Config, "providers" | "connectors" | "database">,
+  config: Pick<Config, "providers" | "connectors" | "channels" | "database">,
   written: unknown,
   env: Environment,
 ): string[] {
@@ -26,6 +26,9 @@ export function secretsIn(
   const urls = [config.database, ...providers.map(({ base_url }) => base_url), ...connectors.map(({ url }) => url)];
   const whole = [
     ...providers.map(({ api_key }) => api_key),
+    ...Object.values(config.channels).flatMap((each) =>
+      each.type === "slack" ? [each.app_token, each.bot_token] : [each.token],
+    ),
     ...headers.flatMap(([name, value]) => (PLAIN_HEADER.test(name) ? [] : [value, /^\w+ +(\S+)$/.exec(value)?.[1]])),
     ...settings.flatMap(([name, value]) => (SECRET_NAME.test(name) ? [value] : [])),
     ...[...urls, ...args, ...settings.map(([, value]) => value)].flatMap(credentialsIn),

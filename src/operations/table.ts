@@ -1,4 +1,6 @@
 import { awaitAgent } from "./await-agent.ts";
+import { listChannels, pairChannel, unpairChannel } from "./channels.ts";
+import { compactConversation } from "./compact-conversation.ts";
 import {
   createConversation,
   forkConversation,
@@ -8,6 +10,7 @@ import {
 } from "./conversations.ts";
 import { createAgent } from "./create-agent.ts";
 import { getAgent, getOpenWork, getSnapshot, getStatus, listAgents, listPipelines } from "./fleet.ts";
+import { getConversation } from "./get-conversation.ts";
 import { getFeed } from "./get-feed.ts";
 import { getOutline } from "./get-outline.ts";
 import { getResult } from "./get-result.ts";
@@ -52,6 +55,8 @@ export const operations = {
   list_agents: listAgents,
   list_pipelines: listPipelines,
   list_conversations: listConversations,
+  get_conversation: getConversation,
+  compact_conversation: compactConversation,
   create_conversation: createConversation,
   fork_conversation: forkConversation,
   remove_conversation: removeConversation,
@@ -75,6 +80,9 @@ export const operations = {
   list_reminders: listReminders,
   list_hosts: listHosts,
   revoke_host: revokeHost,
+  list_channels: listChannels,
+  pair_channel: pairChannel,
+  unpair_channel: unpairChannel,
   list_events: listEvents,
   list_spend: listSpend,
   record_spend: recordSpend,

@@ -29,6 +29,7 @@ import type { Tool } from "../tools/tool.ts";
 import { createUndo } from "../undo/undo.ts";
 import { openBackend } from "./backend.ts";
 import { callAsOwner } from "./calls.ts";
+import { lazyChannels } from "./channels.ts";
 import { checkRunnable, faultsIn } from "./checks.ts";
 import type { CallOptions, Client } from "./client.ts";
 import { streamEvents } from "./events.ts";
@@ -131,6 +132,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   }));
   const fleet = createFleet(world, env, supplied);
   const telemetry = createTelemetry(store, env, onWarning);
+  const channels = lazyChannels(store, env, onWarning);
   const closing = new AbortController();
   const within = (signal?: AbortSignal) => AbortSignal.any(signal ? [signal, closing.signal] : [closing.signal]);
   let engine: Promise<Engine> | undefined;
@@ -146,13 +148,16 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
 
   /** The config goes first, since an agent file may name a provider that it has just gained. */
   async function reload(): Promise<Problem[]> {
-    return [...(await live.reload()), ...(await fleet.reload())];
+    const problems = [...(await live.reload()), ...(await fleet.reload())];
+    await channels.sync();
+    return problems;
   }
 
   function hostFor(signal: AbortSignal): Host {
     return {
       store,
       providers: world.providers,
+      isDaemon,
       undo: world.undo,
       projects,
       reload,
@@ -184,12 +189,16 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   async function start(engineOptions: EngineOptions): Promise<Engine> {
     for (const warning of await sandbox.recover(!store.cluster)) onWarning(warning);
     await telemetry.start(engineOptions.daemon);
-    if (engineOptions.daemon) world.undo.sweepHourly();
-    return startEngine(world, engineOptions);
+    const started = await startEngine(world, engineOptions);
+    if (!engineOptions.daemon) return started;
+    world.undo.sweepHourly();
+    await channels.start();
+    return started;
   }
 
   async function close(): Promise<void> {
     closing.abort(new AtnError("unavailable", "ATN has been closed."));
+    await channels.stop();
     await engine?.then(
       ({ stop }) => stop(),
       () => {},

@@ -40,7 +40,7 @@ const tool = defineTool({
       return { content: old.encode(ended), verb: "Replaced", note: ended === text ? "" : ", keeping its CRLF" };
     });
     const read = wasRead(context, written.file) ? sightOf(written.file) : undefined;
-    return { text: `${written.verb} ${path} (${sizeOf(written.content.length)})${written.note}.`, replaced, read };
+    return { text: `${written.verb} ${path} (${sizeOf(written.content.length)})${written.note}.`, read, replaced };
   },
 });
 

@@ -1,4 +1,6 @@
 /** Numbers, times and states as people read them. */
+import { homedir } from "node:os";
+import { isInside } from "../../core/places.ts";
 import { glimpse } from "../../core/text.ts";
 import { cyan, dim, green, red, type Span, type Text, yellow } from "./text.ts";
 
@@ -54,6 +56,10 @@ export function localTime(time: string): string {
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
 }
 
+export function shortPath(path: string): string {
+  return isInside(path, homedir()) && homedir() !== "/" ? `~${path.slice(homedir().length)}` : path;
+}
+
 const MARKS: Record<string, Span> = {
   queued: dim("○"),
   running: green("●"),
@@ -79,7 +85,8 @@ export function scheduleText(schedule: string | number | { cron: string; timezon
   return /^\d[\w. ]*[a-z]$/i.test(String(schedule)) ? `every ${schedule}` : String(schedule);
 }
 
-const SUBJECT = /"(?:command|pattern|path|url|agent_id|target|prompt|glob|query|name)"\s*:\s*"((?:[^"\\]|\\.)*)/;
+const SUBJECT =
+  /"(?:command|pattern|path|url|agent_id|target|prompt|glob|query|question|name)"\s*:\s*"((?:[^"\\]|\\.)*)/;
 
 /** A tool's name, and what it is used on. An event holds only the start of the input, which may not parse. */
 export function callText(name: string, input: string): string {
