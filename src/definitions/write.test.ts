@@ -212,7 +212,12 @@ test("a broken file is not installed", async () => {
 test("the orchestrator is an ordinary file, written only if there is none", async () => {
   const { home, load, put } = homeWith();
   await writeOrchestrator(home);
-  const spec = { tools: ["sdk_builtin", "atn_full", "connectors"], heartbeat: "4m", briefing: true, protected: true };
+  const spec = {
+    tools: ["sdk_builtin", "web_search", "atn_full", "connectors"],
+    heartbeat: "4m",
+    briefing: true,
+    protected: true,
+  };
   expect(await load()).toMatchObject({ files: [{ id: "orchestrator", spec }], problems: [] });
   expect([hasAgentFiles(home), hasAgentFile(home, "orchestrator"), hasAgentFile(home, "a")]).toEqual([
     true,

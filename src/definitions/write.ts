@@ -21,8 +21,9 @@ description: Takes your tasks, and starts and looks after other agents.
 mode: cognitive
 agent_type: orchestrator
 
-# Files and the shell, every tool that manages agents, and the connectors of config.yaml.
-tools: [sdk_builtin, atn_full, connectors]
+# Files and the shell, web search (which providers charge for), every tool that manages agents,
+# and the connectors of config.yaml.
+tools: [sdk_builtin, web_search, atn_full, connectors]
 
 # While it waits on other agents, it checks on them this often. An idle tick calls no model.
 # Four minutes is within the life of Anthropic's prompt cache, which makes a check-in cheap.

@@ -25,7 +25,6 @@ import { stoppedChildren, surroundings } from "./thread/surroundings.ts";
 import { openThread, type Thread } from "./thread/thread.ts";
 import { runCalls } from "./tools/router.ts";
 import { openToolbox, type Toolbox } from "./tools/toolbox.ts";
-import { withSearch } from "./tools/web-search.ts";
 import { prepareWorkspace } from "./workspace.ts";
 
 const DEFAULT_MAX_TURNS = 50;
@@ -151,7 +150,7 @@ async function prepare(worker: WorkerContext, task: Task): Promise<Loop> {
   const { loop, setup } = await worker.briefly(async () => {
     const chain = await worker.providers.chain(fields);
     const workspace = await prepareWorkspace(worker, grant);
-    const toolbox = withSearch(worker, await openToolbox(worker, grant, pipelines), chain);
+    const toolbox = await openToolbox(worker, grant, pipelines, chain);
     const listens = task.listens(toolbox);
     const identity = listens ? `Your id is ${id}, and your parent is ${parent_id}.` : undefined;
     const [isNew, isForked] = [!thread.reply, thread.entries.some(({ agent_id }) => agent_id !== id)];

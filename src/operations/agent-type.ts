@@ -21,10 +21,18 @@ export async function withAgentType(tx: Tx, caller: Caller, input: Input): Promi
   if (typeof name !== "string" || !name.trim() || isBuiltInType(name)) return input;
   const type = await typeNamed(tx, caller, name.trim());
   const own = typeof rest.system_prompt === "string" && rest.system_prompt;
+  const held = rest.tools ? undefined : type.tools && (await heldOf(tx, caller, type.tools));
+  // No pattern can hold a shell to some commands, so the owner judges each call.
+  const limited = type.limited
+    .map(({ name, written }) => ({ name: name === "atn_core" ? "create_agent" : name, written }))
+    .filter(({ name }) => held?.includes(name));
+  const uses = limited.map(({ written }) => written).join(", ");
+  const limits = uses && `These tools are only for these uses, and the owner is asked about each call: ${uses}.`;
   return {
     ...rest,
-    system_prompt: [type.instructions, own].filter(Boolean).join("\n\n"),
-    tools: rest.tools ?? (type.tools && (await heldOf(tx, caller, type.tools))),
+    system_prompt: [type.instructions, limits, own].filter(Boolean).join("\n\n"),
+    tools: rest.tools ?? held,
+    ...(uses && { approve: [...new Set([rest.approve ?? [], limited.map(({ name }) => name)].flat())] }),
     model: rest.model || (rest.provider ? undefined : modelOf(tx, caller, type)),
   };
 }
@@ -45,7 +53,7 @@ async function typeNamed({ settings }: Tx, { execution, cwd }: Caller, name: str
 async function heldOf(tx: Tx, { execution, fields, hasTool }: Caller, names: string[]): Promise<string[]> {
   const grant = execution && (await grantOf(tx, execution, fields?.tools));
   const connectors = grant?.connectors ?? connectorIds(tx);
-  const held = grant?.tools ?? expand(["sdk_builtin", "atn_full", "connectors"], connectors);
+  const held = grant?.tools ?? expand(["sdk_builtin", "web_search", "atn_full", "connectors"], connectors);
   function isHeld(name: string): boolean {
     const tool = identify(name, connectors);
     if (grant?.readOnly && /^(write|edit)_file$/.test(name)) return false;

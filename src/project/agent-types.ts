@@ -25,7 +25,7 @@ const CLAUDE_CODE_TOOLS = new Map(
     glob: "search_files",
     ls: "list_directory",
     webfetch: "web_fetch",
-    websearch: "web_fetch",
+    websearch: "web_search",
     skill: "load_skill",
     task: "atn_core",
     agent: "atn_core",
@@ -38,6 +38,8 @@ export interface WrittenType {
   description: string;
   /** By ATN's names. Without it, the type has its creator's. */
   tools: string[] | undefined;
+  /** The tools that it wants for some uses only, as in `Bash(git:*)`, by ATN's names, with what it wrote. */
+  limited: { name: string; written: string }[];
   model: string | undefined;
   instructions: string;
 }
@@ -73,27 +75,32 @@ function typeOf(markdown: Markdown, path: string): WrittenType {
   return {
     name,
     description: shorten(header.description, 1024),
-    tools: toolsIn(header.tools),
+    ...toolsIn(header.tools),
     // `sonnet[1m]` asks for a longer context, and a name with spaces is another program's label.
     model: /^(?!inherit$|default$)([^\s[]+)(\[1m\])?$/i.exec(header.model ?? "")?.[1],
     instructions: markdown.body,
   };
 }
 
-function toolsIn(written: z.infer<typeof Header>["tools"]): string[] | undefined {
-  if (!written) return undefined;
-  const names = namesIn(written);
-  if (names.includes("*") || /^all( tools)?$/i.test(names.join(" "))) return undefined;
-  return names.map((name) => {
-    const [, server, tool] = /^mcp__(.+?)(?:__(.*))?$/.exec(name) ?? [];
-    if (server) return tool && tool !== "*" ? `mcp_${server}_${tool}` : server;
-    return CLAUDE_CODE_TOOLS.get(name.toLowerCase()) ?? name;
-  });
+function toolsIn(given: z.infer<typeof Header>["tools"]): Pick<WrittenType, "tools" | "limited"> {
+  const entries = given ? entriesIn(given) : ["*"];
+  if (entries.includes("*") || /^all( tools)?$/i.test(entries.join(" "))) return { tools: undefined, limited: [] };
+  const tools = entries.map((written) => ({ name: atnName(written.replace(/\(.*/s, "")), written }));
+  const isWhole = ({ written }: (typeof tools)[number]) => /^[^(]*(\(\s*(\*|:\*)?\s*\))?$/.test(written);
+  const whole = tools.filter(isWhole).map(({ name }) => name);
+  return { tools: tools.map(({ name }) => name), limited: tools.filter(({ name }) => !whole.includes(name)) };
 }
 
-/** `Read, Grep`, a list, or a mapping such as `write: true`. What narrows a tool, as in `Bash(git:*)`, is dropped. */
-function namesIn(written: string | unknown[] | Record<string, unknown>): string[] {
-  if (typeof written === "string") return written.replace(/\([^()]*\)/g, " ").match(/[^\s,;"'[\]]+/g) ?? [];
-  if (Array.isArray(written)) return namesIn(written.filter((name) => typeof name === "string").join(","));
-  return Object.keys(written).filter((name) => written[name] === "true");
+function atnName(name: string): string {
+  const [, server, tool] = /^mcp__(.+?)(?:__(.*))?$/.exec(name) ?? [];
+  if (server) return tool && tool !== "*" ? `mcp_${server}_${tool}` : server;
+  return CLAUDE_CODE_TOOLS.get(name.toLowerCase()) ?? name;
+}
+
+/** From `Read, Bash(git diff:*)`, a list, or a mapping such as `write: true`. */
+function entriesIn(given: string | unknown[] | Record<string, unknown>): string[] {
+  if (Array.isArray(given)) return entriesIn(given.filter((name) => typeof name === "string").join(","));
+  if (typeof given !== "string") return Object.keys(given).filter((name) => given[name] === "true");
+  const entries = given.matchAll(/([^\s,;"'[\]()]+) ?(\((?:[^()]|\([^()]*\))*\)?)?/g);
+  return [...entries].map(([, name, uses = ""]) => name + uses);
 }

@@ -20,6 +20,11 @@ export type Trust = z.infer<typeof Trust>;
 const shelfOf = (home: string) => join(home, "trusted");
 const fileOf = (home: string, folder: string) => join(shelfOf(home), `${hash("sha256", folder)}.json`);
 
+/** Where `atn acp` keeps the servers that an editor gave for a conversation, as a `.mcp.json` that it trusts. */
+export function editorsFolder(home: string, conversation?: string): string {
+  return join(home, "editors", conversation ? hash("sha256", conversation).slice(0, 32) : "");
+}
+
 export function trustsAny(home: string): boolean {
   return existsSync(shelfOf(home));
 }

@@ -83,8 +83,11 @@ export interface SearchFee {
   isFlat?: boolean;
 }
 
-/** The tool that a model with `search` may call, if the agent has the tool `under`, whose rules it follows. */
-export const SEARCH_TOOL = { name: "web_search", under: "web_fetch" };
+/** The tool that a model with `search` may call. It is in no set, as it costs money. */
+export const SEARCH_TOOL = {
+  name: "web_search",
+  description: "Search the web. Returns a summary, and links for web_fetch.",
+};
 
 export interface ProviderStatus {
   name: string;

@@ -48,9 +48,9 @@ export async function traitsOf(link: Link): Promise<Traits> {
 function searchFeeOf({ entry: { type, base_url = "", web_search }, id }: Link): SearchFee | undefined {
   if (web_search === false) return undefined;
   if (type === "anthropic" || type === "openai") return { usd: 0.01, expected: 1 };
-  // Gemini cannot be held to a number of queries.
+  // Gemini cannot be held to a number of queries, so many are reserved.
   if (type === "gemini")
-    return /gemini-2\./.test(id) ? { usd: 0.035, expected: 1, isFlat: true } : { usd: 0.014, expected: 5 };
+    return /gemini-2\./.test(id) ? { usd: 0.035, expected: 1, isFlat: true } : { usd: 0.014, expected: 20 };
   const isOpenRouter = web_search ?? /(^|\.)openrouter\.ai$/.test(URL.parse(base_url)?.hostname ?? "");
   // OpenRouter reports what a call cost, so this is only what is reserved.
   return type === "openai_compat" && isOpenRouter ? { usd: 0.02, expected: 1 } : undefined;

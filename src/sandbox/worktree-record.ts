@@ -9,8 +9,10 @@ export interface WorktreeRecord {
   base: string;
   /** The commit at which its branch began. */
   start: string;
-  /** False until the set-up command has run to its end. */
-  isSetUp: boolean;
+  /** When the copying began. */
+  madeAt: number;
+  /** When the set-up command had run to its end. A file that is older or newer than these two is somebody's work. */
+  readyAt?: number;
   /** What its agent is told of its ignored files and its set-up. */
   note: string;
 }

@@ -11,7 +11,8 @@ import { git } from "./git.ts";
 import { destination } from "./links.ts";
 import { linkedGitDirs, pointer, type Repository, repositoryAround, repositoryAt, smallFile } from "./repository.ts";
 import { removeTree } from "./scratch.ts";
-import { forgetRecord } from "./worktree-record.ts";
+import { type Leftovers, saveLeftovers } from "./worktree-leftovers.ts";
+import { forgetRecord, type WorktreeRecord } from "./worktree-record.ts";
 
 export interface Worktree {
   /** Absolute: `worktrees/<id>` in the ATN home. */
@@ -21,6 +22,7 @@ export interface Worktree {
 
 /** A file in the `gitDir` of a worktree that outlived its agent. */
 const KEPT = "atn-kept";
+const SQUASHED = "refs/atn-squashed";
 const SAMPLE_SIZE = 5;
 
 let last: Promise<unknown> = Promise.resolve();
@@ -112,16 +114,24 @@ export async function dropWorktree({ path, branch }: Worktree): Promise<{ kept?:
   });
 }
 
+/** What outlives a merged worktree. */
+export interface Saved {
+  files: Leftovers | undefined;
+  /** The ref that holds the commits of a branch that was squashed. */
+  ref: string | undefined;
+}
+
 /**
- * The same, but only if the branch has moved on from `start` and been merged, and without a word if not.
+ * The same, but only if the branch has moved on from `start` and been merged, and with nothing lost.
  * `whileUnused` runs the step that takes it away, unless an agent may have worked there since the call began.
  */
 export function dropIfMerged(
-  { base, path, branch, start }: Worktree & { base: string; start: string },
-  whileUnused: (step: () => Promise<void>) => Promise<void>,
+  { base, path, branch, start, ...times }: Worktree & WorktreeRecord,
+  whileUnused: (step: () => Promise<Saved>) => Promise<void>,
 ): Promise<void> {
   return inTurn(async () => {
     const top = destination(path);
+    const home = dirname(dirname(top));
     await removeTree(remainsOf(top));
     const tree = repositoryAt(top);
     if (!tree || existsSync(join(tree.gitDir, "locked"))) return;
@@ -129,13 +139,34 @@ export function dropIfMerged(
     const tip = await git(tree, "rev-parse", `refs/heads/${branch}`);
     if (tip === start) return;
     // Another agent's branch counts only if it is the one that this was made from.
-    const source = repositoryAround(destination(base), dirname(dirname(top)));
-    const baseHead = source?.commonDir === tree.commonDir ? [await git(source, "rev-parse", "HEAD")] : [];
-    const others = ["--not", ...baseHead, `--exclude=${dirname(branch)}/*`, "--branches"];
-    if ((await git(tree, "rev-list", "-1", tip, ...others, "--")) || (await workIn(tree, branch))) return;
-    await whileUnused(() => unlink(tree, branch));
+    const source = repositoryAround(destination(base), home);
+    const baseHead = source?.commonDir === tree.commonDir ? await git(source, "rev-parse", "HEAD") : undefined;
+    const others = ["--not", ...(baseHead ? [baseHead] : []), `--exclude=${dirname(branch)}/*`, "--branches"];
+    const isMerged = !(await git(tree, "rev-list", "-1", tip, ...others, "--"));
+    if (!isMerged && !(baseHead && (await isSquashed(tree, tip, baseHead)))) return;
+    if ((await hasChanges(tree)) || (await hasOwnCommits(tree, branch, ["HEAD", `^${tip}`]))) return;
+
+    // A detached HEAD holds commits only until it moves.
+    const hasOnlyCopy = await hasOwnCommits(tree, branch, [tip]);
+    const ref = hasOnlyCopy ? `${SQUASHED}/${basename(top)}-${tip.slice(0, 8)}` : undefined;
+    if (ref) await git(tree, "update-ref", "--no-deref", ref, tip);
+    const files = await saveLeftovers(tree, times, join(home, "saved"));
+    try {
+      await whileUnused(() => unlink(tree, branch).then(() => ({ files, ref })));
+    } finally {
+      if (files && existsSync(top)) await removeTree(files.folder);
+    }
     await removeTree(remainsOf(top));
   });
+}
+
+/** Whether a branch changes something, and merging it into `head` would change nothing, as after a squash or a rebase. */
+async function isSquashed(tree: Repository, tip: string, head: string): Promise<boolean> {
+  // It fails on a conflict, and before git 2.38.
+  const merged = await git(tree, "merge-tree", "--write-tree", head, tip).catch(() => undefined);
+  if (merged !== (await git(tree, "rev-parse", `${head}^{tree}`))) return false;
+  const fork = await git(tree, "merge-base", head, tip);
+  return (await git(tree, "diff-tree", "--name-only", fork, tip, "--")) !== "";
 }
 
 /** Frees a worktree's name and its branch, which is quick. Its files are then its remains. */
@@ -219,15 +250,20 @@ async function reuse(source: Repository, top: string): Promise<void> {
 
 /** What would be lost with a worktree and its branch, in words. */
 async function workIn(tree: Repository, branch: string): Promise<string> {
+  const changed = await hasChanges(tree);
+  const unmerged = await hasOwnCommits(tree, branch, ["HEAD", `refs/heads/${branch}`]);
+  return [unmerged && "unmerged commits", changed && "uncommitted changes"].filter(Boolean).join(" and ");
+}
+
+async function hasChanges(tree: Repository): Promise<boolean> {
   // Git would look into a submodule under that submodule's own config, so any that is checked out counts as changed.
   const submodules = (await git(tree, "ls-files", "--stage", "-z")).matchAll(/(?:^|\0)160000 [^\t]*\t([^\0]*)/g);
-  const changed =
+  return (
     [...submodules].some(([, folder = ""]) => existsSync(join(tree.top, folder, ".git"))) ||
     (await git(tree, "status", "--porcelain", "--ignore-submodules=all")) !== "" ||
     // Git does not look at a file that is marked `assume-unchanged` or `skip-worktree`.
-    /(^|\0)[a-zS] /.test(await git(tree, "ls-files", "-v", "-z"));
-  const unmerged = await hasOwnCommits(tree, branch, ["HEAD", `refs/heads/${branch}`]);
-  return [unmerged && "unmerged commits", changed && "uncommitted changes"].filter(Boolean).join(" and ");
+    /(^|\0)[a-zS] /.test(await git(tree, "ls-files", "-v", "-z"))
+  );
 }
 
 async function hasOwnCommits(repository: Repository, branch: string, tips: string[]): Promise<boolean> {
@@ -249,7 +285,7 @@ async function isCheckedOut(repository: Repository, branch: string): Promise<boo
 
 /** The host writes to these places, and a link that an agent left there would take it elsewhere. */
 function requireNoLinks({ gitDir, commonDir }: Repository, branch: string): void {
-  const names = [`refs/heads/${branch}`, `logs/refs/heads/${branch}`, "logs/HEAD", "packed-refs", "reftable"];
+  const names = [`refs/heads/${branch}`, `logs/refs/heads/${branch}`, "logs/HEAD", "packed-refs", "reftable", SQUASHED];
   const link = [gitDir, ...names.map((name) => join(commonDir, name))].find((path) => destination(path) !== path);
   if (link) throw new AtnError("refused", `Cannot use ${commonDir} for a worktree: ${link} is a link. Remove it.`);
 }

@@ -1,12 +1,14 @@
 /** Which connectors of trusted projects a piece of work can name. */
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { clashOf } from "../core/connector-ids.ts";
 import { isInside } from "../core/places.ts";
 import type { Execution } from "../core/records.ts";
 import { projectOf } from "../project/project.ts";
-import { everyTrust, trustOf, trustsAny } from "../project/trust.ts";
+import { editorsFolder, everyTrust, trustOf, trustsAny } from "../project/trust.ts";
 import { destination } from "../sandbox/links.ts";
 import * as agents from "../store/agents.ts";
+import * as executions from "../store/executions.ts";
 import type { Settings, Tx } from "../store/store.ts";
 
 /** The config's and those of every trusted project, for a definition that could run in any of them. */
@@ -16,8 +18,19 @@ export function anyConnectorIds(tx: Tx): string[] {
 
 /** The folder of each project connector's `.mcp.json`, by id. The file nearest to the workspace wins. */
 export async function projectConnectors(tx: Tx, execution: Execution): Promise<Map<string, string>> {
-  const root = trustsAny(tx.settings.home) && (await originOf(tx, execution));
-  return root ? trustedAt(root, tx.settings) : new Map();
+  if (!trustsAny(tx.settings.home)) return new Map();
+  const roots = [await originOf(tx, execution), await editorsOf(tx, execution)];
+  return new Map(roots.flatMap((root) => (root ? [...trustedAt(root, tx.settings)] : [])));
+}
+
+/** An editor's servers are for its session's conversation, and all the work that is started from there. */
+async function editorsOf(tx: Tx, execution: Execution): Promise<string | undefined> {
+  const { home } = tx.settings;
+  if (!existsSync(editorsFolder(home))) return undefined;
+  const [first] = execution.lineage;
+  const top = first ? await executions.find(tx, first.id) : execution;
+  const folder = top && editorsFolder(home, top.conversation);
+  return folder && existsSync(folder) ? folder : undefined;
 }
 
 export function trustedAt(root: string, settings: Settings): Map<string, string> {

@@ -68,6 +68,16 @@ withSdk("the SDK's tools", () => {
     expect(w.api.last("boss").results).toEqual(matching(/did not run.*Not today/, /No output/));
   });
 
+  it("have no search if the provider's entry turns it off", async () => {
+    const w = await claudeWorld({
+      agents: { boss: claude("boss") },
+      roles: { boss: "done" },
+      entry: { web_search: false },
+    });
+    await w.run("boss");
+    expect(w.api.last("boss").tools.filter((name) => /^web/i.test(name))).toEqual(["WebFetch"]);
+  });
+
   it("search the web under the rules of web_fetch, and are charged for it", async () => {
     const asked = tool("WebSearch", { query: "otters" });
     const found = { text: "OTTERS-SWIM", usage: { server_tool_use: { web_search_requests: 1 } } };

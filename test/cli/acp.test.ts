@@ -1,10 +1,11 @@
 import { spawn } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
 import { client, ndJsonStream } from "@agentclientprotocol/sdk";
 import sharp from "sharp";
 import { describe, expect, it } from "vitest";
+import { fixture } from "../support/connectors.ts";
 import { call, gated, MAIN, put, ROOT, script, setUp, until, watchProcess } from "./support.ts";
 
 const boss = { tools: ["sdk_builtin", "atn_core"] };
@@ -104,7 +105,7 @@ describe("atn acp", () => {
     const { sessions } = await editor.request("session/list", { cwd: home.dir });
     expect(sessions.map(({ title }) => title).sort()).toEqual(["Task 0", "Task 1", "Typed"]);
     await editor.load(ids[0]);
-    expect(editor.updates.map(({ sessionUpdate, content }) => content?.text ?? sessionUpdate)).toEqual([
+    expect(editor.updates.slice(0, 4).map(({ sessionUpdate, content }) => content?.text ?? sessionUpdate)).toEqual([
       ...["Task 0", "tool_call", "tool_call_update", "First."],
     ]);
     await editor.prompt(ids[0]);
@@ -238,6 +239,73 @@ describe("atn acp", () => {
     put(join(keyless.home, "agents/boss.yaml"), script("true"));
     await expect(waiting.begin()).rejects.toThrow("is a pipeline");
   });
+
+  it("offers a project's commands, and runs one that a prompt names", async () => {
+    const home = setUp({ agents: { boss }, replies: ["One.", "Two."] });
+    put(join(home.dir, ".claude/commands/fix.md"), "---\ndescription: Mends.\n---\nMend $ARGUMENTS now.");
+    put(join(home.dir, ".claude/commands/empty.md"), "");
+    const editor = await editorOn(home);
+    const id = await editor.begin();
+    const offered = () => editor.of("available_commands_update")[0].availableCommands;
+    await until(() =>
+      expect(offered()).toContainEqual(expect.objectContaining({ name: "fix", description: "Mends." })),
+    );
+    await editor.prompt(id, "/fix", { type: "resource_link", name: "a", uri: "file:///src/a.ts" });
+    await editor.prompt(id, "/tmp is full");
+    await expect(editor.prompt(id, "/empty")).rejects.toThrow("it is empty");
+    const messages = (await home.json("transcript", "boss")).flatMap(({ message }) => message?.content ?? []);
+    expect(messages).toEqual([expect.stringContaining("Mend /src/a.ts now."), "/tmp is full"]);
+  });
+
+  it("asks whether to trust a .mcp.json, starts it only after a yes, and takes a no for the session", async () => {
+    const home = setUp({ agents: { boss: { tools: ["connectors"] } }, replies: ["One.", "Two."] });
+    put(join(home.dir, ".mcp.json"), {
+      mcpServers: { s: { command: process.execPath, args: [fixture("echo-env.mjs")] } },
+    });
+    const answers = [unanswered, choose("deny"), choose("trust")];
+    const editor = await editorOn(home, { onPermission: () => answers.shift()() });
+    const wary = await editor.begin();
+    const cancelled = editor.prompt(wary);
+    await until(() => expect(editor.asked[0].toolCall.content[0].content.text).toContain("echo-env.mjs"));
+    await editor.cancel(wary);
+    expect([await cancelled, await editor.prompt(wary), await editor.prompt(wary)]).toEqual([
+      "cancelled",
+      "end_turn",
+      "end_turn",
+    ]);
+    expect([editor.asked.length, existsSync(join(home.dir, "started"))]).toEqual([2, false]);
+    await editor.prompt(await editor.begin());
+    expect(existsSync(join(home.dir, "started"))).toBe(true);
+  });
+
+  it.each(["itself", "a daemon"])(
+    "gives an editor's servers to that session's tree alone, when the host is %s",
+    async (host) => {
+      const replies = delegating(call("mcp_s_env", {}), "Seen.");
+      const home = setUp({ agents: { boss: { tools: ["connectors", "atn_core"] } }, replies });
+      if (host !== "itself") await home.serve();
+      const editor = await editorOn(home, { can: { session: { notices: {} } } });
+      const mcpServers = [
+        {
+          name: "s",
+          command: process.execPath,
+          args: [fixture("echo-env.mjs")],
+          env: [{ name: "SHOWN", value: "hello" }],
+        },
+        { name: "old", type: "sse", url: "http://127.0.0.1:1/sse", headers: [] },
+      ];
+      const { sessionId } = await editor.request("session/new", { cwd: home.dir, mcpServers });
+      for (const id of [sessionId, await editor.begin()]) await editor.prompt(id);
+      const results = editor
+        .calls()
+        .flatMap(({ name, content }) => (name === "mcp_s_env" ? content[0].content.text : []));
+      expect(results).toEqual([expect.stringContaining("<hello>"), expect.stringContaining("no tool")]);
+      expect(editor.of("notice")).toMatchObject([{ title: expect.stringContaining("old is left out") }]);
+      editor.process.running.child.stdin.end();
+      expect(await editor.process.running).toMatchObject({ code: 0 });
+      expect([existsSync(join(home.home, "editors")), readdirSync(join(home.home, "trusted"))]).toEqual([false, []]);
+    },
+  );
 
   describe("and a question", () => {
     const asking = {

@@ -107,6 +107,31 @@ describe("an agent type", () => {
     expect(toolsOf(w)).toEqual(tools);
   });
 
+  it.each([
+    ["Bash(git diff:*), Bash(git log:*), Read", ["bash"]],
+    ["[Bash(git add, commit), Read(docs/**)]", ["bash", "read_file"]],
+    ["Bash(echo $(date)), Read", ["bash"]],
+    ["Bash(git:*), Bash, Read", undefined],
+    ["Bash(*), Read", undefined],
+  ])("with the tools %s must ask before it uses %j", async (tools, asked) => {
+    const roles = {
+      boss: inOrder(use(create()), "done"),
+      typed: inOrder(use(tool("bash", { command: "echo x > ran" })), "ok"),
+    };
+    const w = await calling([], {}, { roles, canAsk: false });
+    w.write(".claude/agents/auditor.md", type(`tools: ${tools}`));
+    await w.run("boss");
+    const { approve } = (await w.call("get_agent", { agent_id: "boss.1" })).definition;
+    expect([toolsOf(w), approve, w.read("ran")]).toEqual([["bash", "read_file"], asked, asked ? "" : "x\n"]);
+  });
+
+  it("with WebSearch gets its creator's web_search, and no web_fetch", async () => {
+    const w = await calling([create()], { tools: ["create_agent", "web_search", "web_fetch"] });
+    w.write(".claude/agents/auditor.md", type("tools: WebSearch"));
+    await w.run("boss");
+    expect((await w.call("get_agent", { agent_id: "boss.1" })).definition.tools).toEqual(["web_search"]);
+  });
+
   it("cannot write for a creator that cannot", async () => {
     const w = await calling([create()], { agent_type: "review" });
     w.write(".claude/agents/auditor.md", type("tools: Read, Write"));

@@ -120,6 +120,7 @@ requires("git and a sandbox", installed("git") && (await diagnose()).ok)("the se
 requires("git")("a worktree whose branch is merged", () => {
   const coder = inOrder(bash(WORK), "CODED");
   const MERGE = "git merge -q atn/boss.1";
+  const SQUASH = `git merge -q --squash atn/boss.1 && ${GIT} commit -qm Squash`;
 
   it("goes at the end of the run, at every depth, and comes back if its agent is given more to do", async () => {
     const merging =
@@ -147,7 +148,13 @@ requires("git")("a worktree whose branch is merged", () => {
   it.each([
     ["is not merged", "true", "true"],
     ["is only in another agent's branch", "git branch atn/other atn/boss.1", "true"],
-    ["was squashed", `git merge -q --squash atn/boss.1 && ${GIT} commit -qm Squash`, "true"],
+    ["was squashed, but is not committed there", "git merge -q --squash atn/boss.1", "true"],
+    ["was squashed, and has a later commit", SQUASH, `echo more >> work && ${GIT} commit -qam More`],
+    [
+      "only takes back its own change",
+      "true",
+      `${GIT} revert --no-edit HEAD && echo work >> "$(git rev-parse --git-path info/exclude)" && echo new > work`,
+    ],
     ["has a changed file", MERGE, "echo more >> work"],
     ["has a new file", MERGE, "touch more"],
     [
@@ -167,6 +174,35 @@ requires("git")("a worktree whose branch is merged", () => {
       "new",
       expect.stringContaining("boss"),
     ]);
+  });
+
+  it("leaves the ignored files that were made, changed or moved there, and says where", async () => {
+    const made =
+      "mkdir -p out node_modules target && echo 42 > out/result && ln -s result out/last && echo B=2 >> .env";
+    const caches = "touch node_modules/a target/CACHEDIR.TAG && git init -q clone";
+    const w = await project({
+      files: { ".gitignore": ".env*\nout/\nnode_modules/\ntarget/\nclone/\ndata/\n", ".worktreeinclude": ".env*\n" },
+      ignored: { ".env": "A=1\n", ".env.same": "x", "data/old": "mine" },
+      roles: { coder: inOrder(bash(`${WORK} && ${made} && ${caches}`), "CODED") },
+    });
+    await w.runToEnd();
+    w.sh(`mv data ${w.tree} && ${MERGE}`);
+    await w.runToEnd("idle");
+    const saved = join(w.home, "saved", ...readdirSync(join(w.home, "saved")));
+    expect([existsSync(w.tree), readdirSync(saved)]).toEqual([false, [".env", "clone", "data", "out"]]);
+    expect(w.sh("cat .env out/last data/old", saved)).toBe("A=1\nB=2\n42\nmine");
+    expect(JSON.stringify(await w.call("get_inbox"))).toContain(saved);
+  });
+
+  it("goes after a squash too, and its commits are kept", async () => {
+    const w = await project({ roles: { coder } });
+    await w.runToEnd();
+    const tip = w.sh("git rev-parse atn/boss.1");
+    w.sh(`${SQUASH} && echo later > first && ${GIT} commit -qam Later`);
+    await w.runToEnd("idle");
+    const [ref] = /refs\/atn-squashed\/boss.1-\w+/.exec(JSON.stringify(await w.call("get_inbox")));
+    expect([existsSync(w.tree), w.sh("git branch"), w.sh(`git rev-parse ${ref}`)]).toEqual([false, "* main", tip]);
+    expect(existsSync(join(w.home, "saved"))).toBe(false);
   });
 
   it("stays while the run that it worked for is open, and goes after that", async () => {

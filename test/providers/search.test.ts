@@ -131,7 +131,10 @@ describe("web_search", () => {
   ];
 
   /** An agent on Anthropic's API that makes these calls, one a turn. `answers` are given to its searches. */
-  async function searching(calls, { answers = [stream(claudeSearch())], agent = {}, chain = ["it"] }: any = {}) {
+  async function searching(
+    calls,
+    { answers = [stream(claudeSearch())], agent = {}, chain = ["it"], entry: more = {}, ...options }: any = {},
+  ) {
     const isSearch = ({ body }) => body.tools?.[0].type === "web_search_20250305";
     const server = await serve((response, seen) => {
       if (isSearch(seen)) return answers.shift()(response, seen);
@@ -139,11 +142,18 @@ describe("web_search", () => {
       const [name, input] = calls[turn] ?? [];
       return stream(name ? claude([use(name, input, turn)], "tool_use") : claude([text("done")]))(response, seen);
     });
-    const entry = { type: "anthropic", base_url: server.origin, api_key: KEY, prices: { input: 0, output: 0 } };
+    const entry = {
+      type: "anthropic",
+      base_url: server.origin,
+      api_key: KEY,
+      prices: { input: 0, output: 0 },
+      ...more,
+    };
     const w = await world({
-      agents: { boss: { tools: ["web_fetch", "read_file"], provider: chain, ...agent } },
-      config: { providers: { it: entry, second: entry, main: {} }, sandbox: true },
+      agents: { boss: { tools: ["web_search", "web_fetch", "read_file"], provider: chain, ...agent } },
+      config: { providers: { it: entry, second: entry, main: {} }, sandbox: !agent.hooks },
       canAsk: false,
+      ...options,
     });
     const results = async () =>
       (await w.call("get_transcript", { agent_id: "boss" })).flatMap(({ result }) => result ?? []);
@@ -164,16 +174,37 @@ describe("web_search", () => {
     const w = await searching([OTTERS, OTTERS], { agent: { budgets: { usd: 0.015 } } });
     const { status, usage } = await w.run("boss");
     expect([status, usage.cost_usd, w.searches().length]).toEqual(["completed", 0.01, 1]);
-    expect((await w.results())[1]).toMatchObject({ is_error: true, text: expect.stringContaining("Out of budget") });
+    expect((await w.results())[1]).toMatchObject({
+      is_error: true,
+      text: expect.stringContaining("needs room for $0.01"),
+    });
   });
 
-  it("is charged what was reserved, and not made again, if a crash cuts it off", async () => {
-    const w = await searching([OTTERS], { answers: [() => {}] });
+  it("is not made if the pages that it may read would pass a budget, and leaves the provider's slot free", async () => {
+    const w = await searching([OTTERS], { agent: { budgets: { tokens: 100_000 } }, entry: { max_concurrent: 1 } });
+    expect([(await w.run("boss")).status, w.searches()]).toEqual(["completed", []]);
+    expect((await w.results())[0].text).toContain("needs room for 128,000 tokens");
+  });
+
+  it("waits for room that another search holds, and is in the events that costs are added up from", async () => {
+    const answers = [stream(claudeSearch()), stream(claudeSearch())];
+    const w = await searching([OTTERS], {
+      answers,
+      agent: { budgets: { tokens: { limit: 200_000, period: "daily" } } },
+    });
+    await Promise.all(["a", "b"].map((conversation) => w.run("boss", "Go.", { conversation })));
+    expect((await w.results()).map(({ is_error }) => is_error)).toEqual([false, false]);
+    const costs = (await w.log("model.completed")).map(({ data }) => data.cost_usd);
+    expect(costs.filter(Boolean)).toEqual([0.01, 0.01]);
+  });
+
+  it("is charged what was reserved, and made again, if a crash cuts it off", async () => {
+    const w = await searching([OTTERS], { answers: [() => {}, stream(claudeSearch())] });
     const started = await w.start("boss");
     await w.until(() => w.searches().length);
     await w.crash();
     const { usage } = await w.result(started);
-    expect([usage.cost_usd, w.searches().length]).toEqual([0.01, 1]);
+    expect([usage.cost_usd, w.searches().length]).toEqual([0.02, 2]);
   });
 
   it("falls back along the chain, and gives no summary and takes no fee if no search was made", async () => {
@@ -186,15 +217,34 @@ describe("web_search", () => {
     ]);
   });
 
-  it("follows the approval of web_fetch, and is not offered without it, or to a model that has no search", async () => {
-    const asking = await searching([OTTERS], { agent: { approve: ["web_fetch"] } });
-    const without = await searching([OTTERS], { agent: { tools: ["read_file"] } });
-    const local = await searching([], { chain: ["main", "it"] });
-    await Promise.all([asking, without, local].map((w) => w.run("boss")));
-    expect([asking.searches(), without.searches(), local.model.requests[0].tools]).toEqual([
-      [],
-      [],
-      ["read_file", "web_fetch"],
+  it("is covered by an approval or a hook that names it", async () => {
+    const hooks = { before_tool: [{ tools: ["web_search"], command: "echo NOT-TODAY; false" }] };
+    const asking = await searching([OTTERS], { agent: { approve: ["web_search"] } });
+    const hooked = await searching([OTTERS], { agent: { hooks } });
+    await Promise.all([asking, hooked].map((w) => w.run("boss")));
+    expect([asking.searches(), hooked.searches()]).toEqual([[], []]);
+    expect([(await asking.results())[0].text, (await hooked.results())[0].text]).toEqual([
+      expect.stringContaining("denied"),
+      expect.stringContaining("NOT-TODAY"),
     ]);
+  });
+
+  it("is not offered to an agent that does not name it, or to a model that has no search", async () => {
+    const without = await searching([OTTERS], { agent: { tools: ["sdk_builtin"] } });
+    const local = await searching([], { chain: ["main", "it"] });
+    await Promise.all([without, local].map((w) => w.run("boss")));
+    expect([without.searches(), local.model.requests[0].tools]).toEqual([[], ["read_file", "web_fetch"]]);
+  });
+
+  it("gives way to a program's own tool of that name", async () => {
+    const own = {
+      name: "web_search",
+      description: "Ours.",
+      input_schema: { type: "object" },
+      run: async () => ({ text: "OURS" }),
+    };
+    const w = await searching([OTTERS], { tools: [own] });
+    await w.run("boss");
+    expect([(await w.results())[0].text, w.searches()]).toEqual(["OURS", []]);
   });
 });

@@ -26,7 +26,15 @@ export async function serveEditor(
   async function begin(): Promise<Sessions> {
     const { client, agent_id } = await open();
     const editor = createEditor(connection.client, capabilities, cli.out);
-    return openSessions({ client, editor, agent: agent_id, model, signal: connection.signal, fail: cli.fail });
+    return openSessions({
+      client,
+      editor,
+      home: cli.home,
+      agent: agent_id,
+      model,
+      signal: connection.signal,
+      fail: cli.fail,
+    });
   }
 
   /** An error's own sentence is its message, since that is the part that editors show. */
@@ -50,6 +58,7 @@ export async function serveEditor(
         agentInfo: { name: "atn", title: "ATN", version },
         agentCapabilities: {
           loadSession: true,
+          mcpCapabilities: { http: true },
           promptCapabilities: { image: true, embeddedContext: true },
           sessionCapabilities: { list: {}, resume: {}, close: {}, delete: {} },
         },
@@ -66,5 +75,8 @@ export async function serveEditor(
     .onNotification("session/cancel", ({ params }) => withSessions((sessions) => sessions.cancel(params.sessionId)))
     .connect(ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin) as ReadableStream));
 
-  await unless(cli.signal, connection.closed).finally(() => connection.close());
+  await unless(cli.signal, connection.closed).finally(async () => {
+    connection.close();
+    await (await opening?.catch(() => undefined))?.end();
+  });
 }

@@ -13,7 +13,9 @@ import { AtnError } from "../../core/errors.ts";
 import { type RunResult, resultOf } from "../../runtime/client.ts";
 import { destination } from "../../sandbox/links.ts";
 import { follow, type Parts } from "./follow.ts";
+import { type SessionProject, sessionProject } from "./project.ts";
 import { promptOf } from "./prompt.ts";
+import { createServers } from "./servers.ts";
 
 export type Sessions = Awaited<ReturnType<typeof openSessions>>;
 
@@ -22,7 +24,7 @@ type Work = Parameters<typeof resultOf>[1];
 /** A prompt that has not been answered yet. */
 interface Turn {
   sessionId: string;
-  isCancelled: boolean;
+  cancel: AbortController;
   /** Ends its wait for the result, as a question waits for the next prompt. */
   pause: AbortController;
 }
@@ -34,10 +36,12 @@ const STOP_REASONS: [RegExp, StopReason][] = [
   [/^\S+ refused to answer\./, "refusal"],
 ];
 
-export async function openSessions(parts: Parts & { agent: string; model: string | undefined }) {
+export async function openSessions(parts: Parts & { home: string; agent: string; model: string | undefined }) {
   const { client, editor, agent: agent_id, model } = parts;
   const following = await follow(parts);
   const { sessions, panes, requests } = following;
+  const servers = createServers(client, parts.home);
+  const projects = new Map<string, SessionProject>();
   const turns = new Set<Turn>();
   /** A prompt that follows a cancellation waits for it, so as not to be cancelled too. */
   let cancelling: Promise<void> = Promise.resolve();
@@ -59,14 +63,18 @@ export async function openSessions(parts: Parts & { agent: string; model: string
       { agent: agent_id, workspace, root: sessionId, sessionId, calls: new Map(), lastEntry: 0 },
       options,
     );
-    const servers = mcpServers.map(({ name }) => name).join(", ");
+    const { definition } = await client.call("get_agent", { agent_id });
+    // A worktree may not be there yet, and uses the servers of the folder that it is made from.
+    const project = sessionProject(parts, sessionId, definition?.workspace === "worktree" ? cwd : workspace);
+    projects.set(sessionId, project);
     const notices = [
       destination(cwd) !== destination(workspace) && `This conversation works in ${workspace}.`,
-      servers && `ATN does not use the editor's MCP servers (${servers}). \`atn connectors add\` adds them.`,
+      ...(await servers.set(sessionId, mcpServers, cwd)),
     ];
     // After the response, before which an editor may not know the session.
     setImmediate(() => {
       for (const notice of notices) if (notice) inBackground(editor.notice(sessionId, notice));
+      inBackground(project.offerCommands());
       inBackground(following.putWaiting(sessionId));
     });
     return {};
@@ -88,26 +96,31 @@ export async function openSessions(parts: Parts & { agent: string; model: string
   }
 
   async function prompt({ sessionId, prompt: blocks }: PromptRequest): Promise<PromptResponse> {
-    if (!sessions.has(sessionId))
-      throw new AtnError("missing", `The session "${sessionId}" is not open. Load it first.`);
-    const turn = { sessionId, isCancelled: false, pause: new AbortController() };
+    const project = projects.get(sessionId);
+    if (!project) throw new AtnError("missing", `The session "${sessionId}" is not open. Load it first.`);
+    const turn = { sessionId, cancel: new AbortController(), pause: new AbortController() };
     turns.add(turn);
     editor.beginTurn(sessionId);
     try {
-      const started = await send(sessionId, blocks);
+      const started = await send(turn, project, blocks);
+      if (!started) return { stopReason: "cancelled" };
       // The cancellation may have come before there was anything to interrupt.
-      if (turn.isCancelled) await cancel(sessionId);
+      if (turn.cancel.signal.aborted) await cancel(sessionId);
       const result = await untilEndOrQuestion(turn, started);
       await following.caughtUp();
-      if (turn.isCancelled) return { stopReason: "cancelled" };
+      if (turn.cancel.signal.aborted) return { stopReason: "cancelled" };
       return { stopReason: result ? stopReasonOf(result) : "end_turn" };
     } finally {
       turns.delete(turn);
     }
   }
 
-  /** Answers the question that waits, or else starts a run. Gives the work that the turn is to wait for. */
-  async function send(sessionId: string, blocks: PromptRequest["prompt"]): Promise<Work> {
+  /** Answers the question that waits, or else starts a run. Gives the work to wait for, or none if it was cancelled. */
+  async function send(turn: Turn, project: SessionProject, blocks: PromptRequest["prompt"]): Promise<Work | undefined> {
+    const {
+      sessionId,
+      cancel: { signal },
+    } = turn;
     const { message, piped, attachments } = promptOf(blocks);
     await cancelling;
     await following.putWaiting(sessionId);
@@ -117,8 +130,18 @@ export async function openSessions(parts: Parts & { agent: string; model: string
         await editor.notice(sessionId, "An answer is only text, so its attachments were left out.");
       return { execution_id: open, conversation: sessionId };
     }
+    const text = await project.expand(message);
+    if (!open) await project.askAboutTrust(signal);
+    if (signal.aborted) return undefined;
     // Naming a model starts an execution of its own, and a message to an agent at work should steer it.
-    const input = { agent_id, conversation: sessionId, message, piped, attachments, model: open ? undefined : model };
+    const input = {
+      agent_id,
+      conversation: sessionId,
+      message: text,
+      piped,
+      attachments,
+      model: open ? undefined : model,
+    };
     const started = await client.call("start_run", input, { idempotencyKey: randomUUID() });
     if (started.continues === null) {
       const { title } = await conversationOf(sessionId);
@@ -143,7 +166,7 @@ export async function openSessions(parts: Parts & { agent: string; model: string
 
   /** A session's turn with all beneath it, or the work of one sub-agent. */
   function cancel(sessionId: string): Promise<void> {
-    for (const turn of turnsIn(sessionId)) turn.isCancelled = true;
+    for (const turn of turnsIn(sessionId)) turn.cancel.abort();
     const done = cancelling.then(() => interrupt(sessionId));
     cancelling = done.catch(() => {});
     return done;
@@ -164,6 +187,8 @@ export async function openSessions(parts: Parts & { agent: string; model: string
     await cancel(sessionId);
     await following.caughtUp();
     following.close(sessionId);
+    projects.delete(sessionId);
+    await servers.remove(sessionId);
     return {};
   }
 
@@ -174,7 +199,7 @@ export async function openSessions(parts: Parts & { agent: string; model: string
     return {};
   }
 
-  return { client, agent: agent_id, create, load, prompt, cancel, close, remove };
+  return { client, agent: agent_id, create, load, prompt, cancel, close, remove, end: servers.removeAll };
 }
 
 function stopReasonOf({ status, error }: RunResult): StopReason {

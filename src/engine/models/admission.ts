@@ -40,6 +40,13 @@ export async function admitCall(
   let slot: Ticket | undefined;
   let room: Ticket | undefined;
 
+  /** The execution may go on, as it does after a search that no budget has room for. */
+  function giveUp(error: unknown): never {
+    slot?.leave();
+    room?.leave();
+    throw error;
+  }
+
   for (let leastDelay = backOffMs; ; leastDelay = 0) {
     await worker.checkpoint();
     const { tx, execution } = worker;
@@ -80,11 +87,11 @@ export async function admitCall(
     const statuses = await budgetStatusesOf(tx, execution, model);
     let crowded = room ? undefined : statuses.find(({ limit }) => traffic.hasLine(lineOf(limit)))?.limit;
     if (!crowded) {
-      const call = await nextRequest(tx, execution, model, statuses);
+      const call = await nextRequest(tx, execution, model, statuses).catch(giveUp);
       const reserved = await reserve(tx, execution, model, statuses, {
         input: call.input,
         cap: call.request.maxTokens,
-      });
+      }).catch(giveUp);
       if (!("scope" in reserved)) {
         room?.leave();
         return {

@@ -14,7 +14,7 @@ import { authorsOf } from "../../supervisor/authority.ts";
 import { anyConnectorIds } from "../../supervisor/project-connectors.ts";
 
 /** The tools that show a model nothing of this machine. */
-const BLIND = ["web_fetch", "create_agent", "post_message", "await_agent", "kill_agent"];
+const BLIND = ["web_fetch", "web_search", "create_agent", "post_message", "await_agent", "kill_agent"];
 
 /** For an address whose host is not in `network`, and that the owner has not approved. */
 export async function mayFetch(tx: Tx, execution: Execution, url: URL): Promise<boolean> {

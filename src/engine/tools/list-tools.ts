@@ -11,7 +11,7 @@ export async function listTools(world: World, signal: AbortSignal, cwd?: string)
   const { offers, trouble } = await catalogue(world, await world.store.read(agents.exposed), signal, cwd);
   const tools = offers.map(({ spec, kind, connector }) => ({
     ...spec,
-    source: connector ?? setsOf(spec.name)[0] ?? (kind === "pipeline" ? "pipeline" : "custom"),
+    source: connector ?? setsOf(spec.name)[0] ?? (kind === "pipeline" || kind === "search" ? kind : "custom"),
   }));
   return { tools, problems: trouble };
 }

@@ -23,6 +23,7 @@ import { callOperation, callPipeline } from "./inward.ts";
 import { asWritten, maskIn } from "./masks.ts";
 import { type CheckedCall, callTools } from "./outward.ts";
 import { isGranted, type Offer, type Toolbox } from "./toolbox.ts";
+import { searchWeb } from "./web-search.ts";
 
 const MOST_AT_ONCE = 16;
 const MOST_CHARS = 50_000;
@@ -108,6 +109,10 @@ async function run(
     const answer = await worker.anywhere(() => askOwner(worker, subject, input));
     announce(worker, call);
     return [answer];
+  }
+  if (offer.kind === "search") {
+    announce(worker, call);
+    return [await searchWeb(worker, parts.chain, offer, input, maxChars(parts, thread.unanswered.length))];
   }
   if (offer.kind !== "tool") {
     if (!isResumed) announce(worker, call);

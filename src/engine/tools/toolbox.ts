@@ -11,6 +11,7 @@ import type { Operation } from "../../operations/operation.ts";
 import { everyOperation } from "../../operations/table.ts";
 import { pipelineView } from "../../operations/views.ts";
 import { everyTrust } from "../../project/trust.ts";
+import { type Model, SEARCH_TOOL } from "../../providers/model.ts";
 import type { Grant } from "../../supervisor/authority.ts";
 import { trustedAt } from "../../supervisor/project-connectors.ts";
 import { portable } from "../../tools/portable-schema.ts";
@@ -18,11 +19,13 @@ import { jsonSchemaOf, type Tool } from "../../tools/tool.ts";
 import type { WorkerContext, World } from "../context.ts";
 import type { Check } from "../thread/settle.ts";
 import { askOwnerSpec } from "./ask-owner.ts";
+import { searchOffer, searchSpec } from "./web-search.ts";
 
 export type Offer = { spec: ToolSpec; connector?: string } & (
   | { kind: "tool"; tool: Tool }
   | { kind: "operation"; operation: Operation }
   | { kind: "question" }
+  | { kind: "search" }
   | { kind: "pipeline"; agentId: string; check: Check }
 );
 
@@ -86,7 +89,14 @@ async function changing(connectors: Connectors, pipelines: Agent[], connectorIds
 export async function catalogue(world: World, pipelines: Agent[], signal: AbortSignal, cwd?: string) {
   const available = world.projects.beside(world.connectors, cwd ? trustedAt(cwd, world.store.settings) : new Map());
   const { offers, trouble } = await changing(available, pipelines, available.ids, signal);
-  return { offers: [...fixedOf(world).offers, ...offers], trouble };
+  const search = builtInSearch(world, available.ids, { kind: "search", spec: searchSpec() });
+  return { offers: [...fixedOf(world).offers, ...search, ...offers], trouble };
+}
+
+/** A program's own tool, or a connector, may have its name. */
+function builtInSearch({ tools }: World, connectorIds: string[], offer: Offer | undefined): Offer[] {
+  const isTaken = connectorIds.includes(SEARCH_TOOL.name) || tools.some(({ name }) => name === SEARCH_TOOL.name);
+  return offer && !isTaken ? [offer] : [];
 }
 
 /** Throws for a name that stands for nothing, since a typo must not pass for a choice. */
@@ -98,7 +108,7 @@ export function checkToolNames(world: World, names: string[]): void {
   // An agent may name a project's connector, and goes without it when it works elsewhere.
   const isOfProject = (name: string) =>
     everyTrust(world.store.settings.home).some((trust) => lists(trust.ids, identify(name, trust.ids)));
-  const unknown = names.find((name) => !isKnown(name) && !isOfProject(name));
+  const unknown = names.find((name) => name !== SEARCH_TOOL.name && !isKnown(name) && !isOfProject(name));
   if (!unknown) return;
   const sets = [...TOOL_SETS.keys(), "connectors"].join(", ");
   throw new AtnError(
@@ -121,7 +131,12 @@ function checkConnectorTools(names: string[], offers: Offer[], ids: string[]): v
   }
 }
 
-export async function openToolbox(worker: WorkerContext, grant: Grant, exposed: Agent[]): Promise<Toolbox> {
+export async function openToolbox(
+  worker: WorkerContext,
+  grant: Grant,
+  exposed: Agent[],
+  chain: Model[],
+): Promise<Toolbox> {
   const named = [...grant.tools, ...grant.approve, ...grant.hooks.flatMap(({ tools = [] }) => tools)];
   checkToolNames(worker, named);
   const available = worker.projects.beside(worker.connectors, grant.projectConnectors);
@@ -134,14 +149,15 @@ export async function openToolbox(worker: WorkerContext, grant: Grant, exposed: 
   checkConnectorTools(named, more.offers, ids);
   const { offers, boxes } = fixedOf(worker);
   const isShellSafe = grant.readOnly && grant.tools.includes("bash") && (await worker.sandbox.confinement()) === "on";
-  const granted = [...offers, ...more.offers].filter((offer) => isGranted(offer, grant, isShellSafe));
+  const search = builtInSearch(worker, ids, searchOffer(grant, chain));
+  const granted = [...offers, ...search, ...more.offers].filter((offer) => isGranted(offer, grant, isShellSafe));
   const instructions = connectors.flatMap((connector) => {
     const text = available.instructions(connector);
     return text && granted.some((offer) => offer.connector === connector) ? [{ connector, text }] : [];
   });
   if (pipelines.length || connectors.length) return toolboxOf(granted, more.trouble, instructions);
 
-  const key = granted.map(({ spec }) => spec.name).join();
+  const key = granted.map(({ spec, connector = "" }) => connector + spec.name).join();
   const toolbox = boxes.get(key) ?? toolboxOf(granted, [], []);
   boxes.set(key, toolbox);
   return toolbox;

@@ -1,109 +1,104 @@
-/** Web search, where a model of the chain has one. It costs money, so it is reserved and charged as a model call is. */
+/** Web search, where a model of the chain has one. A search is a model call, with a call's slot, budgets and events. */
 
 import { z } from "zod";
 import { linksIn, withoutFragment } from "../../core/addresses.ts";
-import { type Tokens, textOf } from "../../core/conversation.ts";
-import { AtnError } from "../../core/errors.ts";
-import { glimpse } from "../../core/text.ts";
-import { type Model, type ModelReply, ProviderError, SEARCH_TOOL, type SearchInput } from "../../providers/model.ts";
-import * as spend from "../../store/spend.ts";
+import { amountOf, type BudgetStatus, fit, nameOf, type PlannedCall, worstCost } from "../../core/budget.ts";
+import { type Tokens, type ToolSpec, textOf } from "../../core/conversation.ts";
+import { AtnError, isRefusal } from "../../core/errors.ts";
+import { glimpse, head } from "../../core/text.ts";
+import { type Model, type ModelReply, SEARCH_TOOL, type SearchInput } from "../../providers/model.ts";
+import type { Grant } from "../../supervisor/authority.ts";
 import { prompt } from "../../system/package.ts";
-import { portable } from "../../tools/portable-schema.ts";
-import { defineTool, jsonSchemaOf, type ToolOutput } from "../../tools/tool.ts";
+import { jsonSchemaOf, type ToolOutput } from "../../tools/tool.ts";
 import type { WorkerContext } from "../context.ts";
-import { attemptCall } from "../models/attempt.ts";
-import { budgetStatusesOf, reserve } from "../models/reserve.ts";
-import type { Offer, Toolbox } from "./toolbox.ts";
+import { callModel } from "../models/caller.ts";
+import type { Offer } from "./toolbox.ts";
 
-/** What is reserved. The pages that a search finds are billed as input, so its true size is not known before. */
-const SIZE = { input: 20_000, cap: 4096 };
+/** The pages that a search finds are billed as input, and no provider takes a limit on that. So much is reserved. */
+const MOST_INPUT = 128_000;
+const MOST_OUTPUT = 4096;
 
 const Domains = z.array(z.string()).optional();
 const Search = z.object({ query: z.string().min(2).max(2000), allowed_domains: Domains, blocked_domains: Domains });
-const DESCRIPTION = "Search the web. Returns a summary, and links for web_fetch.";
 
-/** Agents with the same tools share their specs, and so what providers derive from them. */
-const listings = new WeakMap<Toolbox, Pick<Toolbox, "specs" | "bytes">>();
+let spec: ToolSpec | undefined;
 
-export function withSearch(worker: WorkerContext, toolbox: Toolbox, chain: Model[]): Toolbox {
-  const { name, under } = SEARCH_TOOL;
-  const searchers = chain.filter(({ search }) => search);
-  if (!searchers.length || !toolbox.has(under) || toolbox.has(name)) return toolbox;
-  // Queries do not leave the machine only because a local model has a fallback. The Claude Agent SDK shows its own tool.
-  const isListed = Boolean(chain[0]?.searchFee);
-  if (!isListed && searchers.every(({ searchFee }) => searchFee)) return toolbox;
-  const tool = defineTool({
-    name,
-    description: DESCRIPTION,
-    input: Search,
-    readOnly: true,
-    // Which also makes it run alone, as an execution holds one reservation at a time.
-    repeatable: false,
-    run: (input) => search(worker, searchers, input),
-  });
-  // As a connector's id stands for its tools in `tools` and `approve`, so `under` stands for this one.
-  const offer: Offer = { kind: "tool", tool, spec: tool, connector: under };
-  return {
-    ...toolbox,
-    ...(isListed && listing(toolbox)),
-    get: (wanted) => (wanted === name ? offer : toolbox.get(wanted)),
-  };
+export function searchSpec(): ToolSpec {
+  spec ??= { ...SEARCH_TOOL, input_schema: jsonSchemaOf(Search) };
+  return spec;
 }
 
-function listing(toolbox: Toolbox): Pick<Toolbox, "specs" | "bytes"> {
-  const known = listings.get(toolbox);
-  if (known) return known;
-  const spec = {
-    name: SEARCH_TOOL.name,
-    description: DESCRIPTION,
-    input_schema: portable(jsonSchemaOf(Search)).schema,
-  };
-  const made = { specs: [...toolbox.specs, spec], bytes: toolbox.bytes + JSON.stringify(spec).length + 50 };
-  listings.set(toolbox, made);
-  return made;
+/** The first model decides, so that queries do not leave the machine only because a local model has a fallback. */
+export function searchOffer({ tools }: Grant, [first]: Model[]): Offer | undefined {
+  if (!first?.search) return undefined;
+  if (tools.includes(SEARCH_TOOL.name)) return { kind: "search", spec: searchSpec() };
+  // The Claude Agent SDK's comes with `web_fetch`, which stands for it in lists as a connector does for its tools.
+  return first.searchFee ? undefined : { kind: "search", spec: searchSpec(), connector: "web_fetch" };
 }
 
 /** Tries each model once, in the chain's order. */
-async function search(worker: WorkerContext, models: Model[], given: SearchInput): Promise<ToolOutput> {
-  const { query, allowed_domains, blocked_domains } = given;
+export async function searchWeb(
+  worker: WorkerContext,
+  chain: Model[],
+  offer: Offer,
+  given: unknown,
+  maxChars: number,
+): Promise<ToolOutput> {
+  const parsed = Search.safeParse(given);
+  if (!parsed.success) return { text: z.prettifyError(parsed.error), isError: true };
+  const { query, allowed_domains, blocked_domains } = parsed.data;
   // The APIs refuse an empty list, and the two lists together.
   const input = {
     query,
     ...(allowed_domains?.length ? { allowed_domains } : blocked_domains?.length && { blocked_domains }),
   };
+  // A search that came with `web_fetch` was never asked for, so it pays no provider's fee.
+  const models = chain.filter(({ search, searchFee }) => search && !(offer.connector && searchFee));
   const failures: string[] = [];
   for (const model of models) {
-    const outcome = await attempt(worker, model, input);
-    if (!(outcome instanceof Error)) return outputOf(outcome, query);
-    if (!(outcome instanceof ProviderError)) throw outcome;
-    failures.push(outcome.message);
+    try {
+      const output = outputOf(await searchOn(worker, model, input), query);
+      return { ...output, text: head(worker.store.settings.secrets.mask(output.text), maxChars) };
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      failures.push(error.message);
+    }
   }
-  throw new AtnError("unavailable", `The search failed. ${failures.join("\n")}`);
+  return { text: `The search failed. ${failures.join("\n")}`, isError: true };
 }
 
-async function attempt(worker: WorkerContext, model: Model, input: SearchInput): Promise<ModelReply | Error> {
-  const { store, execution } = worker;
+async function searchOn(worker: WorkerContext, model: Model, input: SearchInput): Promise<ModelReply> {
   const { usd = 0, expected = 0 } = model.searchFee ?? {};
   function cost(tokens: Tokens): number | undefined {
     const price = model.cost(tokens);
     return price === undefined ? undefined : price + usd * expected;
   }
-  const searcher = { ...model, call: model.search ?? model.call, cost };
-  const reservation = await store.transact(async (tx) =>
-    reserve(tx, execution, searcher, await budgetStatusesOf(tx, execution, model), SIZE),
-  );
-  if ("scope" in reservation) throw new AtnError("unavailable", "Other calls hold the rest of the budget. Try again.");
+  const planned = { input: Math.min(model.contextWindow, MOST_INPUT), cap: MOST_OUTPUT, cost };
   const turns = [{ role: "user", text: input.query } as const];
-  const request = { system: prompt("search"), turns, tools: [], maxTokens: reservation.cap, search: input };
-  const { outcome, charge } = await attemptCall(
-    worker,
-    searcher,
-    { ...request, reasoning: "low" },
-    reservation,
-    () => {},
-  );
-  await store.transact((tx) => spend.settle(tx, reservation, charge));
-  return outcome;
+  let found!: ModelReply;
+  const call: Model["call"] = async (request, listener) =>
+    (found = await (model.search ?? model.call)(request, listener));
+  await callModel(worker, [{ ...model, call, cost }], async (_tx, _execution, _model, statuses) => {
+    requireRoom(planned, statuses);
+    return {
+      request: { system: prompt("search"), turns, tools: [], maxTokens: planned.cap, reasoning: "low", search: input },
+      input: planned.input,
+      aside: true,
+      onReply: async () => undefined,
+      onFailure: async (_tx, _execution, { message }) => new AtnError("unavailable", message),
+    };
+  });
+  return found;
+}
+
+/** A budget that is too small for a search is not spent, so this is told apart from running out. */
+function requireRoom(planned: PlannedCall, statuses: BudgetStatus[]): void {
+  const verdict = fit(planned, statuses);
+  if (verdict.verdict !== "exceeded") return;
+  const { limit, spent } = verdict.status;
+  const needed = amountOf(limit, limit.key === "usd" ? (worstCost(planned, 0) ?? 0) : planned.input);
+  const left = amountOf(limit, Math.max(0, limit.amount - spent));
+  throw new AtnError("refused", `A search needs room for ${needed}, and ${nameOf(limit)} has ${left} left.`);
 }
 
 /** A model could have put an address of its own in the query, which a summary may repeat. That is no link. */

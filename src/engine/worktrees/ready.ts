@@ -30,17 +30,18 @@ export async function readyWorktree(worker: WorkerContext, worktree: Worktree & 
   await ensureWorktree(worktree, async ({ source, draft, start }) => {
     const { include: patterns = [] } = settingsFor(config, source);
     const { readable } = open({ root: base, worktree: undefined, readOnly: true });
+    const madeAt = Date.now();
     const copied = await copyIncluded({ source, draft, patterns, readable });
-    await saveRecord(path, { base: storedPath(base, home), start, isSetUp: false, note: copyNote(copied) });
+    await saveRecord(path, { base: storedPath(base, home), start, madeAt, note: copyNote(copied) });
   });
 
   while (settingUp.has(path)) await abortable(Promise.allSettled([settingUp.get(path)]), worker.signal);
   const record = recordOf(path);
-  const tree = record && !record.isSetUp && repositoryAt(destination(path));
+  const tree = record && !record.readyAt && repositoryAt(destination(path));
   if (!tree) return;
   // One that is cut off, by a crash or an interruption, is run again by the next execution.
   const done = setUp(worker, settingsFor(config, tree), open, base)
-    .then((outcome) => saveRecord(path, { ...record, isSetUp: true, note: `${record.note} ${outcome}`.trim() }))
+    .then((outcome) => saveRecord(path, { ...record, readyAt: Date.now(), note: `${record.note} ${outcome}`.trim() }))
     .finally(() => settingUp.delete(path));
   settingUp.set(path, done);
   await done;

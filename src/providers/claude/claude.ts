@@ -29,7 +29,7 @@ interface Opening extends Link {
 
 type Attempt = (setup: Setup, request: ModelRequest, listener: Listener) => Promise<ModelReply | Failure>;
 
-export function openClaude({ entry, id, home, env, secrets }: Opening): { call: CallModel; search: CallModel } {
+export function openClaude({ entry, id, home, env, secrets }: Opening): { call: CallModel; search?: CallModel } {
   const sdk = findSdk(home) as string;
   let sweptAt = 0;
 
@@ -54,7 +54,7 @@ export function openClaude({ entry, id, home, env, secrets }: Opening): { call: 
     };
   }
 
-  return { call: explained(step), search: explained(search) };
+  return { call: explained(step), ...(entry.web_search !== false && { search: explained(search) }) };
 }
 
 async function step(setup: Setup, request: ModelRequest, listener: Listener): Promise<ModelReply | Failure> {

@@ -55,8 +55,9 @@ export interface Offer {
 
 export function offer(specs: readonly ToolSpec[]): Offer {
   const has = (wanted: string) => specs.some(({ name }) => name === wanted);
-  const isHeld = (name: string) => (name === SEARCH_TOOL.name ? !has(name) && has(SEARCH_TOOL.under) : has(name));
-  // A program's own tool keeps its name.
+  // A program's own tool keeps its name, even if that is `web_search`.
+  const isHeld = (name: string) =>
+    name === SEARCH_TOOL.name ? specs.some(({ description }) => description === SEARCH_TOOL.description) : has(name);
   const own = new Map(Object.entries(OWN).filter(([shown, { name }]) => isHeld(name) && !has(shown)));
   const replaced = [...own.values()].map(({ name }) => name);
   const served = [...specs.filter(({ name }) => !replaced.includes(name)), ...(own.size ? [STAND_IN] : [])];
