@@ -6,6 +6,7 @@ import { glimpse } from "../core/text.ts";
 import { expand } from "../core/toolsets.ts";
 import { findTypes, isBuiltInType, type WrittenType } from "../project/agent-types.ts";
 import { projectOf } from "../project/project.ts";
+import { faultsOf } from "../project/shelves.ts";
 import type { Tx } from "../store/store.ts";
 import { connectorIds, grantOf } from "../supervisor/authority.ts";
 import { fitting } from "../tools/text.ts";
@@ -39,14 +40,14 @@ export async function withAgentType(tx: Tx, caller: Caller, input: Input): Promi
 
 async function typeNamed({ settings }: Tx, { execution, cwd }: Caller, name: string): Promise<WrittenType> {
   const root = execution?.place.root ?? cwd ?? settings.home;
-  const { items, faults } = await findTypes(projectOf({ root }, settings));
+  const found = await findTypes(projectOf({ root }, settings));
+  const { items } = found;
   const type =
     items.find((each) => each.name === name) ?? items.find((each) => each.name.toLowerCase() === name.toLowerCase());
   if (type) return type;
   const known = fitting([...AgentType.options, ...items.map((each) => each.name)], 2000).join(", ");
-  const broken = faults.filter((fault) => fault.includes(`/${name}`));
   const missing = `agent_type: there is no "${glimpse(name, 80)}". These exist: ${known}.`;
-  throw new AtnError("invalid", [missing, ...broken].join("\nUnusable: "));
+  throw new AtnError("invalid", [missing, ...faultsOf(found, name)].join("\nUnusable: "));
 }
 
 /** A type was written for no particular creator, so what this one cannot give is left out rather than refused. */

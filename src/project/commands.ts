@@ -8,7 +8,7 @@ import { prompt } from "../system/package.ts";
 import { shorten } from "../tools/text.ts";
 import { Line, type Markdown } from "./markdown.ts";
 import { ownFile, type Project } from "./project.ts";
-import { type Found, readShelves } from "./shelves.ts";
+import { type Found, faultsOf, readShelves } from "./shelves.ts";
 import { findSkills } from "./skills.ts";
 
 const SHELF = ".claude/commands";
@@ -60,15 +60,15 @@ function commandOf({ header, body }: Markdown, _: string, subpath: string): Comm
 }
 
 /** A command in a sub-folder is also found by its last part, if no other has that. */
-export function commandNamed({ items, faults }: Found<Command>, name: string): Command {
+export function commandNamed(found: Found<Command>, name: string): Command {
+  const { items } = found;
   const alike = items.filter((command) => command.name.endsWith(`:${name}`));
   const command = items.find((each) => each.name === name) ?? (alike.length === 1 ? alike[0] : undefined);
   if (command) return command;
   if (alike.length)
     throw new AtnError("invalid", `/${name} could be /${alike.map((each) => each.name).join(" or /")}.`);
-  const broken = faults.filter((fault) => fault.includes(`/${name}`));
   const missing = `There is no skill or command /${glimpse(name, 80)}.`;
-  throw new AtnError("missing", [missing, ...broken].join("\nUnusable: "));
+  throw new AtnError("missing", [missing, ...faultsOf(found, name)].join("\nUnusable: "));
 }
 
 /** The line that the owner typed, and then the command's text with its arguments filled in. */

@@ -50,6 +50,12 @@ export async function readShelves<Item extends { name: string }>(
   return { items: [...items.values()], faults };
 }
 
+/** The faults of the file, or the folder, that has this name. */
+export function faultsOf({ faults }: Found<unknown>, name: string): string[] {
+  const endings = [".md", "/skill.md", ""].map((ending) => `/${name.replaceAll(":", "/")}${ending}: `.toLowerCase());
+  return faults.filter((fault) => endings.some((ending) => fault.toLowerCase().includes(ending)));
+}
+
 async function filesOn(shelf: Shelf, mainFile: string | undefined, faults: string[]): Promise<string[]> {
   const files: string[] = [];
   const seen = new Set<string>();
