@@ -9,6 +9,7 @@ import type { Sandbox } from "../sandbox/workspace.ts";
 import * as executions from "../store/executions.ts";
 import type { Store, Tx } from "../store/store.ts";
 import type { Tool } from "../tools/tool.ts";
+import type { Undo } from "../undo/undo.ts";
 import type { Background } from "./background.ts";
 import type { Traffic } from "./models/traffic.ts";
 import type { KeptThreads } from "./thread/kept.ts";
@@ -20,6 +21,7 @@ export interface World {
   sandbox: Sandbox;
   /** The config's. */
   connectors: Connectors;
+  undo: Undo;
   projects: Projects;
   /** The built-in tools, and the program's own. */
   tools: Tool[];

@@ -3,7 +3,7 @@ import { filled, isEmpty, markEmpty } from "./empty.ts";
 import type { Sql } from "./store.ts";
 import { column, table } from "./table.ts";
 
-const rows = table<Conversation>("conversations", { json: ["title"], flags: ["is_fresh"] });
+const rows = table<Conversation>("conversations", { json: ["title", "chat"], flags: ["is_fresh"] });
 
 export const { update, delete: erase } = rows;
 
