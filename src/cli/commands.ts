@@ -249,6 +249,52 @@ const MANAGE: CommandEntry[] = [
     examples: ["atn remove orchestrator.4"],
   },
   {
+    usage: "memory",
+    summary: "List, add, search and remove the notes that agents remember",
+    examples: ["atn memory list", 'atn memory add "I prefer short answers."'],
+    commands: [
+      {
+        usage: "list",
+        summary: "List the notes of every scope, newest first",
+        options: [["-n, --limit <count>", "only the newest so many"]],
+        examples: ["atn memory list"],
+      },
+      {
+        usage: "add <text...>",
+        summary: "Save a note, which no agent can change",
+        details: "A text of - is read from standard input.",
+        options: [
+          ["--scope <scope>", "owner for every agent, workspace for this folder, or agent (default: owner)"],
+          ["--agent <agent>", "only for this agent"],
+          ["--replaces <id>", "in place of this note"],
+        ],
+        examples: ['atn memory add "I prefer short answers."', 'atn memory add --scope workspace "Use pnpm."'],
+      },
+      {
+        usage: "search <query...>",
+        summary: "Search the notes of every scope, best first",
+        options: [["-n, --limit <count>", "only the best so many (default: 20)"]],
+        examples: ["atn memory search backups"],
+      },
+      {
+        usage: "remove <id>",
+        summary: "Delete a note",
+        examples: ["atn memory remove 3"],
+      },
+      {
+        usage: "export",
+        summary: "Print every note as JSON",
+        examples: ["atn memory export > notes.json"],
+      },
+      {
+        usage: "import [file]",
+        summary: "Add the notes of an export, or the paragraphs and list items of a Markdown file",
+        details: "With no file, or -, it reads standard input.",
+        examples: ["atn memory import notes.json", "atn memory import MEMORY.md"],
+      },
+    ],
+  },
+  {
     usage: "prune",
     summary: "Delete old one-shots, executions and events",
     details: "Usage totals, last outputs and what a conversation's model still sees stay.",

@@ -15,6 +15,12 @@ function note(text: string): string {
   return `<atn>\n${defused(text)}\n</atn>`;
 }
 
+/** Only the first line is ATN's own, so the rest stays outside its tag. */
+function withQuotations(text: string): string {
+  const [own = "", ...rest] = text.split("\n");
+  return `${note(own)}\n${defused(rest.join("\n"))}`.trimEnd();
+}
+
 /** Two texts in one turn. Notes that follow each other share their tag, since a small model copies a pattern. */
 export function joined(first: string, second: string): string {
   const areNotes = first.endsWith("\n</atn>") && second.startsWith("<atn>\n");
@@ -90,7 +96,7 @@ export function userText(body: EntryBody): string | undefined {
     case "prompt":
       return [body.text, ...(body.attachments ?? []).map((each) => defused(attachmentText(each)))].join("\n\n");
     case "note":
-      return note(body.text);
+      return body.memories ? withQuotations(body.text) : note(body.text);
     case "summary":
       return `${body.task}\n\n${note(`The earlier part of this conversation was replaced by these notes on it.\n\n${body.text}`)}`.trim();
     default:

@@ -36,10 +36,13 @@ const ATN_FULL = [
   "list_tools",
 ];
 
+export const MEMORY = ["remember", "recall", "forget"];
+
 export const TOOL_SETS: ReadonlyMap<string, string[]> = new Map([
   ["sdk_builtin", SDK_BUILTIN],
   ["atn_core", ATN_CORE],
-  ["atn_full", ATN_FULL],
+  ["memory", MEMORY],
+  ["atn_full", [...ATN_FULL, ...MEMORY]],
 ]);
 
 /** The sets that a built-in tool is in. */
@@ -49,12 +52,17 @@ export function setsOf(name: string): string[] {
 
 /** A `tools` list holds connectors beside tools and sets, so no connector can have such a name. */
 export function isToolName(name: string): boolean {
+  // A well-known MCP server is called that. Where a connector has the name, it means the connector.
+  if (name === "memory") return false;
   return name === "connectors" || TOOL_SETS.has(name) || setsOf(name).length > 0;
 }
 
 /** Replaces each set with its tools, and `connectors` with the connectors' ids. */
 export function expand(names: string[], connectorIds: string[]): string[] {
-  return names.flatMap((name) => (name === "connectors" ? connectorIds : (TOOL_SETS.get(name) ?? [name])));
+  return names.flatMap((name) => {
+    if (name === "connectors") return connectorIds;
+    return connectorIds.includes(name) ? [name] : (TOOL_SETS.get(name) ?? [name]);
+  });
 }
 
 /** What a child gets of its creator's tools, unless it is given a list. */

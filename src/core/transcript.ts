@@ -36,13 +36,19 @@ export interface Reply {
   repairs?: Repairs;
 }
 
+/** The ids of the saved notes that an entry quotes after its first line, and of those that it says are gone. */
+export interface MemoryChanges {
+  given: number[];
+  gone: number[];
+}
+
 export type EntryBody =
   /** `task` marks what compaction keeps word for word: the first batch, and as there is room, what steered it after. */
   | { kind: "message"; message: InboxMessage; task?: "opening" | "steering" }
   /** A cognitive step's prompt, as `renderPrompt` makes it. */
   | { kind: "prompt"; text: string; attachments?: Attachment[] }
   /** ATN's own word to the model. One with a `topic` stands until another on that topic replaces it. */
-  | { kind: "note"; text: string; topic?: string }
+  | { kind: "note"; text: string; topic?: string; memories?: MemoryChanges }
   | Reply
   | { kind: "result"; result: ToolResult }
   /** Stands for all entries before the one with the id `keeps_from`. */

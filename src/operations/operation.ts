@@ -43,12 +43,16 @@ export interface Operation<Input extends z.ZodType = z.ZodType, Result = unknown
   input: Input;
   /** The schema that callers are shown, where `input` is looser. */
   shown?: z.ZodType;
+  /** The schema that agents are shown, where the owner has more fields. */
+  forModels?: z.ZodType;
   /** Its HTTP method and path under `/api`. */
   route: `${"GET" | "POST" | "PATCH" | "DELETE"} /${string}`;
   /** The kind of transaction that it runs in. */
   access: "read" | "write";
   /** Reads the files in the owner's input, which is too slow for a transaction. */
   attachments?(input: z.output<Input>): Promise<Attachment[]>;
+  /** Work that must come first, in transactions of its own. It is safe to repeat, and shows the caller nothing. */
+  prepare?(store: Store, caller: Caller, input: z.output<Input>, signal?: AbortSignal): Promise<void>;
   /** Throws if the caller may not. */
   allowed: Rule<z.output<Input>>;
   /** Writes only rows and wakes, and last of all the file of an agent that it changes. */

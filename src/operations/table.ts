@@ -12,6 +12,7 @@ import * as host from "./host.ts";
 import { listHosts, revokeHost } from "./hosts.ts";
 import { approve, clearInbox, deny, getInbox, listApprovals } from "./inbox.ts";
 import { listSpend, recordSpend } from "./ledger.ts";
+import { forget, importMemories, listMemories, recall, remember } from "./memory/operations.ts";
 import type { HostOperation, Operation } from "./operation.ts";
 import { postMessage } from "./post-message.ts";
 import { prune } from "./prune.ts";
@@ -39,6 +40,11 @@ export const operations = {
   get_history: getHistory,
   get_transcript: getTranscript,
   get_usage: getUsage,
+  remember,
+  recall,
+  forget,
+  list_memories: listMemories,
+  import_memories: importMemories,
   list_agents: listAgents,
   list_pipelines: listPipelines,
   list_conversations: listConversations,

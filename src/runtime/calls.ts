@@ -25,6 +25,7 @@ export async function callAsOwner(
   const work = (tx: Tx) => perform(tx, operation, { id: OWNER, attachments }, input);
   const { idempotencyKey, signal } = options;
   const agentId = agentIn(input);
+  await operation.prepare?.(store, { id: OWNER }, parse(operation.input, input), signal);
   if (operation.access === "read") return store.read(work);
   if (operation.waits) {
     const { timeout } = parse(operation.input, input) as { timeout?: string | number };

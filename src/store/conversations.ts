@@ -11,6 +11,10 @@ export async function find(sql: Sql, id: string): Promise<Conversation | undefin
   return found?.state === "removed" ? undefined : found;
 }
 
+export async function isRemoved(sql: Sql, id: string): Promise<boolean> {
+  return (await rows.find(sql, id))?.state === "removed";
+}
+
 export function byName(sql: Sql, agentId: string, name: string, guest: string | null) {
   return rows.first(sql, "where name = ? and agent_id = ? and coalesce(guest, '') = ?", name, agentId, guest ?? "");
 }

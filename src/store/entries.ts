@@ -89,6 +89,28 @@ export async function lastAt(sql: Sql, executionId: string): Promise<number> {
   return (await column<number>(sql, text, executionId))[0] ?? 0;
 }
 
+const SPOKEN = "agent_id = ? and kind in ('message', 'prompt', 'reply')";
+
+/** An agent's messages, prompts and replies from an id on. A large one ends the page, so that only one is read. */
+export async function spokenFrom(sql: Sql, agentId: string, from: number, limit: number): Promise<Entry[]> {
+  const listed = await rows.select(sql, `where ${SPOKEN} and id >= ? order by id limit ?`, agentId, from, limit);
+  return whole(sql, listed.slice(0, listed.findIndex(({ bytes }) => bytes) + 1 || limit));
+}
+
+export async function lastSpoken(sql: Sql, agentId: string): Promise<number | undefined> {
+  return (await column<number>(sql, `select id from entries where ${SPOKEN} order by id desc limit 1`, agentId))[0];
+}
+
+/** The id of the first entry of an execution's that no summary stands for. */
+export async function inViewFrom(
+  sql: Sql,
+  { id, conversation }: Link & { conversation: string },
+): Promise<number | undefined> {
+  const kept = "select keeps_from from entries where conversation = ? and kind = 'summary' order by id desc limit 1";
+  const text = `select id from entries where execution_id = ? and id >= coalesce((${kept}), 0) order by id limit 1`;
+  return (await column<number>(sql, text, id, conversation))[0];
+}
+
 export interface Page {
   limit: number;
   /** With this, the page is the first entries after that id. Without it, the last ones. */

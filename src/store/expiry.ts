@@ -47,6 +47,7 @@ export async function eraseHistory(sql: Sql, agentId: string, limit: number): Pr
 
 /** Some of what a removed conversation holds and no fork reads. Its row goes last. */
 export async function eraseConversation(sql: Sql, { id, agent_id }: Link): Promise<number> {
+  await sql.write("delete from memories where conversation = ?", id);
   const shared = await conversations.sharedBelow(sql, id);
   const own = `select id from entries where conversation = ? and id >= ? limit ${10 * SHARE}`;
   const empty = `select id from executions where conversation = ? and ended_at is not null

@@ -170,3 +170,12 @@ export async function eraseNoticesOf(sql: Sql, { id, agent_id }: Link): Promise<
 export async function dropUnreadHeartbeat(sql: Sql, source: string): Promise<void> {
   await sql.write("delete from messages where source = ? and kind = 'heartbeat' and is_read = 0", source);
 }
+
+/** Whether a webhook had a part in any message that an execution has yet to read. */
+export function anyUntrusted(sql: Sql, executionId: string): Promise<boolean> {
+  return exists(
+    sql,
+    `messages where execution_id = ? and is_read = 0 and provenance like '%"untrusted":true%'`,
+    executionId,
+  );
+}

@@ -19,6 +19,8 @@ export interface Sql {
   insert(text: string, ...values: Value[]): Promise<number>;
   /** What has been read or written already, and is still true. It is for the store's own modules. */
   known?: Map<string, object>;
+  /** For text search, which has no SQL that both understand. */
+  isPostgres?: boolean;
 }
 
 /** A hint to every process on the store. What it hints at is in the rows, unless it is only of the moment. */

@@ -18,6 +18,7 @@ import type { Toolbox } from "../tools/toolbox.ts";
 import { type Compaction, compaction, isFull, shortened, WINDOW_BETWEEN_RUNS, workingWindow } from "./compaction.ts";
 import { changesHistory, repaired, withCallsAsText } from "./history.ts";
 import { readInbox } from "./inbox.ts";
+import { memoryOn } from "./memory.ts";
 import { type Notes, tell, tellTime, warnOfBudgets, warnOfLastTurns, warnOfRepeats } from "./notes.ts";
 import { withRepeatedCalls } from "./printed-calls.ts";
 import { createRepairer } from "./repairer.ts";
@@ -40,6 +41,7 @@ interface Setting {
 export function requestsOn(thread: Thread, { conversation, fields, system, schema, toolbox, listens, notes }: Setting) {
   const fixedBytes = Buffer.byteLength(JSON.stringify(system)) + toolbox.bytes + OVERHEAD_BYTES;
   const repairer = createRepairer(thread);
+  const memory = memoryOn(thread, toolbox);
   const hasTools = toolbox.specs.length > 0;
   let cacheKey: string | undefined;
   let wereNotesCut = false;
@@ -52,6 +54,7 @@ export function requestsOn(thread: Thread, { conversation, fields, system, schem
     await warnOfRepeats(tx, thread);
     if (listens || hasTools) await tellTime(tx, execution, thread);
     await tell(tx, thread, notes);
+    await memory.tellNotes(tx, execution, window);
     if (listens) await readInbox(tx, execution, thread, window * INBOX_SHARE * BYTES_PER_TOKEN);
   }
 
@@ -128,12 +131,14 @@ export function requestsOn(thread: Thread, { conversation, fields, system, schem
     const isTooLongToKeep =
       isBetweenRuns && window > WINDOW_BETWEEN_RUNS && isFull(tokensIn(thread.bytes), WINDOW_BETWEEN_RUNS);
     const before = isTooLongToKeep ? plan(WINDOW_BETWEEN_RUNS) : isFull(size(), window) && plan();
-    if (before) return forNotes(model, before, window);
+    const isHeld = before && memory.holdsCompaction(size(), window);
+    if (before && !isHeld) return forNotes(model, before, window);
     await catchUp(tx, execution, window);
     // A message that cannot fit by any count is not worth sending, and its reservation could fail the execution.
-    const after = size() > 2 * window && plan();
+    const after = size() > (isHeld ? window : 2 * window) && plan();
     if (after) return forNotes(model, after, window);
 
+    await memory.warn(tx, isHeld ? window : size(), window);
     if (hasTools) await warnOfBudgets(tx, thread, statuses);
     if (hasTools) await warnOfLastTurns(tx, execution, thread, fields.max_turns);
     if ((thread.turns.at(-1)?.role ?? "assistant") === "assistant") {

@@ -23,6 +23,19 @@ const PIPELINE_MS = 3_600_000;
 
 const refused = (text: string): ToolOutput => ({ text, isError: true });
 
+/** Input that is wrong is refused by the call itself. */
+export async function prepareOperation(
+  worker: WorkerContext,
+  { prepare, input }: Operation,
+  given: unknown,
+): Promise<void> {
+  const parsed = prepare && input.safeParse(given);
+  if (!prepare || !parsed?.success) return;
+  const { store, execution, signal } = worker;
+  await worker.outside(() => prepare(store, { id: execution.agent_id, execution }, parsed.data, signal));
+  await worker.checkpoint();
+}
+
 /** `awaited` are the agents that the same reply goes on to wait for, whose ends are no reason to return early. */
 export async function callOperation(
   worker: WorkerContext,

@@ -17,7 +17,7 @@ import type { Thread } from "../thread/thread.ts";
 import { clearCall } from "../waits.ts";
 import { inputOf } from "./arguments.ts";
 import { consent, consentToHosts, whyAsk } from "./consent.ts";
-import { callOperation, callPipeline } from "./inward.ts";
+import { callOperation, callPipeline, prepareOperation } from "./inward.ts";
 import { asWritten, maskIn } from "./masks.ts";
 import { type CheckedCall, callTools } from "./outward.ts";
 import { isGranted, type Offer, type Toolbox } from "./toolbox.ts";
@@ -84,6 +84,7 @@ async function runNext(worker: WorkerContext, parts: RouterParts, call: ToolCall
   if (refusal) return [failure(`This call needs the owner's approval, and did not run. ${refusal}`)];
 
   if (offer.kind !== "tool") {
+    if (offer.kind === "operation") await prepareOperation(worker, offer.operation, input);
     if (!isResumed) announce(worker, call);
     return [await worker.anywhere(() => callInward(worker, parts, checked, offer))];
   }

@@ -37,7 +37,7 @@ const specOf = ({ name, description, input_schema }: ToolSpec): ToolSpec => ({ n
 const offerOf = (tool: Tool): Offer => ({ kind: "tool", tool, spec: specOf(tool) });
 
 function operationOffer(name: string, operation: Operation): Offer {
-  const { description, shown, input } = operation;
+  const { description, forModels, shown = forModels, input } = operation;
   return { kind: "operation", operation, spec: { name, description, input_schema: jsonSchemaOf(shown ?? input) } };
 }
 

@@ -4,6 +4,7 @@ import * as large from "../large.ts";
 import type { Sql } from "../store.ts";
 import { column } from "../table.ts";
 import { makeConversations } from "./2-conversations.ts";
+import { makeMemory } from "./2-memory.ts";
 import { type Migration, runAll } from "./migration.ts";
 
 export const format2: Migration = async (sql, serial) => {
@@ -23,6 +24,7 @@ export const format2: Migration = async (sql, serial) => {
   await sql.run(`insert into timers (kind, subject, due, set_at)
     select 'check_in', id, started_at, started_at from executions where ended_at is null and status = 'waiting'`);
   await makeConversations(sql, serial);
+  await makeMemory(sql, serial);
 };
 
 async function nameActivities(sql: Sql): Promise<void> {

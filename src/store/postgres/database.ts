@@ -111,6 +111,7 @@ export async function openPostgres(url: string, onNotice?: (text: string) => voi
       run: async (text, ...values) => (await query(text, values)).rowCount ?? 0,
       write,
       known: new Map(),
+      isPostgres: true,
       async written() {
         await writes;
         const error = failure;

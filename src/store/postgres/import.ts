@@ -4,7 +4,9 @@ import type { Database, Sql } from "../store.ts";
 import { column, exists } from "../table.ts";
 
 const PAGE = 200;
-const TABLES = "select name from sqlite_schema where type = 'table' and name not in ('migrations', 'sqlite_sequence')";
+/** FTS5's tables are left behind, as PostgreSQL indexes the passages itself. */
+const TABLES = `select name from sqlite_schema where type = 'table'
+  and name not in ('migrations', 'sqlite_sequence') and name not like 'passage_index%'`;
 
 /** Returns how many rows each table had. Agents that have never run, as a node's files made them, are replaced. */
 export function copyStore(from: Database, to: Database, node: string): Promise<Record<string, number>> {
