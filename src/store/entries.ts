@@ -6,7 +6,7 @@ import type { Sql, Tx } from "./store.ts";
 import { column, table } from "./table.ts";
 
 /** `bytes` is the size of a body that is stored apart, and otherwise 0. */
-type Row = Entry & { kind: EntryBody["kind"]; bytes: number; keeps_from?: number };
+export type Row = Entry & { kind: EntryBody["kind"]; bytes: number; keeps_from?: number };
 
 const rows = table<Row>("entries", { json: ["body"] });
 
@@ -37,7 +37,7 @@ export function abridged(body: EntryBody): EntryBody {
   return body.kind === "step" ? { ...body, output: large.abridged(body.output) } : large.abridged(body);
 }
 
-async function whole(sql: Sql, found: Row[]): Promise<Entry[]> {
+export async function whole(sql: Sql, found: Row[]): Promise<Entry[]> {
   for (const row of found) {
     if (row.bytes) row.body = (await large.get(sql, "large_entries", row.id)) ?? (await fromMessage(sql, row.body));
   }
@@ -91,10 +91,27 @@ export async function lastAt(sql: Sql, executionId: string): Promise<number> {
 
 const SPOKEN = "agent_id = ? and kind in ('message', 'prompt', 'reply')";
 
-/** An agent's messages, prompts and replies from an id on. A large one ends the page, so that only one is read. */
-export async function spokenFrom(sql: Sql, agentId: string, from: number, limit: number): Promise<Entry[]> {
-  const listed = await rows.select(sql, `where ${SPOKEN} and id >= ? order by id limit ?`, agentId, from, limit);
-  return whole(sql, listed.slice(0, listed.findIndex(({ bytes }) => bytes) + 1 || limit));
+/** An agent's messages, prompts and replies from an id on: as many as fit, and at least one. Large ones are cut. */
+export async function spokenFrom(
+  sql: Sql,
+  agentId: string,
+  from: number,
+  most: { entries: number; bytes: number },
+): Promise<Row[]> {
+  const clause = `where ${SPOKEN} and id >= ? order by id limit ?`;
+  const sizes = await column<number>(
+    sql,
+    `select octet_length(body) from entries ${clause}`,
+    agentId,
+    from,
+    most.entries,
+  );
+  let room = most.bytes;
+  const fitting = sizes.filter((size) => {
+    room -= size;
+    return room >= 0;
+  });
+  return rows.select(sql, clause, agentId, from, Math.max(1, fitting.length));
 }
 
 export async function lastSpoken(sql: Sql, agentId: string): Promise<number | undefined> {

@@ -1,6 +1,6 @@
 /**
  * The search index. A passage is a note, or a short piece of what was said. ATN makes its terms and ranks the matches,
- * so both databases give the same answers: FTS5 and GIN only say which passages have a term.
+ * so both databases rank alike: FTS5 and GIN only say which passages have a term.
  */
 import type { Sql } from "./store.ts";
 import { column, table } from "./table.ts";
@@ -59,10 +59,10 @@ export async function endOf(sql: Sql, conversation: string): Promise<number> {
 /** The subquery hides the terms from the planner, which would read the whole table for those that it thinks common. */
 const HAS_TERMS = `string_to_array(terms, ' ') collate "C" @> (select string_to_array(?, ' '))`;
 
-/** Up to `limit` of the passages that have all these terms. On PostgreSQL, it costs more to have the newest. */
-export async function matching(sql: Sql, terms: string[], limit: number, { newest = false } = {}): Promise<number[]> {
+/** Up to `limit` of the passages that have all these terms. SQLite gives the newest, which on PostgreSQL would cost too much. */
+export async function matching(sql: Sql, terms: string[], limit: number): Promise<number[]> {
   const found = sql.isPostgres
-    ? `select id from passages where ${HAS_TERMS} ${newest ? "order by id + 0 desc" : ""}`
+    ? `select id from passages where ${HAS_TERMS}`
     : "select rowid as id from passage_index where passage_index match ? order by rowid desc";
   // One long text is read much faster than thousands of rows.
   const text = `select string_agg(cast(id as text), ',') from (${found} limit ?) as found`;

@@ -20,12 +20,14 @@ requires("PostgreSQL", Boolean(postgresPrograms()))("the commands of a cluster",
   it("point to the import until it is done, keep the history, and list the nodes", async () => {
     const { atn, json, text, serve, home } = setUp({ agents: { job: script("echo one") } });
     await text("run", "job");
+    await text("memory", "add", "Backups run nightly.");
     expect(await atn("cluster", "import")).toMatchObject(refusal(2, "database"));
 
     const config = join(home, "config.yaml");
     put(config, { ...JSON.parse(readFileSync(config, "utf8")), database: await emptyDatabase() });
     expect((await atn("status")).stderr).toContain("atn cluster import");
     expect(await json("cluster", "import")).toMatchObject({ rows: { agents: 1, executions: 1 } });
+    expect(await json("memory", "search", "backup")).toMatchObject([{ text: "Backups run nightly." }]);
     expect(await atn("output", "job")).toEqual({
       code: 0,
       stdout: "one\n",

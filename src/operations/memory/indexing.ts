@@ -5,7 +5,7 @@ import { ALL_NOTES, conversationShelf, type Reader } from "../../core/memory.ts"
 import { type Execution, SOURCES } from "../../core/records.ts";
 import { messageText } from "../../core/render.ts";
 import { head } from "../../core/text.ts";
-import type { Entry } from "../../core/transcript.ts";
+import { attachmentsOf, type Entry } from "../../core/transcript.ts";
 import * as attachments from "../../store/attachments.ts";
 import * as entries from "../../store/entries.ts";
 import * as executions from "../../store/executions.ts";
@@ -13,10 +13,10 @@ import { type StoredMemory, untrustedFrom } from "../../store/memories.ts";
 import * as passages from "../../store/passages.ts";
 import type { Store, Tx } from "../../store/store.ts";
 import { folderOf } from "./readers.ts";
-import { stemsIn, termOf } from "./terms.ts";
+import { stemsIn, termsOn } from "./terms.ts";
 
 /** What one transaction takes on, so that other agents wait some tens of milliseconds for it at most. */
-const SHARE = { entries: 256, chars: 100_000 };
+const SHARE = { entries: 128, bytes: 1_000_000, chars: 50_000 };
 const PASSAGE_CHARS = { least: 120, most: 480 };
 
 export function indexNotes(tx: Tx, notes: StoredMemory[]): Promise<void> {
@@ -35,7 +35,18 @@ export function indexNotes(tx: Tx, notes: StoredMemory[]): Promise<void> {
 
 function termsOf(text: string, ...shelves: string[]): string {
   const stems = stemsIn(text);
-  return shelves.flatMap((shelf) => stems.map((stem) => termOf(shelf, stem))).join(" ");
+  return shelves.flatMap((shelf) => termsOn(shelf, stems)).join(" ");
+}
+
+interface Spoken {
+  source: string;
+  said: string;
+}
+
+/** A long entry takes many shares, and is read only for the first. */
+interface Held {
+  id?: number;
+  spoken?: Spoken;
 }
 
 /** Shares take turns, or those of many agents would all go into one long commit. */
@@ -49,16 +60,17 @@ export async function catchUp(store: Store, agentId: string, signal?: AbortSigna
     next: (await passages.cursorOf(tx, agentId)).entry_id,
     last: await entries.lastSpoken(tx, agentId),
   }));
+  const held: Held = {};
   while (last !== undefined && next <= last) {
     signal?.throwIfAborted();
-    next = await inTurn(() => store.transact((tx) => indexShare(tx, agentId), agentId));
+    next = await inTurn(() => store.transact((tx) => indexShare(tx, agentId, held), agentId));
   }
 }
 
 /** Returns the id of the entry to go on with. */
-async function indexShare(tx: Tx, agentId: string): Promise<number> {
+async function indexShare(tx: Tx, agentId: string, held: Held): Promise<number> {
   let cursor = await passages.cursorOf(tx, agentId);
-  const listed = await entries.spokenFrom(tx, agentId, cursor.entry_id, SHARE.entries);
+  const listed = await entries.spokenFrom(tx, agentId, cursor.entry_id, SHARE);
   if (!listed.length) return Number.POSITIVE_INFINITY;
   // They are asked for together, since on PostgreSQL each would be a round trip.
   const [shelves, ends] = await Promise.all([
@@ -74,7 +86,9 @@ async function indexShare(tx: Tx, agentId: string): Promise<number> {
   for (const [index, entry] of listed.entries()) {
     const { id, conversation, created_at } = entry;
     const shelf = shelves[index] as string;
-    const { source, said } = await spokenIn(tx, entry);
+    const spoken = (held.id === id && held.spoken) || (await spokenIn(tx, entry));
+    Object.assign(held, { id, spoken });
+    const { source, said } = spoken;
     let chars = id === cursor.entry_id ? cursor.chars : 0;
     while (chars < said.length && room > 0) {
       const text = passageAt(said, chars);
@@ -95,7 +109,8 @@ async function indexShare(tx: Tx, agentId: string): Promise<number> {
       room -= text.length;
     }
     cursor = chars < said.length ? { entry_id: id, chars } : { entry_id: id + 1, chars: 0 };
-    if (room <= 0) break;
+    // A PDF is slow to read even where it has little text.
+    if (room <= 0 || attachmentsOf(entry.body).some(({ pages }) => pages)) break;
   }
   await passages.add(tx, made);
   await passages.moveCursor(tx, agentId, cursor);
@@ -128,13 +143,18 @@ async function shelvesOf(tx: Tx, listed: Entry[]): Promise<string[]> {
 }
 
 /** Thinking, calls and their results are left out. So a note that is forgotten cannot be recalled from those. */
-async function spokenIn(tx: Tx, entry: Entry): Promise<{ source: string; said: string }> {
-  const body = await attachments.filledIn(tx, entry.body);
+async function spokenIn(tx: Tx, entry: entries.Row): Promise<Spoken> {
+  const [{ body } = entry] = await entries.whole(tx, [entry]);
   if (body.kind === "reply") return { source: entry.agent_id, said: textOf(body.parts).trim() };
   if (body.kind === "prompt") return { source: SOURCES.runtime, said: body.text.trim() };
   if (body.kind !== "message" || ["heartbeat", "tick", "check_in"].includes(body.message.kind))
     return { source: "", said: "" };
-  const { source, kind, content, data, attachments: files = [] } = body.message;
+  const { source, kind, content, data } = body.message;
+  const files = await Promise.all(
+    attachmentsOf(body).map((file) =>
+      file.media_type.startsWith("image/") ? file : attachments.withContent(tx, file),
+    ),
+  );
   const parts = [
     messageText(body.message),
     kind === "post" && content && data !== null && JSON.stringify(data),

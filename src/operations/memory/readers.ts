@@ -20,8 +20,7 @@ export async function readerOf(tx: Tx, execution: Execution): Promise<Reader> {
     const isGuests = top?.provenance.guest === provenance.guest;
     return { is: "guest", agent_id, conversation: isGuests ? top.conversation : conversation };
   }
-  // A model goes on seeing what a webhook said after the execution that read it has ended.
-  const isUntrusted = provenance.untrusted || Number.isFinite(await untrustedFrom(tx, conversation));
+  const isUntrusted = provenance.untrusted || (await hasHeardWebhook(tx, execution));
   const folder = folderOf(tx, place);
   const { home } = tx.settings;
   const isInWorktree = isInside(resolve(home, folder), resolve(home, worktreeOf("").path));
@@ -30,4 +29,12 @@ export async function readerOf(tx: Tx, execution: Execution): Promise<Reader> {
     agent_id,
     workspace: isInWorktree ? await workspaceOfRun(tx, execution) : folder,
   };
+}
+
+/** A model goes on seeing what a webhook said after the execution that read it has ended, and may pass it down. */
+async function hasHeardWebhook(tx: Tx, execution: Execution): Promise<boolean> {
+  for (const each of [execution, ...(await Promise.all(execution.lineage.map(({ id }) => executions.find(tx, id))))]) {
+    if (each && Number.isFinite(await untrustedFrom(tx, each.conversation))) return true;
+  }
+  return false;
 }

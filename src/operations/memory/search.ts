@@ -3,12 +3,12 @@ import { ALL_NOTES } from "../../core/memory.ts";
 import type { Passage } from "../../store/passages.ts";
 import * as passages from "../../store/passages.ts";
 import type { Sql } from "../../store/store.ts";
-import { stemsInQuery, termOf } from "./terms.ts";
+import { stemsInQuery, termsOn } from "./terms.ts";
 
 const MOST_QUERY_CHARS = 4000;
 const MOST_STEMS = 64;
 /** A word that more passages have says little, so the rest of them are not read. */
-const MOST_MATCHES = 4000;
+const MOST_MATCHES = 2000;
 const CANDIDATES = 300;
 /** Somebody chose to keep a note, and it has no neighbours to lift it. */
 const NOTE_WEIGHT = 1.5;
@@ -40,23 +40,15 @@ interface Word {
 /** Best first, and of equals the newest. */
 export async function search(sql: Sql, { query, shelves, limit, visible }: Search): Promise<Scored[]> {
   const stems = stemsInQuery(query.slice(0, MOST_QUERY_CHARS)).slice(0, MOST_STEMS);
-  const lists = await Promise.all(
-    shelves.map((shelf) =>
-      Promise.all(
-        stems.map(async (stem) => {
-          const term = termOf(shelf, stem);
-          return { term, ids: await passages.matching(sql, [term], MOST_MATCHES) };
-        }),
-      ),
-    ),
-  );
+  const lookUp = async (term: string) => ({ term, ids: await passages.matching(sql, [term], MOST_MATCHES) });
+  const lists = await Promise.all(shelves.map((shelf) => Promise.all(termsOn(shelf, stems).map(lookUp))));
   const words = weighed(stems.map((_, at) => lists.flatMap((list) => (list[at]?.ids.length ? [list[at]] : []))));
   const most = Math.max(CANDIDATES, limit);
   const ids = new Set([
     ...mostPromising(words, most),
     ...(await Promise.all(lists.map((list) => withAll(sql, list, most)))).flat(),
   ]);
-  // Two terms may have the same hash, so the shelf is checked too.
+  // Two shelves may have the same terms by chance, so each passage's own is checked.
   const found = (await passages.withIds(sql, [...ids])).filter(
     ({ shelf }) => shelves.includes(shelf) || shelves.includes(ALL_NOTES),
   );
@@ -89,12 +81,8 @@ function mostPromising(words: Word[], most: number): number[] {
 /** Where some lists were cut short, they can miss the one passage that has all the words. */
 async function withAll(sql: Sql, lists: Matches[], most: number): Promise<number[]> {
   if (lists.every(({ ids }) => ids.length < MOST_MATCHES)) return [];
-  return passages.matching(
-    sql,
-    lists.flatMap(({ term, ids }) => (ids.length ? [term] : [])),
-    most,
-    { newest: true },
-  );
+  const terms = lists.flatMap(({ term, ids }) => (ids.length ? [term] : []));
+  return (await passages.matching(sql, terms, MOST_MATCHES)).sort((a, b) => b - a).slice(0, most);
 }
 
 /** The characters between two passages of a conversation. */

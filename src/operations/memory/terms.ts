@@ -63,28 +63,28 @@ function pairsIn(run: string): string[] {
   return pairs.length ? [...pairs, ...characters.filter((each) => IS_SYLLABLE.test(each))] : characters;
 }
 
-const MOST_CACHED = 50_000;
+const digest = (text: string, length: number) =>
+  Number.parseInt(hash("sha1", text).slice(0, 12), 16).toString(36).slice(-length);
 
-function cached(work: (key: string) => string): (key: string) => string {
-  const results = new Map<string, string>();
-  return (key) => {
-    if (results.size > MOST_CACHED) results.clear();
-    const result = results.get(key) ?? work(key);
-    results.set(key, result);
-    return result;
-  };
+const MOST_KNOWN = 100_000;
+const known = new Map<string, string>();
+
+/** A stem is kept as a hash, which is never a database's query syntax, and leaves no word behind in its index. */
+function stemOf(word: string): string {
+  if (word.length > LONGEST_STEMMED) return digest(word, 7);
+  let stem = known.get(word);
+  if (stem) return stem;
+  const stemmer = STEMMERS.find(([script]) => script.test(word))?.[1];
+  stem = digest(stemmer?.(word) || word, 7);
+  if (known.size >= MOST_KNOWN) known.clear();
+  known.set(word, stem);
+  return stem;
 }
 
-const stemOf = cached((word) => {
-  const stemmer = word.length <= LONGEST_STEMMED && STEMMERS.find(([script]) => script.test(word))?.[1];
-  return (stemmer ? stemmer(word) : word) || word;
-});
-
-const hashOf = cached((key) => hash("sha1", key).slice(0, 10));
-
-/** A hash is never a database's query syntax, and leaves no word in the index after its passage has gone. */
-export function termOf(shelf: string, stem: string): string {
-  return hashOf(`${shelf} ${stem}`);
+/** Each shelf has terms of its own for the same stems. */
+export function termsOn(shelf: string, stems: string[]): string[] {
+  const prefix = digest(shelf, 4);
+  return stems.map((stem) => prefix + stem);
 }
 
 export function stemsIn(text: string): string[] {
