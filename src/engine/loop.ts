@@ -11,8 +11,9 @@ import * as entries from "../store/entries.ts";
 import * as follows from "../store/follows.ts";
 import * as messages from "../store/messages.ts";
 import * as setups from "../store/setups.ts";
-import { grantOf } from "../supervisor/authority.ts";
+import { type Grant, grantOf } from "../supervisor/authority.ts";
 import { prompt } from "../system/package.ts";
+import { hasJobs } from "./background.ts";
 import { saveProgress, type WorkerContext } from "./context.ts";
 import { planCheckIn } from "./heartbeat.ts";
 import { callModel } from "./models/caller.ts";
@@ -39,8 +40,8 @@ export interface Task {
   listens(toolbox: Toolbox): boolean;
   /** Writes what a new thread begins with. */
   open(thread: Thread): Promise<void>;
-  /** Something slow to do once the answer is there. A message that comes meanwhile is still read. */
-  beforeFinish?: (() => Promise<void>) | undefined;
+  /** Has the last look at an answer, and returns why the model must go on, if it must. */
+  beforeFinish?(answer: Answer, grant: Grant): Promise<string | undefined>;
 }
 
 export interface Answer {
@@ -52,6 +53,7 @@ export interface Answer {
 
 interface Loop {
   thread: Thread;
+  grant: Grant;
   toolbox: Toolbox;
   chain: Model[];
   fields: ModelFields & { max_turns: number };
@@ -105,6 +107,7 @@ async function endTurn(worker: WorkerContext, task: Task, loop: Loop, reply: Rep
     tx.afterCommit(() => threads.keep(execution, task.conversation, thread));
     await worker.wait("children");
   }
+  if (listens && hasJobs(worker.execution)) await worker.wait("job");
 
   const said = answerIn(recent);
   if (!said && !timesTold(recent, prompt("empty"))) return tell(prompt("empty"));
@@ -117,11 +120,11 @@ async function endTurn(worker: WorkerContext, task: Task, loop: Loop, reply: Rep
     await saveProgress(worker.tx, worker.execution, { repairs: repairs + 1 });
     return tell(`Your answer does not match the schema: ${parsed.fault}\n${prompt("repair")}`);
   }
-  if (task.beforeFinish) {
-    await worker.outside(task.beforeFinish);
-    if (await hasMail()) return undefined;
-  }
-  return { text, reply, ...parsed };
+  const answer = { text, reply, ...parsed };
+  const objection = await task.beforeFinish?.(answer, loop.grant);
+  if (objection) return tell(objection);
+  // That may have taken a while.
+  return (await hasMail()) ? undefined : answer;
 }
 
 async function explainRestart({ tx, execution }: WorkerContext, thread: Thread): Promise<void> {
@@ -159,7 +162,7 @@ async function prepare(worker: WorkerContext, task: Task): Promise<Loop> {
     const system = setups.systemText(setup);
     const nextRequest = requestsOn(thread, { conversation, fields, toolbox, listens, system, schema, notes });
     const check = schema && (await checkerFor(schema));
-    return { loop: { thread, toolbox, chain, fields, listens, nextRequest, check }, setup };
+    return { loop: { thread, grant, toolbox, chain, fields, listens, nextRequest, check }, setup };
   });
   await setups.record(worker.tx, execution, conversation, setup);
   return loop;

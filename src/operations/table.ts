@@ -10,12 +10,13 @@ import { getUsage } from "./get-usage.ts";
 import { getExecutionTree, getHistory, getOutput, getSetup, getTranscript, listEvents } from "./history.ts";
 import * as host from "./host.ts";
 import { listHosts, revokeHost } from "./hosts.ts";
-import { approve, clearInbox, deny, getInbox, listApprovals } from "./inbox.ts";
+import { answerQuestion, approve, clearInbox, deny, getInbox, listApprovals } from "./inbox.ts";
 import { listSpend, recordSpend } from "./ledger.ts";
 import { forget, importMemories, listMemories, recall, remember } from "./memory/operations.ts";
 import type { HostOperation, Operation } from "./operation.ts";
 import { postMessage } from "./post-message.ts";
 import { prune } from "./prune.ts";
+import { cancelReminder, listReminders } from "./reminders.ts";
 import { sendMessage } from "./send-message.ts";
 import { startRun } from "./start-run.ts";
 import { activateAgent, deactivateAgent, interruptAgent, killAgent, removeAgent } from "./supervision.ts";
@@ -31,6 +32,7 @@ export const operations = {
   get_output: getOutput,
   get_snapshot: getSnapshot,
   kill_agent: killAgent,
+  cancel_reminder: cancelReminder,
   update_agent: updateAgent,
   remove_agent: removeAgent,
   activate_agent: activateAgent,
@@ -66,6 +68,8 @@ export const operations = {
   list_approvals: listApprovals,
   approve,
   deny,
+  answer_question: answerQuestion,
+  list_reminders: listReminders,
   list_hosts: listHosts,
   revoke_host: revokeHost,
   list_events: listEvents,

@@ -14,10 +14,12 @@ import { portable } from "../../tools/portable-schema.ts";
 import { jsonSchemaOf, type Tool } from "../../tools/tool.ts";
 import type { WorkerContext, World } from "../context.ts";
 import type { Check } from "../thread/settle.ts";
+import { askOwnerSpec } from "./ask-owner.ts";
 
 export type Offer = { spec: ToolSpec; connector?: string } & (
   | { kind: "tool"; tool: Tool }
   | { kind: "operation"; operation: Operation }
+  | { kind: "question" }
   | { kind: "pipeline"; agentId: string; check: Check }
 );
 
@@ -55,7 +57,7 @@ function fixedOf({ tools }: World) {
   const operations = [...everyOperation].flatMap(([name, operation]) =>
     operation.access !== "host" && setsOf(name).length ? [operationOffer(name, operation)] : [],
   );
-  const offers = [...tools.map(offerOf), ...operations];
+  const offers: Offer[] = [...tools.map(offerOf), ...operations, { kind: "question", spec: askOwnerSpec() }];
   const made = { offers, boxes: new Map<string, Toolbox>() };
   fixed.set(tools, made);
   return made;
@@ -113,14 +115,15 @@ function checkConnectorTools(names: string[], offers: Offer[], ids: string[]): v
 }
 
 export async function openToolbox(worker: WorkerContext, grant: Grant, exposed: Agent[]): Promise<Toolbox> {
-  checkToolNames(worker, [...grant.tools, ...grant.approve]);
+  const named = [...grant.tools, ...grant.approve, ...grant.hooks.flatMap(({ tools = [] }) => tools)];
+  checkToolNames(worker, named);
   const { ids } = worker.connectors;
   const pipelines = exposed.filter(({ id }) => grant.tools.includes(pipelineTool(id)));
   const connectors = ids.filter((id) =>
     grant.tools.some((name) => name === id || identify(name, ids).connector === id),
   );
   const more = await changing(worker, pipelines, connectors, worker.signal);
-  checkConnectorTools([...grant.tools, ...grant.approve], more.offers, ids);
+  checkConnectorTools(named, more.offers, ids);
   const { offers, boxes } = fixedOf(worker);
   const isShellSafe = grant.readOnly && grant.tools.includes("bash") && (await worker.sandbox.confinement()) === "on";
   const granted = [...offers, ...more.offers].filter((offer) => isGranted(offer, grant, isShellSafe));
