@@ -9,6 +9,7 @@ import type { Agent, Execution } from "../core/records.ts";
 import { expand, servesGuests } from "../core/toolsets.ts";
 import * as agents from "../store/agents.ts";
 import type { Tx } from "../store/store.ts";
+import { projectConnectors } from "./project-connectors.ts";
 
 export function connectorIds(tx: Tx): string[] {
   return Object.keys(tx.settings.config.connectors);
@@ -32,11 +33,19 @@ export interface Grant extends Authority {
   hooks: DeclaredHook[];
   /** The folders that its workspace, or the base of its worktree, must lie in. */
   within: string[];
+  /** The ids of all connectors that there are for this work, whether or not it may use them. */
+  connectors: string[];
+  /** For those of its project, the folder of their `.mcp.json`. */
+  projectConnectors: Map<string, string>;
 }
 
 /** What is asked for, narrowed by what each of some authors has today. */
-export async function narrowedBy(tx: Tx, asked: Authority, authors: string[]): Promise<Authority> {
-  const connectors = connectorIds(tx);
+export async function narrowedBy(
+  tx: Tx,
+  asked: Authority,
+  authors: string[],
+  connectors = connectorIds(tx),
+): Promise<Authority> {
   const { found, allExist } = await authorsOf(tx, authors);
   const ceilings = found.map(({ id, spec }) => askedBy(resolve(id, spec, {}), connectors));
   return [...ceilings, ...(allExist ? [] : [NO_AUTHORITY])].reduce(
@@ -49,11 +58,12 @@ export async function narrowedBy(tx: Tx, asked: Authority, authors: string[]): P
 export async function grantOf(tx: Tx, execution: Execution, tools?: string[]): Promise<Grant> {
   const { definition, authors, payers } = execution;
   const { home, config } = tx.settings;
-  const connectors = connectorIds(tx);
+  const ofProject = await projectConnectors(tx, execution);
+  const connectors = [...connectorIds(tx), ...ofProject.keys()];
   const asked = askedBy(definition, connectors);
   if (tools) asked.tools = expand(tools, definition.connector_ids ?? connectors);
   if (execution.provenance.guest !== undefined) asked.tools = asked.tools.filter(servesGuests);
-  const authority = await narrowedBy(tx, asked, authors);
+  const authority = await narrowedBy(tx, asked, authors, connectors);
 
   const above = await agentsIn(tx, payers);
   const approve = [...(definition.approve ?? []), ...above.flatMap(({ spec }) => spec.approve ?? [])];
@@ -62,6 +72,8 @@ export async function grantOf(tx: Tx, execution: Execution, tools?: string[]): P
   const within = [execution.place.granted, ...fixed.map((author) => placeOf(author, null, home).root)];
   return {
     ...authority,
+    connectors,
+    projectConnectors: ofProject,
     approve: expand(approve, connectors),
     hooks: hooksOver(above, config.hooks, connectors),
     within: within.flatMap((folder) => (folder ? [resolvePath(home, folder)] : [])),

@@ -171,8 +171,9 @@ async function callInward(
   { call, input }: CheckedCall,
   offer: Extract<Offer, { kind: "operation" | "pipeline" }>,
 ): Promise<ToolOutput> {
-  const { thread, fields } = parts;
-  const caller = { id: worker.execution.agent_id, execution: worker.execution, fields, reply: thread.reply };
+  const { thread, fields, toolbox } = parts;
+  const { execution } = worker;
+  const caller = { id: execution.agent_id, execution, fields, hasTool: toolbox.has, reply: thread.reply };
   const awaited = () =>
     thread.unanswered.filter(({ name }) => name === call.name).map((each) => Object(inputOf(each)).agent_id);
   const output =
@@ -210,9 +211,9 @@ function announce({ tx, execution }: WorkerContext, { id, name, input }: ToolCal
 
 async function record({ tx, execution }: WorkerContext, thread: Thread, output: ToolOutput): Promise<void> {
   const { id: call_id, name } = thread.unanswered[0] as ToolCall;
-  const { text, isError: is_error = false, images, links } = output;
+  const { text, isError: is_error = false, images, links, replaced } = output;
   if (links?.length) await hosts.addLinks(tx, runOf(execution), links);
-  const result = { call_id, name, text: text || "[No output]", is_error, images };
+  const result = { call_id, name, text: text || "[No output]", is_error, images, replaced };
   const { id: entry_id } = await thread.add(tx, { kind: "result", result });
   const preview = glimpse(tx.settings.secrets.mask(text));
   emit(tx, "tool.completed", execution, { call_id, name, is_error, entry_id, preview });
