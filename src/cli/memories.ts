@@ -16,7 +16,7 @@ export function printMemories({ out }: Cli, notes: MemoryView[], ifNone: string)
       bold(String(id)),
       `by ${author}`,
       `for ${readersOf(note)}`,
-      untrusted && yellow("from a webhook"),
+      untrusted && yellow("untrusted"),
       dim(fromNow(created_at)),
     ];
     return [index > 0 && "", joined(facts, dim(" · ")), ...indented(text, out.width)];

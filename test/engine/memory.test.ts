@@ -314,7 +314,7 @@ describe("work for a webhook", () => {
     );
     expect(first.heard.match(/HERE|MINE|ALL/g)).toEqual(["MINE"]);
     expect(first.results.join("\n")).toMatch(
-      /scope agent. A webhook.*\n.*cannot change note 2.*\nThere is no note 3.*\nNothing/,
+      /scope agent. This conversation has read untrusted.*\n.*cannot change note 2.*\nThere is no note 3.*\nNothing/,
     );
     const second = await w.deliver(order(recall("narwhal")));
     expect([second.heard, second.results[0]]).toEqual([

@@ -36,7 +36,7 @@ export async function remove(tx: Tx, id: number, reader: Reader | undefined): Pr
   if (reader && note.author === OWNER)
     throw new AtnError("refused", `The owner wrote note ${id}, so only they can change it.`);
   if (reader && !writableShelves(reader).includes(note.shelf))
-    throw new AtnError("refused", `A webhook had a part in this work, so it cannot change note ${id}.`);
+    throw new AtnError("refused", `This work has read untrusted text, so it cannot change note ${id}.`);
   await memories.erase(tx, id);
   return note;
 }

@@ -95,7 +95,7 @@ export const remember = defineOperation({
   },
   tell({ id, scope, untrusted }) {
     const limit = untrusted
-      ? " A webhook had a part in this conversation, so only your work for webhooks will see it."
+      ? " This conversation has read untrusted text, so only such conversations of yours get the note. A new one can save it for all."
       : "";
     return `Saved as note ${id}, in the scope ${scope}.${limit}`;
   },
@@ -108,7 +108,7 @@ async function showToOwner(
   { id, text, scope, untrusted }: memories.StoredMemory,
 ): Promise<void> {
   const readers =
-    scope === "owner" ? "every agent" : untrusted ? "its own work for webhooks" : "itself, in every workspace";
+    scope === "owner" ? "every agent" : untrusted ? "its own work with untrusted text" : "itself, in every workspace";
   const content = `${execution.agent_id} saved a note for ${readers}. \`atn memory remove ${id}\` deletes it.\n\n${text}`;
   await post(tx, { ...from(execution), agent_id: OWNER, type: "info", priority: "normal", content });
 }
