@@ -1,6 +1,9 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
+import { createStore } from "../../src/store/store.ts";
+import { post } from "../../src/supervisor/post.ts";
+import { systemClock } from "../../src/system/clock.ts";
 import { defineTool } from "../../src/tools/tool.ts";
 import { child, count, inOrder, range, thinker, tool, use, world } from "../support/world.ts";
 
@@ -336,6 +339,26 @@ describe("work for a webhook", () => {
     await w.act("hook", [remember("In a fork."), child("keeper", { prompt: order(remember("Below.")) })], fork);
     expect((await w.call("list_memories")).map(({ untrusted }) => untrusted)).toEqual([true, true, true, true]);
   });
+});
+
+it("limits only the run that reads what the owner forwards, and recalls that as not the owner's", async () => {
+  const w = await home();
+  await w.run("boss");
+  const store = createStore(w.backend, {
+    home: w.home,
+    config: w.atn.config,
+    secrets: w.atn.secrets,
+    clock: systemClock,
+  });
+  const provenance = { origin: "owner", hops: 0, untrusted: true } as const;
+  const content = `A walrus. ${order(remember("During."))}`;
+  await store.transact((tx) =>
+    post(tx, { agent_id: "boss", source: "user", type: "work", priority: "high", content, provenance }),
+  );
+  await w.idle();
+  const { output } = await w.run("boss", order(remember("After."), recall("walrus")));
+  expect(output.text).toContain("(forwarded): A walrus.");
+  expect((await w.call("list_memories")).map(({ untrusted }) => untrusted)).toEqual([false, true]);
 });
 
 describe("work for a guest", () => {

@@ -1,6 +1,7 @@
 /** Fills the index. An agent's conversations are indexed when it recalls, so no other turn pays for that. */
 import pLimit, { type LimitFunction } from "p-limit";
 import { textOf } from "../../core/conversation.ts";
+import { OWNER } from "../../core/definition.ts";
 import { ALL_NOTES, conversationShelf, type Reader } from "../../core/memory.ts";
 import { type Execution, SOURCES } from "../../core/records.ts";
 import { messageText } from "../../core/render.ts";
@@ -149,7 +150,8 @@ async function spokenIn(tx: Tx, entry: entries.Row): Promise<Spoken> {
   if (body.kind === "prompt") return { source: SOURCES.runtime, said: body.text.trim() };
   if (body.kind !== "message" || ["heartbeat", "tick", "check_in"].includes(body.message.kind))
     return { source: "", said: "" };
-  const { source, kind, content, data } = body.message;
+  const { kind, content, data, untrusted } = body.message;
+  const source = untrusted && body.message.source === OWNER ? "(forwarded)" : body.message.source;
   const files = await Promise.all(
     attachmentsOf(body).map((file) =>
       file.media_type.startsWith("image/") ? file : attachments.withContent(tx, file),
