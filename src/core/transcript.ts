@@ -36,6 +36,12 @@ export interface Reply {
   repairs?: Repairs;
 }
 
+/** The ids of the saved notes that an entry quotes after its first line, and of those that it says are gone. */
+export interface MemoryChanges {
+  given: number[];
+  gone: number[];
+}
+
 /** Hashes of a file's path, and of the file as a conversation has seen it. */
 export interface FileRead {
   file: string;
@@ -48,7 +54,7 @@ export type EntryBody =
   /** A cognitive step's prompt, as `renderPrompt` makes it. */
   | { kind: "prompt"; text: string; attachments?: Attachment[] }
   /** ATN's own word to the model. One with a `topic` stands until another on that topic replaces it. */
-  | { kind: "note"; text: string; topic?: string }
+  | { kind: "note"; text: string; topic?: string; memories?: MemoryChanges }
   | Reply
   | { kind: "result"; result: ToolResult; read?: FileRead | undefined }
   /** Stands for all entries before the one with the id `keeps_from`. */
