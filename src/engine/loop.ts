@@ -3,7 +3,7 @@
 import type { ModelFields } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { activityOf } from "../core/lifecycle.ts";
-import type { Reply } from "../core/transcript.ts";
+import type { Entry, Reply } from "../core/transcript.ts";
 import { checkerFor } from "../definitions/json-schema.ts";
 import type { Model } from "../providers/model.ts";
 import * as agents from "../store/agents.ts";
@@ -86,12 +86,6 @@ export async function runLoop(worker: WorkerContext, task: Task): Promise<Answer
 async function endTurn(worker: WorkerContext, task: Task, loop: Loop, reply: Reply): Promise<Answer | undefined> {
   const { thread, toolbox, check, listens } = loop;
   const tell = async (text: string) => void (await thread.add(worker.tx, { kind: "note", text }));
-  async function hasMail(): Promise<boolean> {
-    if (!listens || !(await messages.demandAttention(worker.tx, worker.execution.id))) return false;
-    await saveProgress(worker.tx, worker.execution, { turns: 0 });
-    await relay(worker, recent);
-    return true;
-  }
 
   // A compaction may have dropped the first pieces of an answer that was cut off.
   const isCompacted = thread.entries[0]?.body.kind === "summary";
@@ -102,18 +96,7 @@ async function endTurn(worker: WorkerContext, task: Task, loop: Loop, reply: Rep
     unfinished(reply, recent) ??
     (check ? undefined : (printedCall(recent, toolbox.specs) ?? imitation(recent, toolbox.specs)));
   if (goOn) return tell(goOn);
-  if (await hasMail()) return undefined;
-  if (listens && (await follows.isHeld(worker.tx, worker.execution.id))) {
-    await relay(worker, recent);
-    await planCheckIn(worker.tx, worker.execution);
-    const { tx, execution, threads } = worker;
-    tx.afterCommit(() => threads.keep(execution, task.conversation, thread));
-    await worker.wait("children");
-  }
-  if (listens && hasJobs(worker.execution)) {
-    await relay(worker, recent);
-    await worker.wait("job");
-  }
+  if (listens && (await staysOpen(worker, task.conversation, thread, recent))) return undefined;
 
   const said = answerIn(recent);
   if (!said && !timesTold(recent, prompt("empty"))) return tell(prompt("empty"));
@@ -129,10 +112,31 @@ async function endTurn(worker: WorkerContext, task: Task, loop: Loop, reply: Rep
   const answer = { text, reply, ...parsed };
   const objection = await task.beforeFinish?.(answer, loop.grant);
   if (objection) return tell(objection);
-  // That may have taken a while.
-  if (await hasMail()) return undefined;
+  // That may have taken a while, and a message may have come.
+  if (listens && (await staysOpen(worker, task.conversation, thread, recent))) return undefined;
   await relay(worker, recent, true);
   return answer;
+}
+
+/** An execution does not end while it has a message to read, for which this returns true, or a child or job to wait for. */
+async function staysOpen(
+  worker: WorkerContext,
+  conversation: string,
+  thread: Thread,
+  recent: Entry[],
+): Promise<boolean> {
+  const { tx, execution, threads } = worker;
+  const hasMail = await messages.demandAttention(tx, execution.id);
+  const hasChildren = !hasMail && (await follows.isHeld(tx, execution.id));
+  if (!hasMail && !hasChildren && !hasJobs(execution)) return false;
+  await relay(worker, recent);
+  if (hasMail) {
+    await saveProgress(tx, execution, { turns: 0 });
+    return true;
+  }
+  if (hasChildren) await planCheckIn(tx, execution);
+  tx.afterCommit(() => threads.keep(execution, conversation, thread));
+  return worker.wait(hasChildren ? "children" : "job");
 }
 
 async function explainRestart({ tx, execution }: WorkerContext, thread: Thread): Promise<void> {
