@@ -262,6 +262,72 @@ const MANAGE: CommandEntry[] = [
     examples: ["atn remove orchestrator.4"],
   },
   {
+    usage: "memory",
+    summary: "List, add, search and remove the notes that agents remember",
+    examples: ["atn memory list", 'atn memory add "I prefer short answers."'],
+    commands: [
+      {
+        usage: "list",
+        summary: "List the notes of every scope, newest first",
+        options: [["-n, --limit <count>", "only the newest so many"]],
+        examples: ["atn memory list"],
+      },
+      {
+        usage: "add <text...>",
+        summary: "Save a note, which no agent can change",
+        details: "A text of - is read from standard input.",
+        options: [
+          ["--scope <scope>", "owner for every agent, workspace for this folder, or agent (default: owner)"],
+          ["--agent <agent>", "only for this agent"],
+          ["--replaces <id>", "in place of this note"],
+        ],
+        examples: ['atn memory add "I prefer short answers."', 'atn memory add --scope workspace "Use pnpm."'],
+      },
+      {
+        usage: "search <query...>",
+        summary: "Search the notes of every scope, best first",
+        options: [["-n, --limit <count>", "only the best so many (default: 20)"]],
+        examples: ["atn memory search backups"],
+      },
+      {
+        usage: "remove <id>",
+        summary: "Delete a note",
+        examples: ["atn memory remove 3"],
+      },
+      {
+        usage: "export",
+        summary: "Print every note as JSON",
+        examples: ["atn memory export > notes.json"],
+      },
+      {
+        usage: "import [file]",
+        summary: "Add the notes of an export, or the paragraphs and list items of a Markdown file",
+        details: "With no file, or -, it reads standard input.",
+        examples: ["atn memory import notes.json", "atn memory import MEMORY.md"],
+      },
+    ],
+  },
+  {
+    usage: "diff [execution]",
+    summary: "Show what the last run changed in this folder, or what another did",
+    examples: ["atn diff", "atn diff orchestrator@7"],
+  },
+  {
+    usage: "undo [execution]",
+    summary: "Put back the files that the last run changed in this folder",
+    details: "A file that anybody else has changed is kept. Commits stay. Run it again to undo the run before.",
+    options: [
+      ["-y, --yes", "go ahead although HEAD has moved"],
+      ["--overwrite <file>", "put this file back although somebody else has changed it", "repeatable"],
+    ],
+    examples: ["atn undo", "atn undo orchestrator@7 --overwrite src/app.ts"],
+  },
+  {
+    usage: "redo [execution]",
+    summary: "Take back the last undo in this folder",
+    examples: ["atn redo"],
+  },
+  {
     usage: "prune",
     summary: "Delete old one-shots, executions and events",
     details: "Usage totals, last outputs and what a conversation's model still sees stay.",
@@ -326,6 +392,39 @@ const SET_UP: CommandEntry[] = [
     details: "In a terminal it asks first. Without one, it prints and accepts.",
     options: [["--remove", "take that back"]],
     examples: ["atn trust", "atn trust --remove"],
+  },
+  {
+    usage: "channels",
+    summary: "Reach your agents from Telegram, Slack or ntfy",
+    examples: ["atn channels add telegram", "atn channels list"],
+    commands: [
+      {
+        usage: "add <type> [name]",
+        summary: "Set up telegram, slack or ntfy, step by step, and pair your phone",
+        details: "A token is taken from its variable, such as TELEGRAM_TOKEN, or else asked for.",
+        options: [
+          ["--agent <id>", "who answers there (default: defaults.agent)"],
+          ["--api-url <url>", "in place of the service's own"],
+        ],
+        examples: ["atn channels add telegram phone"],
+      },
+      {
+        usage: "list",
+        summary: "List the channels, with their health and their owners",
+        examples: ["atn channels list"],
+      },
+      {
+        usage: "pair <name>",
+        summary: "Print a code that makes whoever sends it to the bot the owner there",
+        details: "It is good once, and for ten minutes.",
+        examples: ["atn channels pair phone"],
+      },
+      {
+        usage: "unpair <name> [user]",
+        summary: "Take an owner off a channel",
+        examples: ["atn channels unpair phone 4711"],
+      },
+    ],
   },
   {
     usage: "cluster",

@@ -16,8 +16,9 @@ import * as counters from "../store/counters.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { hold } from "../store/trees.ts";
 import { runOf } from "../supervisor/approvals.ts";
-import { keepToGuest } from "../supervisor/guests.ts";
+import { keepReadOnly, keepToGuest } from "../supervisor/guests.ts";
 import { alertOwner } from "../supervisor/post.ts";
+import type { Undo } from "../undo/undo.ts";
 
 export interface Caller {
   /** An agent's id, or the owner's. */
@@ -33,6 +34,8 @@ export interface Caller {
   cwd?: string | undefined;
   /** For the owner's program: the guest that it speaks for. */
   guest?: string | undefined;
+  /** For the owner: the work that the message starts may only read. */
+  isPlanning?: boolean | undefined;
   /** For the messages that it sends. */
   marks?: Marks;
   /** For the first message of a child that it creates. */
@@ -51,12 +54,16 @@ export interface Operation<Input extends z.ZodType = z.ZodType, Result = unknown
   input: Input;
   /** The schema that callers are shown, where `input` is looser. */
   shown?: z.ZodType;
+  /** The schema that agents are shown, where the owner has more fields. */
+  forModels?: z.ZodType;
   /** Its HTTP method and path under `/api`. */
   route: `${"GET" | "POST" | "PATCH" | "DELETE"} /${string}`;
   /** The kind of transaction that it runs in. */
   access: "read" | "write";
   /** Reads the files in the owner's input, which is too slow for a transaction. */
   attachments?(input: z.output<Input>): Promise<Attachment[]>;
+  /** Work that must come first, in transactions of its own. It is safe to repeat, and shows the caller nothing. */
+  prepare?(store: Store, caller: Caller, input: z.output<Input>, signal?: AbortSignal): Promise<void>;
   /** Throws if the caller may not. */
   allowed: Rule<z.output<Input>>;
   /** Writes only rows and wakes, and last of all the file of an agent that it changes. */
@@ -84,6 +91,8 @@ export interface DefinitionFault {
 export interface Host {
   store: Store;
   providers: Providers;
+  isDaemon: boolean;
+  undo: Undo;
   projects: Projects;
   listTools(cwd?: string): Promise<{ tools: (ToolSpec & { source: string })[]; problems: string[] }>;
   /** A folder's set-up, as an agent that worked there could read it. */
@@ -138,6 +147,7 @@ export async function perform<Input extends z.ZodType, Result>(
   const input = parse(operation.input, given);
   const { agent_id } = input as Partial<About>;
   if (caller.execution && agent_id) await keepToGuest(tx, caller.execution, agent_id);
+  if (caller.execution && agent_id && operation.access === "write") await keepReadOnly(tx, caller.execution, agent_id);
   await operation.allowed(tx, caller, input);
   return operation.run(tx, caller, input);
 }

@@ -1,4 +1,6 @@
 import { awaitAgent } from "./await-agent.ts";
+import { listChannels, pairChannel, unpairChannel } from "./channels.ts";
+import { compactConversation } from "./compact-conversation.ts";
 import {
   createConversation,
   forkConversation,
@@ -8,6 +10,7 @@ import {
 } from "./conversations.ts";
 import { createAgent } from "./create-agent.ts";
 import { getAgent, getOpenWork, getSnapshot, getStatus, listAgents, listPipelines } from "./fleet.ts";
+import { getConversation } from "./get-conversation.ts";
 import { getFeed } from "./get-feed.ts";
 import { getOutline } from "./get-outline.ts";
 import { getResult } from "./get-result.ts";
@@ -18,6 +21,7 @@ import * as host from "./host.ts";
 import { listHosts, revokeHost } from "./hosts.ts";
 import { answerQuestion, approve, clearInbox, deny, getInbox, listApprovals } from "./inbox.ts";
 import { listSpend, recordSpend } from "./ledger.ts";
+import { forget, importMemories, listMemories, recall, remember } from "./memory/operations.ts";
 import type { HostOperation, Operation } from "./operation.ts";
 import { postMessage } from "./post-message.ts";
 import * as project from "./project.ts";
@@ -28,6 +32,7 @@ import { sendMessage } from "./send-message.ts";
 import { startRun } from "./start-run.ts";
 import { activateAgent, deactivateAgent, interruptAgent, killAgent, removeAgent } from "./supervision.ts";
 import { triggerRun } from "./trigger-run.ts";
+import { getDiff, redoRun, undoRun } from "./undo.ts";
 import { updateAgent } from "./update-agent.ts";
 
 /** Every operation, by name. `core/toolsets.ts` says which of them agents have as tools. */
@@ -50,9 +55,16 @@ export const operations = {
   get_history: getHistory,
   get_transcript: getTranscript,
   get_usage: getUsage,
+  remember,
+  recall,
+  forget,
+  list_memories: listMemories,
+  import_memories: importMemories,
   list_agents: listAgents,
   list_pipelines: listPipelines,
   list_conversations: listConversations,
+  get_conversation: getConversation,
+  compact_conversation: compactConversation,
   create_conversation: createConversation,
   fork_conversation: forkConversation,
   remove_conversation: removeConversation,
@@ -76,10 +88,16 @@ export const operations = {
   list_reminders: listReminders,
   list_hosts: listHosts,
   revoke_host: revokeHost,
+  list_channels: listChannels,
+  pair_channel: pairChannel,
+  unpair_channel: unpairChannel,
   list_events: listEvents,
   list_spend: listSpend,
   record_spend: recordSpend,
   prune,
+  get_diff: getDiff,
+  undo_run: undoRun,
+  redo_run: redoRun,
   list_tools: host.listTools,
   list_models: host.listModels,
   list_commands: project.listCommands,

@@ -26,8 +26,10 @@ import { type Clock, systemClock } from "../system/clock.ts";
 import { createTelemetry } from "../telemetry/telemetry.ts";
 import { builtinTools } from "../tools/builtin.ts";
 import type { Tool } from "../tools/tool.ts";
+import { createUndo } from "../undo/undo.ts";
 import { openBackend } from "./backend.ts";
 import { callAsOwner } from "./calls.ts";
+import { lazyChannels } from "./channels.ts";
 import { checkRunnable, faultsIn } from "./checks.ts";
 import type { CallOptions, Client } from "./client.ts";
 import { streamEvents } from "./events.ts";
@@ -117,6 +119,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     providers,
     sandbox: store.cluster ? onSharedFolders(sandbox, store, store.cluster.node) : sandbox,
     connectors: createConnectors({ entries: config.connectors, home, secrets, env, clock }),
+    undo: createUndo({ store, env, hiddenPaths: options.hiddenPaths }),
     projects,
     tools: [...builtinTools(store.settings), listToolsTool(() => world), ...(options.tools ?? [])],
   };
@@ -129,6 +132,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   }));
   const fleet = createFleet(world, env, supplied);
   const telemetry = createTelemetry(store, env, onWarning);
+  const channels = lazyChannels(store, env, onWarning);
   const closing = new AbortController();
   const within = (signal?: AbortSignal) => AbortSignal.any(signal ? [signal, closing.signal] : [closing.signal]);
   let engine: Promise<Engine> | undefined;
@@ -144,13 +148,17 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
 
   /** The config goes first, since an agent file may name a provider that it has just gained. */
   async function reload(): Promise<Problem[]> {
-    return [...(await live.reload()), ...(await fleet.reload())];
+    const problems = [...(await live.reload()), ...(await fleet.reload())];
+    await channels.sync();
+    return problems;
   }
 
   function hostFor(signal: AbortSignal): Host {
     return {
       store,
       providers: world.providers,
+      isDaemon,
+      undo: world.undo,
       projects,
       reload,
       listTools: (cwd) => listTools(world, signal, cwd),
@@ -167,28 +175,36 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     const operation = everyOperation.get(name as OperationName);
     if (!operation) throw new AtnError("missing", `There is no operation "${name}".`);
     if (operation.access === "host") return operation.run(hostFor(within(given.signal)), parse(operation.input, input));
-    return callAsOwner(
+    const result = await callAsOwner(
       store,
       operation,
       input,
       operation.waits ? { signal: within(given.signal) } : given,
       () => tidying,
     );
+    await world.undo.sweepAfter(name);
+    return result;
   }
 
   async function start(engineOptions: EngineOptions): Promise<Engine> {
     for (const warning of await sandbox.recover(!store.cluster)) onWarning(warning);
     await telemetry.start(engineOptions.daemon);
-    return startEngine(world, engineOptions);
+    const started = await startEngine(world, engineOptions);
+    if (!engineOptions.daemon) return started;
+    world.undo.sweepHourly();
+    await channels.start();
+    return started;
   }
 
   async function close(): Promise<void> {
     closing.abort(new AtnError("unavailable", "ATN has been closed."));
+    await channels.stop();
     await engine?.then(
       ({ stop }) => stop(),
       () => {},
     );
     await tidying;
+    await world.undo.close();
     await Promise.all([
       world.connectors.close(),
       projects.close(),

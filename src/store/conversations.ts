@@ -3,7 +3,7 @@ import { filled, isEmpty, markEmpty } from "./empty.ts";
 import type { Sql } from "./store.ts";
 import { column, table } from "./table.ts";
 
-const rows = table<Conversation>("conversations", { json: ["title"], flags: ["is_fresh"] });
+const rows = table<Conversation>("conversations", { json: ["title", "chat"], flags: ["is_fresh"] });
 
 export const { update, delete: erase } = rows;
 
@@ -16,6 +16,10 @@ export async function insert(sql: Sql, conversation: Conversation): Promise<void
 export async function find(sql: Sql, id: string): Promise<Conversation | undefined> {
   const found = await rows.find(sql, id);
   return found?.state === "removed" ? undefined : found;
+}
+
+export async function isRemoved(sql: Sql, id: string): Promise<boolean> {
+  return (await rows.find(sql, id))?.state === "removed";
 }
 
 export function byName(sql: Sql, agentId: string, name: string, guest: string | null) {

@@ -7,7 +7,7 @@ import type { Sql, Tx } from "./store.ts";
 import { column, exists, table } from "./table.ts";
 
 /** `bytes` is the size of a body that is stored apart, and otherwise 0. */
-type Row = Entry & { kind: EntryBody["kind"]; bytes: number; keeps_from?: number };
+export type Row = Entry & { kind: EntryBody["kind"]; bytes: number; keeps_from?: number };
 
 const rows = table<Row>("entries", { json: ["body"] });
 
@@ -49,7 +49,7 @@ export function abridged(body: EntryBody): EntryBody {
   return body.kind === "step" ? { ...body, output: large.abridged(body.output) } : large.abridged(body);
 }
 
-async function whole(sql: Sql, found: Row[]): Promise<Entry[]> {
+export async function whole(sql: Sql, found: Row[]): Promise<Entry[]> {
   for (const row of found) {
     if (row.bytes) row.body = (await large.get(sql, "large_entries", row.id)) ?? (await fromMessage(sql, row.body));
   }
@@ -105,6 +105,45 @@ export async function messagesWith(sql: Sql, conversation: string, field: "hosts
 export async function lastAt(sql: Sql, executionId: string): Promise<number> {
   const text = "select created_at from entries where execution_id = ? order by id desc limit 1";
   return (await column<number>(sql, text, executionId))[0] ?? 0;
+}
+
+const SPOKEN = "agent_id = ? and kind in ('message', 'prompt', 'reply')";
+
+/** An agent's messages, prompts and replies from an id on: as many as fit, and at least one. Large ones are cut. */
+export async function spokenFrom(
+  sql: Sql,
+  agentId: string,
+  from: number,
+  most: { entries: number; bytes: number },
+): Promise<Row[]> {
+  const clause = `where ${SPOKEN} and id >= ? order by id limit ?`;
+  const sizes = await column<number>(
+    sql,
+    `select octet_length(body) from entries ${clause}`,
+    agentId,
+    from,
+    most.entries,
+  );
+  let room = most.bytes;
+  const fitting = sizes.filter((size) => {
+    room -= size;
+    return room >= 0;
+  });
+  return rows.select(sql, clause, agentId, from, Math.max(1, fitting.length));
+}
+
+export async function lastSpoken(sql: Sql, agentId: string): Promise<number | undefined> {
+  return (await column<number>(sql, `select id from entries where ${SPOKEN} order by id desc limit 1`, agentId))[0];
+}
+
+/** The id of the first entry of an execution's that no summary stands for. */
+export async function inViewFrom(
+  sql: Sql,
+  { id, conversation }: Link & { conversation: string },
+): Promise<number | undefined> {
+  const kept = "select keeps_from from entries where conversation = ? and kind = 'summary' order by id desc limit 1";
+  const text = `select id from entries where execution_id = ? and id >= coalesce((${kept}), 0) order by id limit 1`;
+  return (await column<number>(sql, text, id, conversation))[0];
 }
 
 export interface Page {

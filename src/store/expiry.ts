@@ -1,9 +1,11 @@
 /** Deleting history. Each function does a bounded share and says how much, so that no transaction is long. */
+
 import { agentIdOf } from "../core/lifecycle.ts";
 import type { Link } from "../core/records.ts";
 import * as conversations from "./conversations.ts";
 import * as counters from "./counters.ts";
 import * as executions from "./executions.ts";
+import * as outbox from "./outbox.ts";
 import type { Sql } from "./store.ts";
 import { column } from "./table.ts";
 import * as texts from "./texts.ts";
@@ -47,6 +49,7 @@ export async function eraseHistory(sql: Sql, agentId: string, limit: number): Pr
 
 /** Some of what a removed conversation holds and no fork reads. Its row goes last. */
 export async function eraseConversation(sql: Sql, { id, agent_id }: Link): Promise<number> {
+  await sql.write("delete from memories where conversation = ?", id);
   const shared = await conversations.sharedBelow(sql, id);
   const own = `select id from entries where conversation = ? and id >= ? limit ${10 * SHARE}`;
   const empty = `select id from executions where conversation = ? and ended_at is not null
@@ -109,6 +112,7 @@ export async function expireLeftovers(sql: Sql, time: number): Promise<number> {
   const read = `select id from messages where is_read = 1 and execution_id is null and created_at < ? limit ${SHARE}`;
   return (
     (await dropEmptyConversations(sql, time)) +
+    (await outbox.expire(sql, time, SHARE)) +
     (await sql.run(`delete from receipts where name in (${receipts})`, time)) +
     (await sql.run(`delete from messages where id in (${read})`, time))
   );

@@ -19,11 +19,14 @@ export interface Sql {
   insert(text: string, ...values: Value[]): Promise<number>;
   /** What has been read or written already, and is still true. It is for the store's own modules. */
   known?: Map<string, object>;
+  /** For text search, which has no SQL that both understand. */
+  isPostgres?: boolean;
 }
 
 /** A hint to every process on the store. What it hints at is in the rows, unless it is only of the moment. */
 export type Signal =
   | { type: "events" | "timers" | "file_tasks" | "released" | "wakes" | "approvals" }
+  | { type: "outbox" }
   /** Some signals of other nodes may have been lost. */
   | { type: "missed" }
   | { type: "closed"; execution_id: string }

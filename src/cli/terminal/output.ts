@@ -20,6 +20,8 @@ export interface Output {
   printError(value: unknown): void;
   /** Progress and notes. Lines that come together are written together. */
   say(...lines: Text[]): void;
+  /** Has `take` hear all that is said from now on. What it returns true for is not written. */
+  divert(take?: (lines: Text[]) => boolean): void;
   /** Masks these in all that follows. */
   hide(secrets: Secrets): void;
   finish(): void;
@@ -34,7 +36,7 @@ interface Streams {
 }
 
 /** JSON itself escapes only the first 32 control characters. */
-function toJson(value: unknown, indent?: number): string {
+export function toJson(value: unknown, indent?: number): string {
   return JSON.stringify(value, null, indent).replace(
     /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
@@ -47,6 +49,7 @@ export function createOutput({ json, env, stdout, stderr }: Streams): Output {
   let secrets: Secrets | undefined;
   let state: "silent" | "empty list" | "list" | "done" = "silent";
   let notes = "";
+  let take: ((lines: Text[]) => boolean) | undefined;
 
   const mask = <T>(value: T): T => secrets?.mask(value) ?? value;
   const isTerminal = (stream: NodeJS.WriteStream) => Boolean(stream.isTTY) && env.TERM !== "dumb";
@@ -93,8 +96,13 @@ export function createOutput({ json, env, stdout, stderr }: Streams): Output {
       if (state === "silent" || state === "empty list") this.print(value, []);
     },
     say(...lines) {
+      if (take?.(lines)) return;
       if (!notes) setImmediate(() => write());
       notes += textOf(lines, stderr);
+    },
+    divert(next) {
+      write();
+      take = next;
     },
     hide(known) {
       secrets = known;

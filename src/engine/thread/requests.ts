@@ -1,13 +1,12 @@
 /** Builds each request of a conversation: the next turn, or first a compaction if the thread has grown too long. */
 
 import type { BudgetStatus } from "../../core/budget.ts";
-import { type Part, textOf } from "../../core/conversation.ts";
+import type { Part } from "../../core/conversation.ts";
 import type { ModelFields } from "../../core/definition.ts";
 import type { Execution } from "../../core/records.ts";
 import { fingerprint } from "../../core/text.ts";
 import { BYTES_PER_TOKEN, tokensIn, turnsOf, weightOf } from "../../core/transcript.ts";
 import type { Model } from "../../providers/model.ts";
-import { emit } from "../../store/events.ts";
 import * as executions from "../../store/executions.ts";
 import type { Tx } from "../../store/store.ts";
 import { prompt } from "../../system/package.ts";
@@ -15,9 +14,11 @@ import { plainTools } from "../../tools/portable-schema.ts";
 import type { ModelCall } from "../models/caller.ts";
 import { withMasksNoted } from "../tools/masks.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
-import { type Compaction, compaction, isFull, shortened, WINDOW_BETWEEN_RUNS, workingWindow } from "./compaction.ts";
+import { compaction, isFull, shortened, WINDOW_BETWEEN_RUNS, workingWindow } from "./compaction.ts";
+import { compactionCalls } from "./compaction-call.ts";
 import { changesHistory, repaired, withCallsAsText } from "./history.ts";
 import { readInbox } from "./inbox.ts";
+import { memoryOn } from "./memory.ts";
 import { type Notes, tell, timeNote, warnOfBudgets, warnOfLastTurns, warnOfRepeats } from "./notes.ts";
 import { withRepeatedCalls } from "./printed-calls.ts";
 import { createRepairer } from "./repairer.ts";
@@ -43,9 +44,10 @@ export function requestsOn(thread: Thread, setting: Setting) {
   const { conversation, fields, system, schema, toolbox, listens, notes, later } = setting;
   const fixedBytes = Buffer.byteLength(JSON.stringify(system)) + toolbox.bytes + OVERHEAD_BYTES;
   const repairer = createRepairer(thread);
+  const memory = memoryOn(thread, toolbox);
   const hasTools = toolbox.specs.length > 0;
   let cacheKey: string | undefined;
-  let wereNotesCut = false;
+  const forNotes = compactionCalls(thread, repairer);
 
   const hasBegun = ({ id }: Execution) =>
     thread.entries.some(({ execution_id, body }) => execution_id === id && body.kind !== "result");
@@ -55,23 +57,8 @@ export function requestsOn(thread: Thread, setting: Setting) {
     await warnOfRepeats(tx, thread);
     const time = listens || hasTools ? timeNote(tx, execution, thread) : undefined;
     await tell(tx, thread, { time, ...notes, ...(await later()) });
+    await memory.tellNotes(tx, execution, window);
     if (listens) await readInbox(tx, execution, thread, window * INBOX_SHARE * BYTES_PER_TOKEN);
-  }
-
-  function forNotes(model: Model, plan: Compaction, window: number): ModelCall {
-    const { request, input } = plan.request(wereNotesCut);
-    return {
-      ...repairer.send(model, { request, input, window }),
-      aside: true,
-      async onReply(tx, execution, { stop, parts }) {
-        // Half of the notes would lose all that the other half was about.
-        wereNotesCut = stop === "length" && !wereNotesCut;
-        if (wereNotesCut) return undefined;
-        const entry = await thread.add(tx, plan.summary(stop === "end" ? textOf(parts).trim() : undefined));
-        emit(tx, "conversation.compacted", execution, { entries: plan.dropped });
-        return entry;
-      },
-    };
   }
 
   function forTurn(execution: Execution, model: Model, window: number, now: number): ModelCall {
@@ -131,12 +118,14 @@ export function requestsOn(thread: Thread, setting: Setting) {
     const isTooLongToKeep =
       isBetweenRuns && window > WINDOW_BETWEEN_RUNS && isFull(tokensIn(thread.bytes), WINDOW_BETWEEN_RUNS);
     const before = isTooLongToKeep ? plan(WINDOW_BETWEEN_RUNS) : isFull(size(), window) && plan();
-    if (before) return forNotes(model, before, window);
+    const isHeld = before && memory.holdsCompaction(size(), window);
+    if (before && !isHeld) return forNotes(model, before, window);
     await catchUp(tx, execution, window);
     // A message that cannot fit by any count is not worth sending, and its reservation could fail the execution.
-    const after = size() > 2 * window && plan();
+    const after = size() > (isHeld ? window : 2 * window) && plan();
     if (after) return forNotes(model, after, window);
 
+    await memory.warn(tx, isHeld ? window : size(), window);
     if (hasTools) await warnOfBudgets(tx, thread, statuses);
     if (hasTools) await warnOfLastTurns(tx, execution, thread, fields.max_turns);
     if ((thread.turns.at(-1)?.role ?? "assistant") === "assistant") {

@@ -19,10 +19,11 @@ import { inputOf } from "./arguments.ts";
 import { askOwner } from "./ask-owner.ts";
 import { callBackground, isBackground, isLook } from "./background-calls.ts";
 import { consentToHosts, whyAsk } from "./consent.ts";
-import { callOperation, callPipeline } from "./inward.ts";
+import { callOperation, callPipeline, prepareOperation } from "./inward.ts";
 import { asWritten, maskIn } from "./masks.ts";
 import { type CheckedCall, callTools } from "./outward.ts";
 import { isGranted, type Offer, type Toolbox } from "./toolbox.ts";
+import { searchWeb } from "./web-search.ts";
 
 const MOST_AT_ONCE = 16;
 const MOST_CHARS = 50_000;
@@ -109,7 +110,12 @@ async function run(
     announce(worker, call);
     return [answer];
   }
+  if (offer.kind === "search") {
+    announce(worker, call);
+    return [await searchWeb(worker, parts.chain, offer, input, maxChars(parts, thread.unanswered.length))];
+  }
   if (offer.kind !== "tool") {
+    if (offer.kind === "operation") await prepareOperation(worker, offer.operation, input);
     if (!isResumed) announce(worker, call);
     return [await worker.anywhere(() => callInward(worker, parts, checked, offer))];
   }
@@ -210,10 +216,10 @@ function announce({ tx, execution }: WorkerContext, { id, name, input }: ToolCal
 
 async function record({ tx, execution }: WorkerContext, thread: Thread, output: ToolOutput): Promise<void> {
   const { id: call_id, name } = thread.unanswered[0] as ToolCall;
-  const { text, isError: is_error = false, images, links, replaced } = output;
+  const { text, isError: is_error = false, images, links, read, replaced } = output;
   if (links?.length) await hosts.addLinks(tx, runOf(execution), links);
   const result = { call_id, name, text: text || "[No output]", is_error, images, replaced };
-  const { id: entry_id } = await thread.add(tx, { kind: "result", result });
+  const { id: entry_id } = await thread.add(tx, { kind: "result", result, read });
   const preview = glimpse(tx.settings.secrets.mask(text));
   emit(tx, "tool.completed", execution, { call_id, name, is_error, entry_id, preview });
   await clearCall(tx, execution);
