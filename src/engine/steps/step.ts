@@ -44,7 +44,7 @@ export async function authorize(worker: WorkerContext, use: Use): Promise<Grant>
   const grant = await grantOf(worker.tx, worker.execution, [tool]);
   checkToolNames(worker, [...grant.approve, ...grant.hooks.flatMap(({ tools = [] }) => tools)]);
   // The owner's own scripts are not confined.
-  if (execution.provenance.read_only && use.type === "script" && use.confinement !== "on")
+  if (worker.execution.provenance.read_only && use.type === "script" && use.confinement !== "on")
     throw new Final("This run is read-only, and no sandbox would hold the script to that.");
   const couldWrite = use.confinement !== undefined && use.confinement !== "on";
   if (!grant.tools.includes(tool) || (grant.readOnly && couldWrite)) {
