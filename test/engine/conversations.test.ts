@@ -344,3 +344,9 @@ it("an execution keeps its model, system text and tools after its agent has chan
   expect(await w.call("get_setup", { execution_id })).toMatchObject([{ system, tools: [{ name: "read_file" }] }]);
   expect((await w.history("boss")).map(({ model }) => model.split(":")[0])).toEqual(["main", "spare"]);
 });
+
+it("a name is never taken for something else that the store remembers", async () => {
+  const w = await world({ agents: { boss: thinker("boss") }, roles: { boss: "done" } });
+  await w.call("create_agent", { id: "other", ...thinker("boss") });
+  await expect(w.call("remove_conversation", { conversation: "of agent other" })).rejects.toThrow("no conversation");
+});
