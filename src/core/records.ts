@@ -163,6 +163,15 @@ export interface Place {
   granted?: string;
 }
 
+export interface ScriptResult {
+  stdout: string;
+  stderr: string;
+  exitCode: number;
+  timedOut: boolean;
+  cut: boolean;
+  blockedHosts: string[];
+}
+
 /** What an execution is in the middle of. Between two calls or steps, it is in none of these. */
 export type Activity =
   /** A tool call or script has begun, and its result is not yet stored. */
@@ -173,6 +182,8 @@ export type Activity =
   | { is: "held"; text: string; isError?: boolean | undefined; hosts: string[] }
   /** A call has ended, and its result is kept back while its `after_tool` hooks run. */
   | { is: "checking"; output: { text: string; isError?: boolean; images?: Image[]; links?: string[] } }
+  /** The same for a script. */
+  | { is: "checking_script"; result: ScriptResult }
   /** It has failed, and is to be tried again. */
   | { is: "restarting"; at: number; error: string };
 

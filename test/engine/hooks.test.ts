@@ -84,6 +84,18 @@ test("a crash in a hook after a call neither loses nor repeats the call", async 
   expect([w.read("ran"), results(w)]).toEqual(["x\n", ["hello"]]);
 });
 
+test("a crash in a hook after a script neither loses nor repeats the script", async () => {
+  const after_tool = [{ tools: ["bash"], command: "test -f begun || { echo x > begun; sleep 30; }" }];
+  const steps = [script("echo x >> ran; echo hello")];
+  const w = await hooked({ after_tool }, [tool("create_agent", { prompt: "Go.", steps })]);
+  const started = await w.start("boss");
+  await w.until(() => w.read("begun"));
+  await w.crash();
+  await w.result(started);
+  expect([w.read("ran"), (await w.history("boss.1"))[0].status]).toEqual(["x\n", "completed"]);
+  expect(w.model.last("boss").heard).toContain("hello");
+});
+
 test("an agent goes on until its check passes, and its children are not checked", async () => {
   const before_finish = [{ command: "cat >> answers; test -f fixed || { echo TESTS-'FAIL'; exit 1; }" }];
   const w = await world({

@@ -13,10 +13,10 @@ import { cleanOutput } from "../../sandbox/terminal.ts";
 import type { CommandResult } from "../../sandbox/workspace.ts";
 import * as agents from "../../store/agents.ts";
 import type { Tx } from "../../store/store.ts";
-import type { Grant } from "../../supervisor/authority.ts";
+import { type Grant, grantOf } from "../../supervisor/authority.ts";
 import { givingWay } from "../../system/give-way.ts";
 import { Final, saveProgress, type WorkerContext } from "../context.ts";
-import { complaintsAbout } from "../hooks.ts";
+import { complaintsAbout, isHooked } from "../hooks.ts";
 import { allowedHosts, consentToHosts } from "../tools/consent.ts";
 import { type Masking, maskingIn } from "../tools/masks.ts";
 import { prepareWorkspace } from "../workspace.ts";
@@ -29,6 +29,8 @@ export const scriptStep: StepType<"script"> = async (worker, config, context) =>
     const more = worker.execution.progress.changed ? ", and will not be on the same value unless you run it" : "";
     throw new Final(`ATN stopped while the script ran, so its outcome is unknown. It was not run again${more}.`);
   }
+  const ended = activityOf(worker.execution, "checking_script");
+  if (ended) return conclude(worker, config, context, await grantOf(worker.tx, worker.execution), ended.result);
   const isOwners = !worker.execution.authors.length;
   const confinement = isOwners ? undefined : await worker.outside(worker.sandbox.confinement);
   const input = { command: config.command };
@@ -47,16 +49,31 @@ export const scriptStep: StepType<"script"> = async (worker, config, context) =>
     await saveProgress(worker.tx, worker.execution, { activity: { is: "in_flight" } });
     const result = await worker.outside(() => runScript(worker, config, context, { ...grant, network }, folder));
     const hosts = result.exitCode === 0 ? [] : result.blockedHosts.filter((host) => !network.includes(host));
-    const activity = hosts.length ? ({ is: "held", text: failureOf(result, config), hosts } as const) : undefined;
-    if (!activity) {
-      const use = { name: "bash", input, subject: `step ${context.index}` };
-      const said = { text: result.stdout, is_error: result.exitCode !== 0 };
-      result.stderr = [result.stderr, ...(await complaintsAbout(worker, grant, use, said))].join("\n");
-    }
+    if (!hosts.length) return conclude(worker, config, context, grant, result);
+    const activity = { is: "held", text: failureOf(result, config), hosts } as const;
     await saveProgress(worker.tx, worker.execution, { activity, crashes: undefined });
-    if (!activity) return outputOf(result, config);
   }
 };
+
+/** The result is stored before any `after_tool` hook runs, since a hook may wait for the owner or be cut off. */
+async function conclude(
+  worker: WorkerContext,
+  config: StepConfig<"script">,
+  { index }: StepContext,
+  grant: Grant,
+  result: CommandResult,
+): Promise<Output> {
+  const use = { name: "bash", input: { command: config.command }, subject: `step ${index}` };
+  if (isHooked(grant, use)) {
+    await saveProgress(worker.tx, worker.execution, { activity: { is: "checking_script", result } });
+  }
+  const complaints = await complaintsAbout(worker, grant, use, {
+    text: result.stdout,
+    is_error: result.exitCode !== 0,
+  });
+  await saveProgress(worker.tx, worker.execution, { activity: undefined, crashes: undefined });
+  return outputOf({ ...result, stderr: [result.stderr, ...complaints].join("\n") }, config);
+}
 
 async function ownFolder(tx: Tx, agentId: string): Promise<string> {
   const agent = await agents.get(tx, agentId);
