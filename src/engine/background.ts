@@ -3,9 +3,9 @@
  * stays for as long as one runs. So a command that is listed, and that the worker does not have, was cut off.
  */
 import { messageOf } from "../core/errors.ts";
-import { type BackgroundCommand, type Execution, SOURCES } from "../core/records.ts";
+import type { Execution } from "../core/records.ts";
 import type { Tx } from "../store/store.ts";
-import { from, post } from "../supervisor/post.ts";
+import { tellOfEnd } from "../supervisor/jobs.ts";
 import { prompt } from "../system/package.ts";
 import { saveProgress } from "./context.ts";
 
@@ -81,7 +81,7 @@ export function createBackground(signal: AbortSignal): Background {
       await saveProgress(tx, execution, { background: left.length ? left : undefined });
       for (const command of over) {
         const { ending = prompt("job-cut-off"), stop } = kept.get(command.id) ?? {};
-        if (!stop?.signal.aborted) await tellOfEnd(tx, execution, `${nameOf(command)} ${ending}`);
+        if (!stop?.signal.aborted) await tellOfEnd(tx, execution, command, ending);
         tx.afterCommit(() => reported.add(command.id));
       }
       return true;
@@ -94,16 +94,6 @@ export function createBackground(signal: AbortSignal): Background {
       return !signal.aborted;
     },
   };
-}
-
-function nameOf({ id, kind, command }: BackgroundCommand): string {
-  return `The ${kind} ${id}, \`${command}\`,`;
-}
-
-async function tellOfEnd(tx: Tx, execution: Execution, content: string): Promise<void> {
-  const message = { kind: "job", type: "work", priority: "normal", content, quiet: true } as const;
-  const { provenance } = from(execution);
-  await post(tx, { agent_id: execution.agent_id, source: SOURCES.job, ...message, provenance }, { reader: execution });
 }
 
 export function hasJobs({ progress }: Execution): boolean {

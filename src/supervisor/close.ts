@@ -18,6 +18,7 @@ import * as spend from "../store/spend.ts";
 import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
 import { cancelApprovals, runOf } from "./approvals.ts";
+import { tellOfStoppedJobs } from "./jobs.ts";
 import { announceRecovery, notify, outcomeOf } from "./notice.ts";
 import { cancelRemindersBeneath } from "./reminders.ts";
 import { route } from "./route.ts";
@@ -83,6 +84,7 @@ async function end(tx: Tx, open: Execution, ending: Ending): Promise<Closed> {
   // One that completes has no call in flight. Otherwise its worker settles that, and if it is dead, another must.
   if (status !== "completed" && (await spend.reservationOf(tx, id))) await tx.wake(id);
   await cancelApprovals(tx, execution);
+  await tellOfStoppedJobs(tx, open);
   tx.signal({ type: "closed", execution_id: id });
   // Events outlive the row, which goes when its agent is removed.
   const about = {
@@ -146,10 +148,12 @@ async function reroute(tx: Tx, { execution, ending }: Closed, isClosing: (id: st
     const { origin, run } = message.provenance;
     const hadItsChance = message.id <= execution.opened_by && !isOff(agent);
     const isCancelled = run && hadItsChance && ending.by?.id === OWNER;
-    const isPrivate = origin === "webhook" ? !isOff(agent) : keepsToItself(execution) && execution.origin !== "webhook";
+    const isPrivate =
+      (message.kind === "job" && execution.pooled) ||
+      (origin === "webhook" ? !isOff(agent) : keepsToItself(execution) && execution.origin !== "webhook");
     if (origin === "timer" || isCancelled || isPrivate) {
       await messages.update(tx, message.id, { is_read: true });
-      // A delivery, or what is a guest's, belongs in no other conversation, so the record of this one keeps it.
+      // A delivery, a command's end, or what is a guest's, belongs in no other conversation, so the record of this one keeps it.
       if (!isPrivate) continue;
       const kept = inboxMessageOf(await messages.whole(tx, message));
       await entries.append(tx, execution, execution.conversation, { kind: "message", message: kept });

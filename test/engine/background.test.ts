@@ -2,7 +2,7 @@ import { expect, it, test } from "vitest";
 import { diagnose } from "../../src/sandbox/sandbox.ts";
 import { serve } from "../support/machine.ts";
 import { requires } from "../support/requires.ts";
-import { child, gate, inOrder, thinker, tool, use, world } from "../support/world.ts";
+import { child, gate, inOrder, script, thinker, tool, use, world } from "../support/world.ts";
 
 const sandboxed = requires("sandbox", (await diagnose()).ok);
 const bash = (command, more = {}) => tool("bash", { command, ...more });
@@ -48,7 +48,7 @@ test("an agent that waits for a job still hears the owner, and its children", as
 
 test("a server can be read and stopped, with no approval and no message", async () => {
   const calls = [server("echo READY; echo $$ > pid; exec sleep 60"), bash(until("pid"))];
-  const looks = [{ read: 1 }, { stop: 1 }, { read: 1 }, { read: 2 }, {}].map((input) => tool("bash", input));
+  const looks = [{ read: 1, stop: 0 }, { stop: 1 }, { read: 1 }, { read: 2 }, {}].map((input) => tool("bash", input));
   const w = await playing([use(...calls), use(...looks)]);
   await w.run("boss");
   expect(last(w).results.slice(2)).toEqual([
@@ -78,6 +78,28 @@ test.each(["crash", "restart"])("a job that a %s cuts off is reported once as un
   await w[stop]();
   expect((await w.result(started)).status).toBe("completed");
   expect([last(w).heard.match(/unknown/g), w.read("runs")]).toEqual([["unknown"], "x\n"]);
+});
+
+test("a conversation that goes on after an interruption is told that its job was stopped", async () => {
+  const w = await playing([use(job("sleep 60"))]);
+  await w.start("boss");
+  await waiting(w);
+  await w.call("interrupt_agent", { agent_id: "boss" });
+  expect(await w.history("boss")).toHaveLength(1);
+  await w.run("boss");
+  expect(last(w).heard).toContain("The job 1, `sleep 60`, was stopped");
+});
+
+test("a server's end that a pipeline did not read is no input to its next run", async () => {
+  const serve = { type: "cognitive", config: { system: "[[boss]]", prompt: "Serve.", tools: ["bash"] } };
+  const boss = ({ messages, results }) => {
+    if (messages.length === 1) return use(server("exit 1"));
+    return results.at(-1).includes("no longer running") ? "done" : use(bash("sleep 0.05"), tool("bash", { read: 1 }));
+  };
+  const steps = [serve, script('cat "$ATN_INBOX_TEXT"')];
+  const w = await world({ agents: { line: { steps } }, roles: { boss } });
+  await w.run("line", "first");
+  expect((await w.run("line", "second")).output.stdout).toBe("second");
 });
 
 test("a job's timeout ends it, and a long output is left in a file with its secrets masked", async () => {

@@ -38,7 +38,7 @@ export async function callBackground(
   listens: boolean,
 ): Promise<ToolOutput> {
   const { command, background: kind, timeout, read, stop } = BashInput.parse(checked.input);
-  if (!command || !kind) return look(worker, stop ?? read ?? 0, stop !== undefined);
+  if (!command || !kind) return look(worker, stop || read || 0, Boolean(stop));
   if (kind === "job" && !listens) return refused("This step reads no messages, so run that in the foreground.");
   const { background = [], last_background = 0 } = worker.execution.progress;
   if (background.length >= MOST_AT_ONCE) return refused(`${MOST_AT_ONCE} commands are running. Stop one, or wait.`);
