@@ -56,6 +56,16 @@ export const approvals = () =>
       await isClean();
     });
 
+    it("shows a question with its lines, and takes an option as the answer", async () => {
+      const ask = tool("ask_owner", { question: "Which?\n- <b>red</b>", options: ["red", "blue"] });
+      const { d, page } = await open({ roles: { boss: inOrder(use(ask), ({ results }) => `Got: ${results[0]}`) } });
+      await d.start("boss");
+      const card = page.locator(".approval");
+      expect(await card.locator(".question").innerText()).toBe("Which?\n- <b>red</b>");
+      await press(card, "blue");
+      await sees(page, "Got: The owner answered: blue");
+    });
+
     it("says that a yes for the run covers every agent in the tree", async () => {
       const { cards } = await openThree();
       const button = { name: "Allow for this run", description: /every agent in the run’s tree/ };

@@ -52,7 +52,7 @@ export function ApprovalCard({ approval }: { approval: Approval }) {
           </span>
           <time dateTime={created_at}>{when(created_at)}</time>
         </header>
-        <p>
+        <p className="question">
           <Spelled text={question.question} />
         </p>
         <Problem text={problem} />
