@@ -21,6 +21,8 @@ export const sendMessage = defineOperation({
     cwd: Cwd,
     attachments: Attachments,
     ...When,
+    // A script whose variable is empty must not have its message sent at once.
+    at: When.at.refine((time) => time !== "", "expected a time"),
   }),
   route: "POST /agents/:agent_id/messages",
   access: "write",

@@ -132,10 +132,10 @@ export async function pruneExecutions(sql: Sql, time: number): Promise<number> {
   return ids.length;
 }
 
-/** One-shots that have been idle since before `time`, with no child left, and no work going on above them. */
+/** One-shots that have been idle since before `time`, with no child or reminder left, and no work going on above them. */
 export function finishedOneShots(sql: Sql, time: number): Promise<string[]> {
   const text = `select id from agents as one where one_shot = 1 and status = idle and active_at < ?
-    and not exists (select 1 from agents where parent_id = one.id)
+    and not exists (select 1 from agents where parent_id = one.id) and id not in (select agent_id from reminders)
     and not exists (select 1 from messages where agent_id = one.id and is_read = 0 and kind = 'post' and quiet = 0)
     and not exists (select 1 from executions where agent_id = one.parent_id and ended_at is null) limit ${SHARE}`;
   return column(sql, text, time);

@@ -49,3 +49,10 @@ export async function eraseIn(sql: Sql, conversation: string): Promise<void> {
   for (const id of await column<number>(sql, "select id from reminders where conversation = ?", conversation))
     await erase(sql, id);
 }
+
+/** Those whose reader has been deleted. */
+export async function eraseOrphans(sql: Sql): Promise<void> {
+  const text = `select id from reminders
+    where agent_id <> 'user' and not exists (select 1 from agents where agents.id = agent_id)`;
+  for (const id of await column<number>(sql, text)) await erase(sql, id);
+}

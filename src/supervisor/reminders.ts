@@ -1,5 +1,5 @@
 /** A message that is stored now, and posted when it is due. Meanwhile it holds nothing open. */
-import { OWNER } from "../core/definition.ts";
+import { OWNER, resolve } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { checkSize } from "../core/message-size.ts";
 import { guestFolder } from "../core/places.ts";
@@ -8,6 +8,7 @@ import { glimpse } from "../core/text.ts";
 import { localTime } from "../core/times.ts";
 import * as agents from "../store/agents.ts";
 import * as conversations from "../store/conversations.ts";
+import * as executions from "../store/executions.ts";
 import * as reminders from "../store/reminders.ts";
 import type { Tx } from "../store/store.ts";
 import { hold } from "../store/trees.ts";
@@ -34,19 +35,32 @@ export async function setReminder(tx: Tx, draft: Draft, due: number, is_fixed: b
 export async function postReminder(tx: Tx, timer: Timer): Promise<void> {
   const reminder = await reminders.ofTimer(tx, timer);
   if (!reminder) return;
-  const { id, agent_id, source, created_at, message } = reminder;
+  const { id, agent_id, source, message } = reminder;
   await reminders.erase(tx, id);
-  if (agent_id !== OWNER && !(await agents.find(tx, agent_id))) return;
-  const late = tx.now - timer.due > LATE_MS ? ` It was due at ${localTime(timer.due)}, and comes late.` : "";
-  const content = `${message.content}\n\n[A reminder, set at ${localTime(created_at)}.${late}]`.trimStart();
+  const reader = agent_id === OWNER ? undefined : await agents.get(tx, agent_id);
+  const { steps, prompt } = reader ? resolve(reader.id, reader.spec, reader.files) : {};
+  // A trigger with no text stands for its agent's prompt, whose words are not the sender's.
+  const standing = !message.content && message.type === "trigger" ? prompt : undefined;
+  const content = [standing ?? message.content, noteOn(reminder, timer, tx.now, Boolean(steps))]
+    .filter(Boolean)
+    .join("\n\n");
   // Whatever it was sent as, it must wake its reader.
   const waking = {
     type: message.type === "info" ? "work" : message.type,
     priority: message.priority === "urgent" ? "urgent" : "high",
   } as const;
   const conversation = await conversationOf(tx, reminder);
-  const provenance = { ...message.provenance, reminded: true };
+  // What the owner allowed for a run ends with it, so after that a reminder begins a run of its own.
+  const { run_id, ...carried } = message.provenance;
+  const isSameRun = run_id !== undefined && Boolean(await executions.findOpen(tx, run_id));
+  const provenance = { ...carried, ...(isSameRun && { run_id }), ...(standing && { typed: 0 }), reminded: true };
   await post(tx, { ...message, ...waking, agent_id, source, content, conversation, provenance }, { wasAccepted: true });
+}
+
+/** A script takes a message as its input, so a pipeline's is left as it was sent unless it is late. */
+function noteOn({ created_at }: Reminder, { due }: Timer, now: number, isForPipeline: boolean): string {
+  const late = now - due > LATE_MS ? ` It was due at ${localTime(due)}, and comes late.` : "";
+  return isForPipeline && !late ? "" : `[A reminder, set at ${localTime(created_at)}.${late}]`;
 }
 
 /** If its own has expired, it gets a new one, since a guest's or a webhook's words belong in no other. */

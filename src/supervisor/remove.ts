@@ -8,6 +8,7 @@ import { emit } from "../store/events.ts";
 import * as executions from "../store/executions.ts";
 import * as expiry from "../store/expiry.ts";
 import * as fileTasks from "../store/file-tasks.ts";
+import * as reminders from "../store/reminders.ts";
 import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
 import { holdAll } from "../store/trees.ts";
@@ -63,6 +64,7 @@ export async function eraseWithin(tx: Tx, tops: Agent[], limit: number): Promise
 
   let gone = 0;
   for (const top of tops) if (left > 0 && (await erase(top))) gone++;
+  if (left < limit) await reminders.eraseOrphans(tx);
   const [first, ...others] = plain;
   if (first) await fileTasks.add(tx, { type: "clear_away", agent_id: first, file: null, worktree: false, others });
   return gone;

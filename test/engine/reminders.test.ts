@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { timeIn } from "../../src/core/times.ts";
 import { manualClock } from "../support/clock.ts";
-import { child, count, inOrder, thinker, tool, use, world } from "../support/world.ts";
+import { child, count, inOrder, script, thinker, tool, use, world } from "../support/world.ts";
 
 const MINUTE = 60_000;
 const remind = (more = {}) => tool("post_message", { target: "boss", content: "WATER", after: "20m", ...more });
@@ -94,6 +94,39 @@ test("an agent that keeps reminding itself stops at the limit on hops", async ()
   expect(await conversations(w)).toHaveLength(4);
 });
 
+test("a yes for the run that set a reminder does not cover the work that it begins", async () => {
+  const touch = use(tool("bash", { command: "true" }));
+  const roles = { boss: inOrder(touch, use(remind()), "done", touch, "done") };
+  const { w } = await reminding([], { agents: { boss: thinker("boss", { approve: ["bash"] }) }, roles });
+  const started = await w.start("boss");
+  const asked = await w.until(async () => (await w.call("list_approvals"))[0]);
+  await w.call("approve", { approval_id: asked.id, for_run: true });
+  await w.result(started);
+  await w.advance(20 * MINUTE);
+  await w.idle();
+  expect(await w.call("list_approvals")).toMatchObject([{ execution_id: "boss@2" }]);
+});
+
+test("a pipeline gets a reminder's text as it was sent, and a bare trigger brings its agent's prompt", async () => {
+  const agents = { boss: thinker("boss", { prompt: "STANDING" }), line: { steps: [script('cat "$ATN_INBOX_TEXT"')] } };
+  const { w } = await reminding([], { agents, roles: { boss: "done" } });
+  await w.send("line", "a,b", { after: "1m" });
+  await w.send("boss", "", { type: "trigger", after: "1m" });
+  await w.advance(MINUTE);
+  await w.idle();
+  expect((await w.result({ execution_id: "line@1" })).output.stdout).toBe("a,b");
+  expect(last(w).heard).toContain("STANDING");
+});
+
+test("a child's reminder to itself outlasts a prune, and goes with the conversation that made the child", async () => {
+  const { w } = await reminding([child("leaf")], { roles: { leaf: inOrder(use(remind({ target: "boss.1" })), "ok") } });
+  await w.run("boss");
+  await w.advance(MINUTE);
+  expect((await w.call("prune", { older_than: "1s" })).agents).toBe(0);
+  await w.call("remove_conversation", { conversation: "boss#1" });
+  expect(await w.call("list_reminders")).toEqual([]);
+});
+
 test("a guest's reminder stays a guest's", async () => {
   const { w } = await reminding([remind()]);
   const { conversation } = await w.run("boss", "Hello.", { from: "ann", cwd: undefined });
@@ -103,6 +136,7 @@ test("a guest's reminder stays a guest's", async () => {
 });
 
 test.each([
+  [{ at: "" }, "expected a time"],
   [{ at: "tomorrow" }, "not a time"],
   [{ at: "2031-02-30T09:00" }, "not a time"],
   [{ at: "2001-01-01T09:00" }, "has passed"],
