@@ -262,6 +262,26 @@ const MANAGE: CommandEntry[] = [
     examples: ["atn remove orchestrator.4"],
   },
   {
+    usage: "diff [execution]",
+    summary: "Show what the last run changed in this folder, or what another did",
+    examples: ["atn diff", "atn diff orchestrator@7"],
+  },
+  {
+    usage: "undo [execution]",
+    summary: "Put back the files that the last run changed in this folder",
+    details: "A file that anybody else has changed is kept. Commits stay. Run it again to undo the run before.",
+    options: [
+      ["-y, --yes", "go ahead although HEAD has moved"],
+      ["--overwrite <file>", "put this file back although somebody else has changed it", "repeatable"],
+    ],
+    examples: ["atn undo", "atn undo orchestrator@7 --overwrite src/app.ts"],
+  },
+  {
+    usage: "redo [execution]",
+    summary: "Take back the last undo in this folder",
+    examples: ["atn redo"],
+  },
+  {
     usage: "prune",
     summary: "Delete old one-shots, executions and events",
     details: "Usage totals, last outputs and what a conversation's model still sees stay.",
@@ -326,6 +346,39 @@ const SET_UP: CommandEntry[] = [
     details: "In a terminal it asks first. Without one, it prints and accepts.",
     options: [["--remove", "take that back"]],
     examples: ["atn trust", "atn trust --remove"],
+  },
+  {
+    usage: "channels",
+    summary: "Reach your agents from Telegram, Slack or ntfy",
+    examples: ["atn channels add telegram", "atn channels list"],
+    commands: [
+      {
+        usage: "add <type> [name]",
+        summary: "Set up telegram, slack or ntfy, step by step, and pair your phone",
+        details: "A token is taken from its variable, such as TELEGRAM_TOKEN, or else asked for.",
+        options: [
+          ["--agent <id>", "who answers there (default: defaults.agent)"],
+          ["--api-url <url>", "in place of the service's own"],
+        ],
+        examples: ["atn channels add telegram phone"],
+      },
+      {
+        usage: "list",
+        summary: "List the channels, with their health and their owners",
+        examples: ["atn channels list"],
+      },
+      {
+        usage: "pair <name>",
+        summary: "Print a code that makes whoever sends it to the bot the owner there",
+        details: "It is good once, and for ten minutes.",
+        examples: ["atn channels pair phone"],
+      },
+      {
+        usage: "unpair <name> [user]",
+        summary: "Take an owner off a channel",
+        examples: ["atn channels unpair phone 4711"],
+      },
+    ],
   },
   {
     usage: "cluster",

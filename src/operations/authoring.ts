@@ -28,7 +28,11 @@ export const ShownFields = Fields.pick({
       .string()
       .describe(`${AgentType.options.join(", ")}, or one that you were told of; explore and review cannot write`),
     context: z.enum(["fork"]).describe("Have it begin with a copy of your conversation after all, at that cost"),
-    schedule: z.string().describe("Makes it a lasting agent that runs at an interval such as 5m, or by a cron line"),
+    schedule: z
+      .string()
+      .describe(
+        "Makes it a lasting agent that runs at an interval such as 5m, or by a cron line. With report_to: user, its results skip you",
+      ),
     steps: z
       .array(
         z.looseObject({
@@ -70,6 +74,7 @@ export function inherit(spec: Spec, { execution, fields = {} }: Caller, grant: G
   const connector_ids = spec.connector_ids ?? execution?.definition.connector_ids;
   const isHeld = (name: string) => lists(grant.tools, identify(name, connectors));
   const tools = inherited(fields.tools ?? []).flatMap((name) => {
+    if (grant.readOnly && (name === "write_file" || name === "edit_file")) return [];
     const members = expand([name], connector_ids ?? connectors);
     return members.every(isHeld) ? [name] : members.filter(isHeld);
   });

@@ -16,8 +16,9 @@ import * as counters from "../store/counters.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { hold } from "../store/trees.ts";
 import { runOf } from "../supervisor/approvals.ts";
-import { keepToGuest } from "../supervisor/guests.ts";
+import { keepReadOnly, keepToGuest } from "../supervisor/guests.ts";
 import { alertOwner } from "../supervisor/post.ts";
+import type { Undo } from "../undo/undo.ts";
 
 export interface Caller {
   /** An agent's id, or the owner's. */
@@ -33,6 +34,8 @@ export interface Caller {
   cwd?: string | undefined;
   /** For the owner's program: the guest that it speaks for. */
   guest?: string | undefined;
+  /** For the owner: the work that the message starts may only read. */
+  isPlanning?: boolean | undefined;
   /** For the messages that it sends. */
   marks?: Marks;
   /** For the owner: the files in the input, which were read before the transaction began. */
@@ -80,6 +83,8 @@ export interface DefinitionFault {
 export interface Host {
   store: Store;
   providers: Providers;
+  isDaemon: boolean;
+  undo: Undo;
   projects: Projects;
   listTools(cwd?: string): Promise<{ tools: (ToolSpec & { source: string })[]; problems: string[] }>;
   /** A folder's set-up, as an agent that worked there could read it. */
@@ -134,6 +139,7 @@ export async function perform<Input extends z.ZodType, Result>(
   const input = parse(operation.input, given);
   const { agent_id } = input as Partial<About>;
   if (caller.execution && agent_id) await keepToGuest(tx, caller.execution, agent_id);
+  if (caller.execution && agent_id && operation.access === "write") await keepReadOnly(tx, caller.execution, agent_id);
   await operation.allowed(tx, caller, input);
   return operation.run(tx, caller, input);
 }

@@ -5,7 +5,7 @@ import * as agents from "../store/agents.ts";
 import { Attachments, readAttachments } from "./attachments.ts";
 import { continued, Named, takeUp, usual } from "./conversations.ts";
 import { AgentId, Cwd, defineOperation, ownerOnly } from "./operation.ts";
-import { draftOf, Piped, send, withPiped } from "./post-message.ts";
+import { draftOf, Piped, Plan, send, withPiped } from "./post-message.ts";
 import { isLater, remind, When } from "./reminders.ts";
 
 export const sendMessage = defineOperation({
@@ -18,6 +18,7 @@ export const sendMessage = defineOperation({
     priority: Priority.default("high"),
     data: z.unknown().optional(),
     conversation: Named,
+    plan: Plan,
     cwd: Cwd,
     attachments: Attachments,
     ...When,
@@ -36,7 +37,7 @@ export const sendMessage = defineOperation({
       throw new AtnError("invalid", "The message is empty. Give it some text, or make its type trigger.");
     }
     const conversation = (await takeUp(tx, agent, input))?.id ?? null;
-    const sender = { ...caller, cwd, marks };
+    const sender = { ...caller, cwd, marks, isPlanning: input.plan };
     const message = { agent_id, type, priority, content, data, conversation };
     if (isLater(input)) {
       message.conversation ??= (await usual(tx, agent, cwd, false))?.id ?? null;
