@@ -15,6 +15,7 @@ import type { Tx } from "../store/store.ts";
 import { say } from "../supervisor/outbox.ts";
 import { post } from "../supervisor/post.ts";
 import { commandIn } from "./commands.ts";
+import { isTrustedQuote } from "./quotes.ts";
 import type { IncomingMessage } from "./service.ts";
 
 export interface Files {
@@ -41,7 +42,8 @@ export async function deliver(tx: Tx, chat: Chat, message: IncomingMessage, file
   const agent = await agents.get(tx, (entry?.type !== "ntfy" && entry?.agent) || defaults.agent);
   const name = [chat.channel, chat.id, chat.thread].filter(Boolean).join(":");
   const conversation = agent.spec.steps ? undefined : await takeUp(tx, agent, { conversation: name });
-  if (conversation) await conversations.update(tx, conversation.id, { chat });
+  // A slash command is no message, and must not erase how far the chat has been read.
+  if (conversation) await conversations.update(tx, conversation.id, { chat: { ...conversation.chat, ...chat } });
   if (command) {
     const answer = await command(tx, agent, conversation && { ...conversation, chat });
     return answer ? say(tx, chat, answer) : undefined;
@@ -52,12 +54,13 @@ export async function deliver(tx: Tx, chat: Chat, message: IncomingMessage, file
   const provenance = { origin: "owner", hops: 0 } as const;
   const notes = problems.map((problem) => `\n[${problem}]`).join("");
   if (foreign && (isForwarded || foreign.text.trim())) {
+    const isTrusted = await isTrustedQuote(tx, chat.channel, message);
     await post(tx, {
       ...(isForwarded ? { ...work, attachments } : { ...work, type: "info", quiet: true }),
       content: isForwarded
         ? `[The owner forwarded this, and did not write it.]\n${foreign.text}${notes}`
         : `[The owner's next message is a reply to this.]\n${foreign.text}`,
-      provenance: { ...provenance, untrusted: true, typed: 0 },
+      provenance: { ...provenance, ...(!isTrusted && { untrusted: true }), typed: 0 },
     });
   }
   if (text.trim() || !isForwarded) {

@@ -10,6 +10,7 @@ import { NO_TREE } from "../store/trees.ts";
 import { isOwners } from "../supervisor/outbox.ts";
 import { type Channel, delayAfter, follow, healthOf, pause, persist } from "./channel.ts";
 import { fromMarkdown } from "./markdown.ts";
+import { markTrusted } from "./quotes.ts";
 import { controlsOf, outcomeText, requestHint, requestText, withoutSign } from "./requests.ts";
 import { type Controls, isFinal, type Service, ServiceError } from "./service.ts";
 import { concat, marked, plain, type Styled, split } from "./styled.ts";
@@ -93,8 +94,9 @@ async function advance(channel: Channel, { row, approval, isWanted }: Due): Prom
   const [piece, isLast] = [pieces[sent], sent === pieces.length - 1];
   if (!piece) return erase();
   const ref = await sendPiece(service, chat, piece, approval && isLast ? controlsOf(row, approval) : undefined);
-  if (isLast && !approval) return erase();
   await record(channel, async (tx) => {
+    if (body.kind === "text" && !body.isUntrusted && ref) await markTrusted(tx, channel.name, ref);
+    if (isLast && !approval) return outbox.erase(tx, id);
     // A press may have told of an earlier copy meanwhile.
     const { refs = [] } = (await outbox.find(tx, id)) ?? {};
     await outbox.update(tx, id, isLast ? { refs: [...new Set([...refs, ref])] } : { sent: sent + 1 });

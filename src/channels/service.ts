@@ -17,8 +17,8 @@ export interface IncomingMessage {
   from: Address;
   /** The sender's own words. */
   text: string;
-  /** Somebody else's words, which the sender forwarded or replied to. */
-  foreign?: { how: "forwarded" | "quoted"; text: string } | undefined;
+  /** Words that the sender forwarded or replied to. `isSenders` says that they wrote those too. */
+  foreign?: { how: "forwarded" | "quoted"; text: string; isSenders?: boolean } | undefined;
   files: IncomingFile[];
   /** The message that it replies to, as `send` named that. */
   replyTo?: string | undefined;

@@ -13,7 +13,7 @@ import type { ChannelEntry } from "../core/config.ts";
 import { messageOf } from "../core/errors.ts";
 import { glimpse } from "../core/text.ts";
 import { abortable } from "../system/abortable.ts";
-import { timeoutSignal } from "../system/clock.ts";
+import { sleep, timeoutSignal } from "../system/clock.ts";
 import { ANSWER_MS, type Http } from "./http.ts";
 import { type Button, type IncomingFile, type Listener, type Service, ServiceError } from "./service.ts";
 import { type Envelope, incomingIn, type MessageEvent, messageIn, type SlackFile } from "./slack-events.ts";
@@ -25,6 +25,8 @@ const WORKING = "eyes";
 const CATCH_UP_MS = 86_400_000;
 /** These are about the app or about Slack, and not about one message. */
 const PASSING = /auth|token|scope|account_inactive|ratelimited|rate_limited|internal|fatal|unavailable|timeout|migrat/;
+
+type Page = { channel: string; oldest: string; limit: number };
 
 /** Whatever matters reaches the channel's health as an error. */
 const SILENT: Logger = {
@@ -57,16 +59,28 @@ export function slack({ app_token, bot_token, api_url }: ChannelEntry & { type: 
     return { name: name ?? "file", size, download };
   }
 
+  /** A rate limit is waited out here. To begin again with the first chat could reach it every time. */
+  async function historyOf(page: Page, thread: string | undefined, signal: AbortSignal): Promise<MessageEvent[]> {
+    for (;;) {
+      try {
+        const asked = thread ? web.conversations.replies({ ...page, ts: thread }) : web.conversations.history(page);
+        return ((await asked).messages ?? []) as MessageEvent[];
+      } catch (error) {
+        // An app that may not read a history can still chat.
+        if (error instanceof WebAPIPlatformError) return [];
+        if (!(error instanceof WebAPIRateLimitedError)) rethrow(error);
+        await sleep(http.clock, 1000 * error.retryAfter, signal);
+      }
+    }
+  }
+
   /** Slack offers an event for only a few minutes, so the rest is read from the history of direct messages. */
-  async function catchUp({ privateChats, receive }: Listener, bot: string): Promise<void> {
+  async function catchUp({ privateChats, receive }: Listener, bot: string, signal: AbortSignal): Promise<void> {
     const since = http.clock.now() - CATCH_UP_MS;
     for (const { id: channel, thread, message = "" } of await privateChats(since)) {
       const [, last = ""] = message.split(":");
       const page = { channel, oldest: Number(last) > since / 1000 ? last : (since / 1000).toFixed(6), limit: 200 };
-      const asked = thread ? web.conversations.replies({ ...page, ts: thread }) : web.conversations.history(page);
-      // An app that may not read a history can still chat.
-      const found = await asked.catch((error) => (error instanceof WebAPIPlatformError ? undefined : rethrow(error)));
-      const missed = ((found?.messages ?? []) as MessageEvent[]).filter(({ ts }) => Number(ts) > Number(page.oldest));
+      const missed = (await historyOf(page, thread, signal)).filter(({ ts }) => Number(ts) > Number(page.oldest));
       for (const event of missed.toSorted((a, b) => Number(a.ts) - Number(b.ts))) {
         // In a history, the first message of a thread names itself as its thread.
         const thread_ts = event.thread_ts === event.ts ? undefined : event.thread_ts;
@@ -99,7 +113,7 @@ export function slack({ app_token, bot_token, api_url }: ChannelEntry & { type: 
       const ended = Promise.withResolvers<void>();
       const opened = Promise.withResolvers<void>();
       // Only once the socket is open can nothing fall between the history and the events.
-      const caughtUp = opened.promise.then(() => abortable(catchUp(listener, bot), signal));
+      const caughtUp = opened.promise.then(() => abortable(catchUp(listener, bot, signal), signal));
       let taken = caughtUp;
 
       async function take(envelope: Envelope): Promise<void> {

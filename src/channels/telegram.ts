@@ -44,7 +44,7 @@ export function telegram({ token, api_url }: ChannelEntry & { type: "telegram" }
   }
 
   function messageIn(message: Message, id: string, bot: UserFromGetMe): IncomingMessage | undefined {
-    const { from, photo, document, forward_origin, via_bot, quote, reply_to_message: repliedTo } = message;
+    const { from, photo, document, quote, reply_to_message: repliedTo } = message;
     const largest = photo?.at(-1);
     const files = [largest && fileOf(largest, "photo.jpg"), document && fileOf(document, document.file_name ?? "file")];
     const said = textOf(message);
@@ -53,15 +53,20 @@ export function telegram({ token, api_url }: ChannelEntry & { type: "telegram" }
     );
     // What is left, such as "X pinned a message", was not written by anybody.
     if (!from || from.is_bot || !(said || largest || document || isUnreadable)) return undefined;
-    const isForwarded = Boolean(forward_origin ?? via_bot);
+    const isForwarded = isSecondHand(message);
     const quoted = quote?.text ?? (repliedTo && textOf(repliedTo));
+    const isSenders = repliedTo?.from?.id === from.id && !isSecondHand(repliedTo);
     return {
       kind: "message",
       id,
       from: { ...addressOf(message, from.id), message: refOf(message) },
       // In a group, a command is followed by its bot's name.
       text: isForwarded ? "" : said.replace(new RegExp(`^(/\\w+)@${bot.username}\\b`, "i"), "$1"),
-      foreign: isForwarded ? { how: "forwarded", text: said } : quoted ? { how: "quoted", text: quoted } : undefined,
+      foreign: isForwarded
+        ? { how: "forwarded", text: said }
+        : quoted
+          ? { how: "quoted", text: quoted, isSenders }
+          : undefined,
       files: files.filter((file) => file !== undefined),
       replyTo: repliedTo && refOf(repliedTo),
     };
@@ -126,6 +131,10 @@ export function telegram({ token, api_url }: ChannelEntry & { type: "telegram" }
       }
     },
   };
+}
+
+function isSecondHand({ forward_origin, via_bot }: Pick<Message, "forward_origin" | "via_bot">): boolean {
+  return Boolean(forward_origin ?? via_bot);
 }
 
 type Located = Pick<Message, "chat" | "message_id" | "is_topic_message" | "message_thread_id">;

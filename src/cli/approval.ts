@@ -18,7 +18,7 @@ export function approvalLines({ id, agent, tool, input, hosts, why }: Approval, 
     spelledOut(text)
       .split("\n")
       .flatMap((line) => wrap(line, width - 4).map((row) => [dim("  │ "), row]));
-  const { question, options = [] } = questionIn({ tool, input }) ?? {};
+  const { question, options = [] } = questionIn({ tool, input, why }) ?? {};
   if (question) {
     const choices = options.flatMap((option, index) => quoted(`${index + 1}. ${oneLine(option)}`));
     return [[yellow(`Question ${id}: `), bold(agent), " asks"], ...quoted(question), ...choices];

@@ -18,12 +18,12 @@ export interface ToolIdentity {
   connector?: string | undefined;
 }
 
-/** What a definition asks for its models. `connectors` are the ids that are configured. */
-export function askedBy(definition: Definition, connectors: string[]): Authority {
+/** What a definition asks for its models. `connectors` are the ids that are configured, and `ownTools` a program's. */
+export function askedBy(definition: Definition, connectors: string[], ownTools: string[] = []): Authority {
   const { steps, agent_type, connector_ids = connectors, network = [] } = definition;
   const names = steps?.flatMap((step) => (step.type === "cognitive" ? stepTools(step.config) : [])) ?? definition.tools;
   return {
-    tools: expand(names, connector_ids),
+    tools: expand(names, connector_ids, [...connectors, ...ownTools]),
     network,
     readOnly: agent_type === "explore" || agent_type === "review",
   };
@@ -69,8 +69,14 @@ export const STEP_COUNTS_AS = {
 } as const;
 
 /** What a definition asks for beyond its author's authority and budgets, in words. */
-export function excess(definition: Definition, ceiling: Authority, budgets: Limit[], connectors: string[]): string[] {
-  const asked = askedBy(definition, connectors);
+export function excess(
+  definition: Definition,
+  ceiling: Authority,
+  budgets: Limit[],
+  connectors: string[],
+  ownTools: string[] = [],
+): string[] {
+  const asked = askedBy(definition, connectors, ownTools);
   const steps = definition.steps ?? [];
   asked.tools.push(...steps.flatMap(({ type }) => (type === "cognitive" ? [] : [STEP_COUNTS_AS[type]])));
   const granted = narrow(asked, ceiling, connectors);

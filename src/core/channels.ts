@@ -17,7 +17,7 @@ export interface Chat {
 
 export type OutboxBody =
   /** Markdown, which a model may have written. `from` is its heading, where it is not the chat's own answer. */
-  | { kind: "text"; text: string; from?: string | undefined }
+  | { kind: "text"; text: string; from?: string | undefined; isUntrusted?: boolean | undefined }
   /** An approval or a question. `isOwn` says that this chat's own work asks it. */
   | { kind: "request"; secret: string; isOwn: boolean };
 
@@ -30,6 +30,8 @@ export interface Outgoing {
   chat: Chat;
   body: OutboxBody;
   approval_id: number | null;
+  /** The execution whose answer or failure it tells. */
+  execution_id: string | null;
   /** How many of its pieces have gone. */
   sent: number;
   /** The messages that show a request's buttons. A crash can leave two. */

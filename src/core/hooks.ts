@@ -16,7 +16,7 @@ export interface DeclaredHook extends Hook {
  * `payers` are the agent at work, and then all those that it works for. Their tool hooks cover it, and only its own
  * `before_finish` does. The config's hooks count, once, as those of the nearest agent that the owner made.
  */
-export function hooksOver(payers: Agent[], ofConfig: Hooks, connectors: string[]): DeclaredHook[] {
+export function hooksOver(payers: Agent[], ofConfig: Hooks, connectors: string[], taken = connectors): DeclaredHook[] {
   const [own] = payers;
   const declared = (agent: Agent, hooks: Hooks = {}): DeclaredHook[] =>
     (Object.keys(hooks) as HookEvent[])
@@ -24,7 +24,7 @@ export function hooksOver(payers: Agent[], ofConfig: Hooks, connectors: string[]
       .flatMap((event) =>
         (hooks[event] ?? []).map((hook: Hook) => ({
           ...hook,
-          tools: hook.tools && expand(hook.tools, connectors),
+          tools: hook.tools && expand(hook.tools, connectors, taken),
           event,
           agent,
         })),

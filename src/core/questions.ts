@@ -2,6 +2,8 @@
 import type { Approval } from "./records.ts";
 
 export const ASK_OWNER = "ask_owner";
+/** Tells a question from a request to use a program's own tool of that name. */
+export const HAS_A_QUESTION = "It has a question.";
 
 export interface Question {
   question: string;
@@ -9,8 +11,8 @@ export interface Question {
 }
 
 /** The question that a request holds, if it is one. */
-export function questionIn({ tool, input }: Pick<Approval, "tool" | "input">): Question | undefined {
-  return tool === ASK_OWNER ? (input as Question) : undefined;
+export function questionIn({ tool, input, why }: Pick<Approval, "tool" | "input" | "why">): Question | undefined {
+  return tool === ASK_OWNER && why === HAS_A_QUESTION ? (input as Question) : undefined;
 }
 
 /** What a person typed, or the option that it numbers. Where an option is itself that number, it is the one meant. */
@@ -19,6 +21,7 @@ export function chosen({ options = [] }: Pick<Question, "options">, typed: strin
   return (/^\d+$/.test(text) && !options.includes(text) && options[Number(text) - 1]) || text;
 }
 
-export function howToAnswer({ id, tool }: Pick<Approval, "id" | "tool">): string {
-  return `Answer with ${tool === ASK_OWNER ? `\`atn answer ${id} TEXT\`` : `\`atn approve ${id}\` or \`atn deny ${id}\``}`;
+export function howToAnswer(approval: Pick<Approval, "id" | "tool" | "input" | "why">): string {
+  const { id } = approval;
+  return `Answer with ${questionIn(approval) ? `\`atn answer ${id} TEXT\`` : `\`atn approve ${id}\` or \`atn deny ${id}\``}`;
 }

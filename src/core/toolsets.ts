@@ -52,18 +52,23 @@ export function setsOf(name: string): string[] {
   return [...TOOL_SETS].flatMap(([set, names]) => (names.includes(name) ? [set] : []));
 }
 
-/** A `tools` list holds connectors beside tools and sets, so no connector can have such a name. */
+/** A program's own tool or a connector may have one of these names, which then means that and not ATN's. */
+const GIVE_WAY = ["memory", ...MEMORY, "ask_owner", "cancel_reminder", "run_workflow", "web_search"];
+
+/** A `tools` list holds connectors and a program's own tools beside ATN's tools and sets, so none can have such a name. */
 export function isToolName(name: string): boolean {
-  // A well-known MCP server is called that. Where a connector has the name, it means the connector.
-  if (name === "memory") return false;
-  return name === "connectors" || TOOL_SETS.has(name) || setsOf(name).length > 0;
+  return !GIVE_WAY.includes(name) && (name === "connectors" || TOOL_SETS.has(name) || setsOf(name).length > 0);
 }
 
-/** Replaces each set with its tools, and `connectors` with the connectors' ids. */
-export function expand(names: string[], connectorIds: string[]): string[] {
+/**
+ * Replaces each set with its tools, and `connectors` with the connectors' ids. `taken` are the names of connectors and
+ * of a program's own tools. No set holds those, or `atn_core` would grant a program's own `run_workflow`.
+ */
+export function expand(names: string[], connectorIds: string[], taken = connectorIds): string[] {
+  const isFree = (name: string) => !taken.includes(name);
   return names.flatMap((name) => {
     if (name === "connectors") return connectorIds;
-    return connectorIds.includes(name) ? [name] : (TOOL_SETS.get(name) ?? [name]);
+    return (isFree(name) && TOOL_SETS.get(name)?.filter(isFree)) || [name];
   });
 }
 

@@ -4,7 +4,7 @@ import type { Config, Environment, ProviderEntry } from "../core/config.ts";
 import type { Spec } from "../core/definition.ts";
 import { AtnError, messageOf } from "../core/errors.ts";
 import { locate } from "../core/places.ts";
-import { setsOf, TOOL_SETS } from "../core/toolsets.ts";
+import { isToolName } from "../core/toolsets.ts";
 import { type LoadedConfig, parseConfig, readConfig } from "../definitions/config.ts";
 import { formatProblem } from "../definitions/problem.ts";
 import { readSpec } from "../definitions/spec.ts";
@@ -114,7 +114,7 @@ function agentOf(definition: AgentDefinition, notify: (text: string) => void): S
 }
 
 function isReserved(name: string): boolean {
-  return setsOf(name).length > 0 || TOOL_SETS.has(name) || /^(connectors$|pipeline_|mcp_)/.test(name);
+  return isToolName(name) || /^(pipeline|mcp)_/.test(name);
 }
 
 function checkNames(what: string, names: string[], isTaken: (name: string) => boolean): void {

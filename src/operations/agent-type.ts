@@ -54,13 +54,14 @@ async function typeNamed({ settings }: Tx, { execution, cwd }: Caller, name: str
 async function heldOf(tx: Tx, { execution, fields, hasTool }: Caller, names: string[]): Promise<string[]> {
   const grant = execution && (await grantOf(tx, execution, fields?.tools));
   const connectors = grant?.connectors ?? connectorIds(tx);
-  const held = grant?.tools ?? expand(["sdk_builtin", "web_search", "atn_full", "connectors"], connectors);
+  const taken = [...connectors, ...tx.settings.toolNames];
+  const held = grant?.tools ?? expand(["sdk_builtin", "web_search", "atn_full", "connectors"], connectors, taken);
   function isHeld(name: string): boolean {
     const tool = identify(name, connectors);
     if (grant?.readOnly && /^(write|edit)_file$/.test(name)) return false;
     return lists(held, tool) && (!tool.connector || (hasTool?.(name) ?? true));
   }
-  return [...new Set(expand(names, connectors))].filter(isHeld);
+  return [...new Set(expand(names, connectors, taken))].filter(isHeld);
 }
 
 /** Most types in use name one of Claude's models, which another provider would refuse. */

@@ -70,12 +70,12 @@ export function checkProviders(tx: Tx, { provider, steps = [], budgets }: Spec):
 
 /** A child's spec, with its creator's model and tools wherever it names none. */
 export function inherit(spec: Spec, { execution, fields = {} }: Caller, grant: Grant): Spec {
-  const { connectors } = grant;
+  const { connectors, taken } = grant;
   const connector_ids = spec.connector_ids ?? execution?.definition.connector_ids;
   const isHeld = (name: string) => lists(grant.tools, identify(name, connectors));
   const tools = inherited(fields.tools ?? []).flatMap((name) => {
     if (grant.readOnly && (name === "write_file" || name === "edit_file")) return [];
-    const members = expand([name], connector_ids ?? connectors);
+    const members = expand([name], connector_ids ?? connectors, taken);
     return members.every(isHeld) ? [name] : members.filter(isHeld);
   });
   const model = spec.provider ? {} : { provider: fields.provider, model: fields.model };
@@ -87,7 +87,13 @@ export function inherit(spec: Spec, { execution, fields = {} }: Caller, grant: G
 
 /** Refuses a spec that asks for more than its author has. */
 export async function checkWithin(tx: Tx, id: string, spec: Spec, author: Execution, grant: Grant): Promise<void> {
-  const more = excess(resolve(id, spec, {}), grant, await limitsOf(tx, author), grant.connectors);
+  const more = excess(
+    resolve(id, spec, {}),
+    grant,
+    await limitsOf(tx, author),
+    grant.connectors,
+    tx.settings.toolNames,
+  );
   const root = resolvePath(tx.settings.home, author.place.root);
   const { workspace } = spec;
   if (workspace === "worktree" && grant.readOnly) more.push("a worktree, which is a write");

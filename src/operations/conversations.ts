@@ -15,6 +15,7 @@ import * as entries from "../store/entries.ts";
 import { emit } from "../store/events.ts";
 import * as executions from "../store/executions.ts";
 import * as messages from "../store/messages.ts";
+import * as outbox from "../store/outbox.ts";
 import * as reminders from "../store/reminders.ts";
 import type { Tx } from "../store/store.ts";
 import { begin, findAt, findNamed, noSuchConversation, reset } from "../supervisor/conversations.ts";
@@ -203,6 +204,7 @@ export const removeConversation = defineOperation({
       throw new AtnError("refused", `${id} is at work. \`atn interrupt ${agent} --conversation ${id}\` stops it.`);
     await conversations.update(tx, id, { state: "removed", name: null, title: "" });
     await messages.eraseNoticesOf(tx, { id, agent_id: agent });
+    await outbox.eraseAnswersOf(tx, id);
     await reminders.eraseIn(tx, id);
     emit(tx, "conversation.removed", agent, { conversation: id });
     return { removed: id };

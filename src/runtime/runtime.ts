@@ -91,6 +91,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     userHome: env.HOME || homedir(),
     secrets,
     clock,
+    toolNames: (options.tools ?? []).map(({ name }) => name),
     hasDaemon: async () => isDaemon || Boolean((await backend.cluster?.nodes())?.length),
     get config() {
       return live.config;
@@ -111,7 +112,6 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     ...store.settings,
     env,
     providerKeys: () => secretsIn(readEntries({ config: live.config, env, home }).values(), env),
-    toolNames: (options.tools ?? []).map(({ name }) => name),
   };
   const projects = createProjects(machine, secrets, clock);
   const world: World = {

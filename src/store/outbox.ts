@@ -18,6 +18,13 @@ export async function erase(sql: Sql, id: number): Promise<void> {
   await sql.write("delete from outbox where id = ?", id);
 }
 
+/** The unsent answers of a conversation, and of the work that it started. */
+export async function eraseAnswersOf(sql: Sql, conversation: string): Promise<void> {
+  const own = "select id from executions where conversation = ?";
+  const all = `${own} union select id from executions where started_by in (${own})`;
+  await sql.write(`delete from outbox where execution_id in (${all})`, conversation, conversation);
+}
+
 /** For each owner, the oldest that is unsent, or that has an outcome to show. */
 export function next(sql: Sql, channel: string): Promise<Outgoing[]> {
   const firsts = `select min(id) from outbox where channel = ? and (${UNSENT} or not ${WAITS}) group by recipient`;

@@ -1,6 +1,6 @@
 import { fingerprint } from "../core/text.ts";
 import type { Tx } from "./store.ts";
-import { column } from "./table.ts";
+import { column, exists } from "./table.ts";
 
 /** Does `work` the first time that it sees a key. After that it only gives the same result. */
 export async function once<T>(tx: Tx, key: unknown[], work: () => Promise<T>): Promise<T> {
@@ -10,4 +10,8 @@ export async function once<T>(tx: Tx, key: unknown[], work: () => Promise<T>): P
   const result = await work();
   await tx.write("insert into receipts values (?, ?, ?)", name, JSON.stringify(result), tx.now);
   return result;
+}
+
+export function isDone(tx: Tx, key: unknown[]): Promise<boolean> {
+  return exists(tx, "receipts where name = ?", fingerprint(key));
 }

@@ -113,6 +113,8 @@ export interface Settings {
   config: Config;
   secrets: Secrets;
   clock: Clock;
+  /** Of the program's own tools. */
+  toolNames: string[];
   /** Whether this process, or another node, stays to fire schedules and reminders. */
   hasDaemon(): Promise<boolean>;
 }

@@ -61,14 +61,14 @@ export async function ask(
 }
 
 function requestText(approval: Approval): string {
-  const { id, agent_id, tool, hosts, why } = approval;
+  const { agent_id, tool, hosts, why } = approval;
   const { question, options = [] } = questionIn(approval) ?? {};
   if (question) {
     const choices = options.length ? ` (${options.join(" / ")})` : "";
     return `${agent_id} asks: ${question}${choices} ${howToAnswer(approval)}.`;
   }
   const wish = hosts ? `reach ${hosts.join(", ")} with` : "use";
-  return `${agent_id} asks to ${wish} ${tool}. ${why} ${howToAnswer({ id, tool })}.`;
+  return `${agent_id} asks to ${wish} ${tool}. ${why} ${howToAnswer(approval)}.`;
 }
 
 export async function answer(

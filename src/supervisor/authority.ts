@@ -35,6 +35,8 @@ export interface Grant extends Authority {
   within: string[];
   /** The ids of all connectors that there are for this work, whether or not it may use them. */
   connectors: string[];
+  /** Those ids, and the names of the program's own tools. */
+  taken: string[];
   /** For those of its project, the folder of their `.mcp.json`. */
   projectConnectors: Map<string, string>;
 }
@@ -47,7 +49,7 @@ export async function narrowedBy(
   connectors = connectorIds(tx),
 ): Promise<Authority> {
   const { found, allExist } = await authorsOf(tx, authors);
-  const ceilings = found.map(({ id, spec }) => askedBy(resolve(id, spec, {}), connectors));
+  const ceilings = found.map(({ id, spec }) => askedBy(resolve(id, spec, {}), connectors, tx.settings.toolNames));
   return [...ceilings, ...(allExist ? [] : [NO_AUTHORITY])].reduce(
     (sofar, ceiling) => narrow(sofar, ceiling, connectors),
     asked,
@@ -57,11 +59,12 @@ export async function narrowedBy(
 /** What an execution may do now. */
 export async function grantOf(tx: Tx, execution: Execution, tools?: string[]): Promise<Grant> {
   const { definition, authors, payers } = execution;
-  const { home, config } = tx.settings;
+  const { home, config, toolNames } = tx.settings;
   const ofProject = await projectConnectors(tx, execution);
   const connectors = [...connectorIds(tx), ...ofProject.keys()];
-  const asked = askedBy(definition, connectors);
-  if (tools) asked.tools = expand(tools, definition.connector_ids ?? connectors);
+  const taken = [...connectors, ...toolNames];
+  const asked = askedBy(definition, connectors, toolNames);
+  if (tools) asked.tools = expand(tools, definition.connector_ids ?? connectors, taken);
   if (execution.provenance.guest !== undefined) asked.tools = asked.tools.filter(servesGuests);
   if (execution.provenance.read_only) Object.assign(asked, { readOnly: true, tools: asked.tools.filter(servesPlans) });
   const authority = await narrowedBy(tx, asked, authors, connectors);
@@ -74,9 +77,10 @@ export async function grantOf(tx: Tx, execution: Execution, tools?: string[]): P
   return {
     ...authority,
     connectors,
+    taken,
     projectConnectors: ofProject,
-    approve: expand(approve, connectors),
-    hooks: hooksOver(above, config.hooks, connectors),
+    approve: expand(approve, connectors, taken),
+    hooks: hooksOver(above, config.hooks, connectors, taken),
     within: within.flatMap((folder) => (folder ? [resolvePath(home, folder)] : [])),
   };
 }

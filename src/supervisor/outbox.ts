@@ -1,6 +1,6 @@
 /** What goes out on the channels. It is stored in the transaction that causes it, and a daemon sends it. */
 import { randomBytes } from "node:crypto";
-import { type Chat, type OutboxBody, SUBSCRIBER } from "../core/channels.ts";
+import { type Chat, type OutboxBody, type Outgoing, SUBSCRIBER } from "../core/channels.ts";
 import { type Execution, type Message, SOURCES } from "../core/records.ts";
 import { messageText } from "../core/render.ts";
 import { head } from "../core/text.ts";
@@ -35,23 +35,41 @@ export async function chatOf(tx: Tx, { conversation, definition }: Execution): P
   return chat && Object.hasOwn(channels, chat.channel) ? chat : undefined;
 }
 
-async function add(tx: Tx, chat: Chat, body: OutboxBody, approval_id: number | null = null): Promise<void> {
+type About = Partial<Pick<Outgoing, "approval_id" | "execution_id">>;
+
+async function add(tx: Tx, chat: Chat, body: OutboxBody, about: About): Promise<void> {
   const { channel, user: recipient } = chat;
-  await outbox.append(tx, { channel, recipient, chat, body, approval_id, sent: 0, refs: [], created_at: tx.now });
+  const { approval_id = null, execution_id = null } = about;
+  await outbox.append(tx, {
+    channel,
+    recipient,
+    chat,
+    body,
+    approval_id,
+    execution_id,
+    sent: 0,
+    refs: [],
+    created_at: tx.now,
+  });
   tx.signal({ type: "outbox" });
 }
 
-export function say(tx: Tx, chat: Chat, said: string, from?: string): Promise<void> {
+/** `of` is the execution whose answer or failure this is. */
+export function say(tx: Tx, chat: Chat, said: string, of?: Execution): Promise<void> {
+  return add(tx, chat, { kind: "text", text: fitToSend(tx, said) }, { execution_id: of?.id ?? null });
+}
+
+function fitToSend(tx: Tx, said: string): string {
   const whole = tx.settings.secrets.mask(said);
   const cut = "\n\n[Cut here. ATN's web page has the rest.]";
-  return add(tx, chat, { kind: "text", text: whole.length > MOST_CHARS ? head(whole, MOST_CHARS) + cut : whole, from });
+  return whole.length > MOST_CHARS ? head(whole, MOST_CHARS) + cut : whole;
 }
 
 /** The loop sends a chat its answers. This tells it of an execution that ends without one. */
 export async function tellChatOfEnd(tx: Tx, execution: Execution): Promise<void> {
   const { agent_id, status, error } = execution;
   const chat = status !== "completed" && (await chatOf(tx, execution));
-  if (chat) await say(tx, chat, `${agent_id} ${status === "killed" ? "was stopped" : "failed"}: ${error}`);
+  if (chat) await say(tx, chat, `${agent_id} ${status === "killed" ? "was stopped" : "failed"}: ${error}`, execution);
 }
 
 /** Passes on a message of the owner's inbox to each channel's owners. */
@@ -87,12 +105,20 @@ async function chatAbove(tx: Tx, execution: Execution): Promise<Chat | undefined
 
 function ask(tx: Tx, chat: Chat, { data }: Message, isOwn: boolean): Promise<void> {
   const secret = randomBytes(16).toString("base64url");
-  return add(tx, chat, { kind: "request", secret, isOwn }, (data as { approval_id: number }).approval_id);
+  return add(
+    tx,
+    chat,
+    { kind: "request", secret, isOwn },
+    { approval_id: (data as { approval_id: number }).approval_id },
+  );
 }
 
 function notify(tx: Tx, chat: Chat, message: Message): Promise<void> {
-  const { source, provenance } = message;
+  const { source, source_execution, kind, provenance } = message;
   const name = source === SOURCES.runtime ? "ATN" : source;
-  const from = provenance.untrusted || provenance.guest !== undefined ? `${name} (after reading untrusted text)` : name;
-  return say(tx, chat, messageText({ ...message, is_output: provenance.is_output }), from);
+  const isUntrusted = provenance.untrusted || provenance.guest !== undefined;
+  const from = isUntrusted ? `${name} (after reading untrusted text)` : name;
+  const text = fitToSend(tx, messageText({ ...message, is_output: provenance.is_output }));
+  const execution_id = kind === "notice" ? source_execution : null;
+  return add(tx, chat, { kind: "text", text, from, isUntrusted }, { execution_id });
 }

@@ -72,14 +72,47 @@ describe("Telegram", () => {
     expect((await w.health()).owners).toEqual([phone.owner]);
   });
 
-  it("shows the model what a message replies to, as untrusted", async () => {
+  it("shows the model what a message replies to, and trusts only the words of the owner and their own work", async () => {
     const phone = await telegram();
-    const w = await chatting(phone, "ok");
-    await w.tell("The disk is full.");
-    phone.say("Fix it.", { replyTo: await w.sees("disk") });
+    const agents = { hook: thinker("hook", { webhook: { secret: "open-sesame" } }) };
+    const w = await chatting(phone, "ok", { agents, roles: { hook: `${"word ".repeat(900)}OF-A-WEBHOOK` } });
+    await w.tell("OF-THE-BOT");
+    await w.atn.webhooks.deliver("hook", { event: "push", body: "Hello." });
     await w.settled();
-    expect(w.model.last("boss").heard).toMatch(/untrusted="true">[^<]*The disk is full.*type="work">\nFix it/s);
-    expect(w.model.requests).toHaveLength(1);
+    const by = (id, text, more = {}) => ({
+      reply_to_message: { message_id: 999, chat: { id: 4711 }, from: { id: Number(id) }, text, ...more },
+    });
+    const replies = [
+      ["OF-THE-BOT", { replyTo: await w.sees("OF-THE-BOT") }, false],
+      ["OF-THE-OWNER", by(phone.owner, "OF-THE-OWNER"), false],
+      ["OF-A-WEBHOOK", { replyTo: await w.sees("OF-A-WEBHOOK") }, true],
+      ["FORWARDED", by(phone.owner, "FORWARDED", { forward_origin: { type: "hidden_user" } }), true],
+      ["OF-A-STRANGER", by(phone.stranger, "OF-A-STRANGER"), true],
+      ["OF-ANOTHER-CHAT", { quote: { text: "OF-ANOTHER-CHAT" } }, true],
+    ] as const;
+    for (const [quoted, how, isUntrusted] of replies) {
+      phone.say("Remember this.", how);
+      await w.settled();
+      const [quote, own] = w.model.last("boss").heard.split("<message").slice(-2);
+      expect([quote, own]).toEqual([expect.stringContaining(quoted), expect.stringContaining('"work">\nRemember')]);
+      expect(quote.includes('untrusted="true"'), quoted).toBe(isUntrusted);
+    }
+    expect(w.model.of("boss")).toHaveLength(replies.length);
+  });
+
+  it("is not sent the answers of a conversation that was removed during an outage", async () => {
+    const phone = await telegram();
+    const w = await chatting(phone, "PRIVATE");
+    phone.fault = ({ isSend }) => (isSend ? "down" : undefined);
+    phone.say("Go.");
+    await until(async () => (await w.health()).unsent === 1);
+    await w.call("send_message", { agent_id: "boss", content: "Go.", conversation: "other" });
+    await w.idle();
+    await w.tell("Kept.");
+    for (const conversation of ["phone:4711", "other"]) await w.call("remove_conversation", { conversation });
+    phone.fault = () => undefined;
+    await w.settled();
+    expect(w.texts()).toEqual([expect.stringContaining("Kept.")]);
   });
 
   it("answers a voice message without a model, and ignores a pinned one", async () => {
@@ -207,6 +240,22 @@ describe("Slack", () => {
       ["ONE", "TWO", "THREE", "FOUR"],
       ["THREAD", "REPLY"],
     ]);
+  });
+
+  it("goes on with the histories where a rate limit stopped it, from each chat's last message", async () => {
+    const phone = await slack();
+    const w = await chatting(phone, "ok");
+    const { ts } = phone.say("ONE");
+    phone.say("THREAD", { thread_ts: ts });
+    phone.offer("slash_commands", { command: "/atn", text: "status", user_id: "U1", channel_id: "D1" });
+    await w.settled();
+    await w.atn.close();
+    const reads = () => phone.calls.filter(({ method }) => method.startsWith("conversations."));
+    phone.fault = (call) => (call === reads()[1] ? "limited" : undefined);
+    await w.open();
+    await until(async () => reads().length > 2 && (await w.health()).status === "connected");
+    expect(reads()).toHaveLength(3);
+    expect(reads().find(({ method }) => method === "conversations.history").input.oldest).toBe(ts);
   });
 
   it("takes its reaction off when the work is done", async () => {

@@ -296,13 +296,6 @@ describe("recall", () => {
   });
 });
 
-it("leaves the name memory to a connector that has it", async () => {
-  const w = await home({ config: { connectors: { memory: { command: "true" } } } });
-  await w.run("boss");
-  expect(w.model.last("keeper").tools).not.toContain("remember");
-  expect(w.model.last("keeper").heard).toContain("connector memory");
-});
-
 describe("work for a webhook", () => {
   it("reads and writes only its own agent's notes, and nobody else is given those or its words", async () => {
     const w = await home();
@@ -317,7 +310,7 @@ describe("work for a webhook", () => {
     );
     expect(first.heard.match(/HERE|MINE|ALL/g)).toEqual(["MINE"]);
     expect(first.results.join("\n")).toMatch(
-      /scope agent. This conversation has read untrusted.*\n.*cannot change note 2.*\nThere is no note 3.*\nNothing/,
+      /scope agent. This run has read untrusted.*\n.*cannot change note 2.*\nThere is no note 3.*\nNothing/,
     );
     const second = await w.deliver(order(recall("narwhal")));
     expect([second.heard, second.results[0]]).toEqual([

@@ -2,7 +2,7 @@ import type { Definition, StepConfig } from "../../core/definition.ts";
 import type { Usage } from "../../core/records.ts";
 import { renderPrompt } from "../../core/render.ts";
 import { outputText } from "../../core/text.ts";
-import { MEMORY, stepTools, TOOL_SETS } from "../../core/toolsets.ts";
+import { expand, MEMORY, stepTools } from "../../core/toolsets.ts";
 import type { InboxMessage } from "../../core/transcript.ts";
 import * as spend from "../../store/spend.ts";
 import { prompt } from "../../system/package.ts";
@@ -13,8 +13,8 @@ import { type StepContext, type StepType, wholeText } from "./step.ts";
 export const cognitiveStep: StepType<"cognitive"> = async (worker, config, context) => {
   const { index, outputs, inbox } = context;
   const { id, definition } = worker.execution;
-  const listens = (toolbox: Toolbox) =>
-    (TOOL_SETS.get("atn_full") ?? []).some((name) => !MEMORY.includes(name) && toolbox.has(name));
+  const fleetTools = expand(["atn_full"], [], [...MEMORY, ...worker.store.settings.toolNames]);
+  const listens = (toolbox: Toolbox) => fleetTools.some((name) => toolbox.has(name));
 
   const { text, reply } = await runLoop(worker, {
     conversation: `${id}/${index}`,

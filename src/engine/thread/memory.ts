@@ -17,7 +17,9 @@ const SAVING = { from: 0.6, until: 0.9 };
 const SAVE_TOPIC = "save notes";
 
 export function memoryOn(thread: Thread, toolbox: Toolbox) {
-  const hasMemory = toolbox.has("remember") || toolbox.has("recall");
+  // A program's own tool may have one of these names.
+  const has = (name: string) => toolbox.get(name)?.kind === "operation";
+  const hasMemory = has("remember") || has("recall");
   const summaryId = () => (thread.entries[0]?.body.kind === "summary" ? thread.entries[0].id : 0);
   const warning = () =>
     thread.entries.findLast(({ id, body }) => body.kind === "note" && body.topic === SAVE_TOPIC && id > summaryId());
@@ -34,13 +36,13 @@ export function memoryOn(thread: Thread, toolbox: Toolbox) {
 
     /** Whether a compaction should wait for one turn, in which the model can save notes. */
     holdsCompaction(tokens: number, window: number): boolean {
-      if (!toolbox.has("remember") || tokens > window * SAVING.until) return false;
+      if (!has("remember") || tokens > window * SAVING.until) return false;
       return (thread.reply?.id ?? 0) < (warning()?.id ?? Number.POSITIVE_INFINITY);
     },
 
     /** Says once that a compaction is near. */
     async warn(tx: Tx, tokens: number, window: number): Promise<void> {
-      if (!toolbox.has("remember") || tokens <= window * SAVING.from || !thread.reply || warning()) return;
+      if (!has("remember") || tokens <= window * SAVING.from || !thread.reply || warning()) return;
       await thread.add(tx, { kind: "note", topic: SAVE_TOPIC, text: prompt("save-notes") });
     },
   };

@@ -15,7 +15,7 @@ export async function relay({ tx, execution }: WorkerContext, entries: Entry[], 
   const id = spoken?.id ?? (isFinal ? 0 : undefined);
   if (id === undefined || id === execution.progress.relayed) return;
   await saveProgress(tx, execution, { relayed: id });
-  await say(tx, chat, lastWords(entries) || `${execution.agent_id} finished, and said nothing.`);
+  await say(tx, chat, lastWords(entries) || `${execution.agent_id} finished, and said nothing.`, execution);
 }
 
 /** "Still waiting" is not worth a buzz in a pocket. */

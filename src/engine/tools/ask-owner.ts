@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { ToolSpec } from "../../core/conversation.ts";
 import { AtnError } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";
-import { ASK_OWNER } from "../../core/questions.ts";
+import { ASK_OWNER, HAS_A_QUESTION } from "../../core/questions.ts";
 import { attempt } from "../../operations/operation.ts";
 import { ask } from "../../supervisor/approvals.ts";
 import { jsonSchemaOf, type ToolOutput } from "../../tools/tool.ts";
@@ -22,7 +22,7 @@ export function askOwnerSpec(): ToolSpec {
 export async function askOwner(worker: WorkerContext, subject: string, given: unknown): Promise<ToolOutput> {
   const { tx, execution } = worker;
   const asked = await attempt(tx, execution, () => {
-    const request = { subject, tool: ASK_OWNER, input: parse(Input, given), hosts: null, why: "It has a question." };
+    const request = { subject, tool: ASK_OWNER, input: parse(Input, given), hosts: null, why: HAS_A_QUESTION };
     return ask(tx, execution, request, worker.canAsk());
   });
   if (asked instanceof AtnError) return { text: asked.message, isError: true };

@@ -9,9 +9,10 @@ import { catalogue } from "./toolbox.ts";
 /** It starts connectors to ask them, so unlike the operations it runs outside any transaction. */
 export async function listTools(world: World, signal: AbortSignal, cwd?: string) {
   const { offers, trouble } = await catalogue(world, await world.store.read(agents.exposed), signal, cwd);
+  const isOwn = (name: string) => world.store.settings.toolNames.includes(name);
   const tools = offers.map(({ spec, kind, connector }) => ({
     ...spec,
-    source: connector ?? setsOf(spec.name)[0] ?? (kind === "pipeline" || kind === "search" ? kind : "custom"),
+    source: isOwn(spec.name) ? "custom" : (connector ?? setsOf(spec.name)[0] ?? kind),
   }));
   return { tools, problems: trouble };
 }

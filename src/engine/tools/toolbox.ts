@@ -89,14 +89,14 @@ async function changing(connectors: Connectors, pipelines: Agent[], connectorIds
 export async function catalogue(world: World, pipelines: Agent[], signal: AbortSignal, cwd?: string) {
   const available = world.projects.beside(world.connectors, cwd ? trustedAt(cwd, world.store.settings) : new Map());
   const { offers, trouble } = await changing(available, pipelines, available.ids, signal);
-  const search = builtInSearch(world, available.ids, { kind: "search", spec: searchSpec() });
-  return { offers: [...fixedOf(world).offers, ...search, ...offers], trouble };
+  const search: Offer = { kind: "search", spec: searchSpec() };
+  const taken = [...available.ids, ...world.store.settings.toolNames];
+  return { offers: [...givingWay([...fixedOf(world).offers, search], taken), ...offers], trouble };
 }
 
-/** A program's own tool, or a connector, may have its name. */
-function builtInSearch({ tools }: World, connectorIds: string[], offer: Offer | undefined): Offer[] {
-  const isTaken = connectorIds.includes(SEARCH_TOOL.name) || tools.some(({ name }) => name === SEARCH_TOOL.name);
-  return offer && !isTaken ? [offer] : [];
+/** Leaves out each of ATN's tools whose name a connector or one of the program's own tools has. */
+function givingWay(offers: Offer[], taken: string[]): Offer[] {
+  return offers.filter(({ kind, spec }) => kind === "tool" || !taken.includes(spec.name));
 }
 
 /** Throws for a name that stands for nothing, since a typo must not pass for a choice. */
@@ -149,8 +149,9 @@ export async function openToolbox(
   checkConnectorTools(named, more.offers, ids);
   const { offers, boxes } = fixedOf(worker);
   const isShellSafe = grant.readOnly && grant.tools.includes("bash") && (await worker.sandbox.confinement()) === "on";
-  const search = builtInSearch(worker, ids, searchOffer(grant, chain));
-  const granted = [...offers, ...search, ...more.offers].filter((offer) => isGranted(offer, grant, isShellSafe));
+  const search = searchOffer(grant, chain);
+  const local = givingWay(search ? [...offers, search] : offers, grant.taken);
+  const granted = [...local, ...more.offers].filter((offer) => isGranted(offer, grant, isShellSafe));
   const instructions = connectors.flatMap((connector) => {
     const text = available.instructions(connector);
     return text && granted.some((offer) => offer.connector === connector) ? [{ connector, text }] : [];

@@ -95,7 +95,7 @@ export const remember = defineOperation({
   },
   tell({ id, scope, untrusted }) {
     const limit = untrusted
-      ? " This conversation has read untrusted text, so only such conversations of yours get the note. A new one can save it for all."
+      ? " This run has read untrusted text, so your other work is not given the note. To keep it for all, the owner can ask again in a later message, or after a reset if a webhook wrote here."
       : "";
     return `Saved as note ${id}, in the scope ${scope}.${limit}`;
   },

@@ -12,7 +12,7 @@ export const addChannels: Migration = (sql, serial) =>
     create table channel_owners (channel text not null, user_id text not null, primary key (channel, user_id));
     create table outbox (
       id ${serial}, channel text not null, recipient text not null, chat text not null, body text not null,
-      approval_id bigint, sent integer not null, refs text not null, created_at bigint not null
+      approval_id bigint, execution_id text, sent integer not null, refs text not null, created_at bigint not null
     );
     create index outbox_in_order on outbox (channel, recipient, id)`,
   );
