@@ -23,7 +23,14 @@ interface OfModel {
   model: string;
 }
 
+/** How long a model call waited to begin, and what for most of that time. */
+export interface Delay {
+  reason: "slot" | "budget" | "provider";
+  ms: number;
+}
+
 interface FailedCall extends OfModel {
+  delay?: Delay | undefined;
   fault: string;
   error: string;
   duration_ms: number;
@@ -39,7 +46,8 @@ export interface StoredEventData {
   "execution.started": { origin: Provenance["origin"]; started_by: string | null; conversation: string | null };
   "execution.completed": Ended & { preview: string };
   "execution.failed": Ended & { error: string };
-  "execution.killed": Ended & { error: string };
+  /** `call_ms` is for how long a model call had been in flight, or null if none was. */
+  "execution.killed": Ended & { error: string; call_ms?: number | null };
   "execution.waiting": { reason: string };
   "execution.woken": { delay_ms: number };
   "execution.recovered": { after: "crash" | "stop" };
@@ -54,6 +62,7 @@ export interface StoredEventData {
     entry_id?: number | undefined;
     context_window: number;
     duration_ms: number;
+    delay?: Delay | undefined;
   };
   "model.retried": FailedCall & { repair?: string | undefined; next_provider: string };
   "model.failed": FailedCall;
@@ -81,6 +90,7 @@ export interface StoredEventData {
     spent: number;
     error: string;
   };
+  "budget.changed": Nothing;
   "budget.unpriced": OfModel & { warning: string };
   "heartbeat.sent": { status: AgentStatus };
   "schedule.triggered": { skipped: boolean };

@@ -2,6 +2,7 @@
 
 import { resolve } from "node:path";
 import { z } from "zod";
+import { periodStart } from "../core/budget.ts";
 import { OWNER, type Spec } from "../core/definition.ts";
 import { titleOf } from "../core/lifecycle.ts";
 import { MASK } from "../core/secrets.ts";
@@ -12,6 +13,7 @@ import * as events from "../store/events.ts";
 import * as executions from "../store/executions.ts";
 import * as fileErrors from "../store/file-errors.ts";
 import * as messages from "../store/messages.ts";
+import * as spend from "../store/spend.ts";
 import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
 import { isFileOf } from "./files/edit-file.ts";
@@ -138,6 +140,7 @@ export const getStatus = defineOperation({
       next_runs: schedules.map(({ subject, due }) => ({ agent: subject, at: iso(due) })),
       reminders: await pendingReminders(tx),
       budgets: await budgetsOf(tx, OWNER),
+      today_usd: (await spend.breakdown(tx, OWNER, periodStart("daily", tx.now))).cost_usd,
       file_errors: await fileErrors.all(tx),
       default_agent: tx.settings.config.defaults.agent,
     };

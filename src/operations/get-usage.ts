@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { DAY, limitsIn, nameOf, periodStart } from "../core/budget.ts";
+import { type BudgetStatus, DAY, type Limit, limitsIn, nameOf, periodStart } from "../core/budget.ts";
 import { OWNER } from "../core/definition.ts";
+import type { Execution } from "../core/records.ts";
 import { iso } from "../core/text.ts";
 import * as agents from "../store/agents.ts";
 import * as executions from "../store/executions.ts";
@@ -9,22 +10,41 @@ import type { Tx } from "../store/store.ts";
 import { limitsOf, periodLimits } from "../supervisor/authority.ts";
 import { AgentId, aboveOrSelf, defineOperation } from "./operation.ts";
 
-/** Each budget over an agent or the owner, with what is left of it. Those per execution are of its last one. */
-export async function budgetsOf(tx: Tx, id: string) {
+/** An execution keeps the limits that it began with. Once it has ended, those of the next one are what matters. */
+async function latestLimits(tx: Tx, { id, agent_id, ended_at, limits }: Execution): Promise<Limit[]> {
+  if (ended_at === null) return limits;
+  const scopes = new Map([[agent_id, id], ...limits.map(({ holder, scope }) => [holder, scope] as const)]);
+  const latest: Limit[] = [];
+  for (const [holder, scope] of scopes) {
+    const stated = limitsIn((await agents.find(tx, holder))?.spec.budgets, holder);
+    latest.push(...stated.flatMap((limit) => (limit.period ? [] : [{ ...limit, scope }])));
+  }
+  return latest;
+}
+
+/** Each budget over an agent or the owner. Those per execution are of its last one. */
+export async function budgetStatuses(tx: Tx, id: string): Promise<BudgetStatus[]> {
   const agent = id === OWNER ? undefined : await agents.get(tx, id);
   const [last] = await executions.history(tx, id, 1);
-  const unused = limitsIn(agent?.spec.budgets ?? tx.settings.config.budgets, id).filter(({ period }) => !period);
+  const configured = tx.settings.config.budgets;
+  const stated = [...limitsIn(agent?.spec.budgets, id), ...limitsIn(configured, OWNER)];
+  const unused = stated.filter(({ period }) => !period);
   const limits = last
-    ? await limitsOf(tx, last)
+    ? await limitsOf(tx, { ...last, limits: await latestLimits(tx, last) })
     : [
         ...unused.map((limit) => ({ ...limit, scope: "" })),
         ...(await periodLimits(tx, agent ? [id, ...agent.ancestors, OWNER] : [OWNER])),
       ];
-  const statuses = await Promise.all(limits.map((limit) => spend.statusOf(tx, limit, tx.now)));
-  return statuses.map(({ limit, spent }) => {
-    const { holder, key, amount, period = "execution" } = limit;
-    return { name: nameOf(limit), holder, key, period, limit: amount, spent, left: Math.max(0, amount - spent) };
-  });
+  return Promise.all(limits.map((limit) => spend.statusOf(tx, limit, tx.now)));
+}
+
+export function budgetView({ limit, spent }: BudgetStatus) {
+  const { holder, key, amount, period = "execution" } = limit;
+  return { name: nameOf(limit), holder, key, period, limit: amount, spent, left: Math.max(0, amount - spent) };
+}
+
+export async function budgetsOf(tx: Tx, id: string) {
+  return (await budgetStatuses(tx, id)).map(budgetView);
 }
 
 export const getUsage = defineOperation({

@@ -14,6 +14,7 @@ import { getConversation } from "./get-conversation.ts";
 import { getFeed } from "./get-feed.ts";
 import { getOutline } from "./get-outline.ts";
 import { getResult } from "./get-result.ts";
+import { getSpendReport } from "./get-spend-report.ts";
 import { getTimeline } from "./get-timeline.ts";
 import { getUsage } from "./get-usage.ts";
 import { getExecutionTree, getHistory, getOutput, getSetup, getTranscript, listEvents } from "./history.ts";
@@ -68,6 +69,7 @@ export const operations = {
   get_outline: getOutline,
   get_feed: getFeed,
   get_timeline: getTimeline,
+  get_spend_report: getSpendReport,
   interrupt_agent: interruptAgent,
   get_status: getStatus,
   get_open_work: getOpenWork,

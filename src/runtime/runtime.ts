@@ -148,7 +148,10 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
 
   /** The config goes first, since an agent file may name a provider that it has just gained. */
   async function reload(): Promise<Problem[]> {
+    const { budgets } = live.config;
     const problems = [...(await live.reload()), ...(await fleet.reload())];
+    if (budgets !== live.config.budgets)
+      await store.transact(async (tx) => events.emit(tx, "budget.changed", OWNER, {}));
     await channels.sync();
     return problems;
   }

@@ -90,6 +90,11 @@ export function exposed(sql: Sql): Promise<Agent[]> {
   return rows.select(sql, "where exposed = 1 order by id");
 }
 
+/** Their ids. It may name one that only has the word somewhere in its definition. */
+export function lastingWithBudgets(sql: Sql): Promise<string[]> {
+  return column(sql, `select id from agents where one_shot = 0 and spec like '%"budgets":%' order by id`);
+}
+
 export function withFiles(sql: Sql): Promise<Agent[]> {
   return rows.select(sql, "where file is not null order by id");
 }

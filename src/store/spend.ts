@@ -169,15 +169,17 @@ export async function usage(sql: Sql, scope: string): Promise<Usage> {
   return { ...((await sql.all<Usage>(`select ${USAGE} from spend where scope = ?`, scope))[0] as Usage) };
 }
 
-export async function breakdown(sql: Sql, scope: string, since: number): Promise<Breakdown> {
-  const text = `select ${BREAKDOWN} from spend where scope = ? and hour >= ?`;
-  return { ...((await sql.all<Breakdown>(text, scope, since))[0] as Breakdown) };
+const NEVER = Number.MAX_SAFE_INTEGER;
+
+export async function breakdown(sql: Sql, scope: string, since: number, until = NEVER): Promise<Breakdown> {
+  const text = `select ${BREAKDOWN} from spend where scope = ? and hour >= ? and hour < ?`;
+  return { ...((await sql.all<Breakdown>(text, scope, since, until))[0] as Breakdown) };
 }
 
-export function byModel(sql: Sql, scope: string, since: number) {
-  const text = `select provider, model, ${BREAKDOWN} from spend where scope = ? and hour >= ?
+export function byModel(sql: Sql, scope: string, since: number, until = NEVER) {
+  const text = `select provider, model, ${BREAKDOWN} from spend where scope = ? and hour >= ? and hour < ?
     group by provider, model order by cost_usd desc, total_tokens desc`;
-  return sql.all<Breakdown & { provider: string; model: string }>(text, scope, since);
+  return sql.all<Breakdown & { provider: string; model: string }>(text, scope, since, until);
 }
 
 export function byDay(sql: Sql, scope: string, since: number) {
@@ -187,9 +189,19 @@ export function byDay(sql: Sql, scope: string, since: number) {
 }
 
 /** The dearest children of an agent or of the owner. */
-export function byChild(sql: Sql, parentId: string, since: number, limit: number) {
+export function byChild(sql: Sql, parentId: string, since: number, limit: number, until = NEVER) {
   const text = `select scope as agent, ${BREAKDOWN} from spend
-    where scope in (select id from agents where parent_id = ?) and hour >= ?
+    where scope in (select id from agents where parent_id = ?) and hour >= ? and hour < ?
     group by scope order by cost_usd desc, total_tokens desc limit ?`;
-  return sql.all<Breakdown & { agent: string }>(text, parentId, since, limit);
+  return sql.all<Breakdown & { agent: string }>(text, parentId, since, until, limit);
+}
+
+/** Those whose own calls cost the most, of an agent and all beneath it, or of all agents. */
+export function dearest(sql: Sql, topId: string, since: number, limit: number, until = NEVER) {
+  const beneath = topId === OWNER ? [] : [topId, JSON.stringify(topId)];
+  const among = beneath.length ? "where id = ? or replace(ancestors, ?, '') <> ancestors" : "";
+  const text = `select scope as agent, ${sums({ cost_usd: "own_usd", total_tokens: "own_tokens" })} from spend
+    where scope in (select id from agents ${among}) and hour >= ? and hour < ? and own_tokens > 0
+    group by scope order by cost_usd desc, total_tokens desc, scope limit ?`;
+  return sql.all<{ agent: string; cost_usd: number; total_tokens: number }>(text, ...beneath, since, until, limit);
 }

@@ -82,7 +82,8 @@ async function end(tx: Tx, open: Execution, ending: Ending): Promise<Closed> {
   if (!definition.steps) await conversations.update(tx, open.conversation, { active_at: tx.now });
   await timers.clear(tx, id);
   // One that completes has no call in flight. Otherwise its worker settles that, and if it is dead, another must.
-  if (status !== "completed" && (await spend.reservationOf(tx, id))) await tx.wake(id);
+  const call = status === "completed" ? undefined : await spend.reservationOf(tx, id);
+  if (call) await tx.wake(id);
   await cancelApprovals(tx, execution);
   await tellChatOfEnd(tx, execution);
   tx.signal({ type: "closed", execution_id: id });
@@ -94,7 +95,13 @@ async function end(tx: Tx, open: Execution, ending: Ending): Promise<Closed> {
     mode: definition.mode,
   };
   if (status === "completed") emit(tx, "execution.completed", open, { preview: glimpse(outputText(output)), ...about });
-  else emit(tx, `execution.${status}`, open, { error: error ?? "", ...about });
+  else if (status === "failed") emit(tx, "execution.failed", open, { error: error ?? "", ...about });
+  else
+    emit(tx, "execution.killed", open, {
+      error: error ?? "",
+      ...about,
+      call_ms: call ? tx.now - call.created_at : null,
+    });
 
   const agent = await agents.get(tx, agent_id);
   const { activity, changed } = open.progress;

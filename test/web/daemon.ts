@@ -58,6 +58,7 @@ export async function startDaemon({
   keyless,
   clock,
   variables,
+  hasConfigFile,
 }: any = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "atn-web-")));
   const [home, dir] = [join(root, "home"), join(root, "work")];
@@ -71,13 +72,16 @@ export async function startDaemon({
   const env = { PATH: process.env.PATH, HOME: join(root, "user"), ...NO_OLLAMA, ...variables };
   const traits = { context_window: 100_000_000, prices: { input: 3, output: 15 } };
   const providers = { defaults: { provider: "main", agent: "boss" }, providers: { main: traits, spare: traits } };
-  const settings = parseConfig({ sandbox: false, ...(!keyless && providers), ...config }, env);
+  const whole = { sandbox: false, ...(!keyless && providers), ...config };
+  const configure = (more = {}) => writeFileSync(join(home, "config.yaml"), JSON.stringify({ ...whole, ...more }));
+  if (hasConfigFile) configure();
+  const settings = hasConfigFile ? undefined : parseConfig(whole, env);
   let halt = Promise.withResolvers<void>();
   const modelOf = (name) => halting(model.as(name), () => halt.promise);
   const models = keyless ? undefined : { main: modelOf("main"), spare: modelOf("spare") };
 
   const d: any = {
-    ...{ home, dir, model, port: 0 },
+    ...{ home, dir, model, configure, port: 0 },
     call: (name, input = {}) => d.session.call(name, input),
     start: (agent_id, message = "Begin.", more = {}) => d.call("start_run", { agent_id, message, ...more }),
     run: async (...args) => resultOf(d.session, await d.start(...args)),

@@ -4,6 +4,7 @@ import { requires } from "../support/requires.ts";
 import { closeBrowser, openBrowser } from "./browser.ts";
 import { access } from "./suites/access.ts";
 import { approvals } from "./suites/approvals.ts";
+import { charts } from "./suites/charts.ts";
 import { control } from "./suites/control.ts";
 import { conversations } from "./suites/conversations.ts";
 import { editing } from "./suites/editing.ts";
@@ -18,4 +19,5 @@ requires("chromium")("the web page", () => {
   afterAll(closeBrowser);
   for (const suite of [tree, feed, conversations, windows, control, editing, approvals, signIn, strain, access])
     suite();
+  charts();
 });

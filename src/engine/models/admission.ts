@@ -1,5 +1,6 @@
 /** What a model call waits for: the end of its provider's pause, a free slot, and room in its budgets. */
 import { type Limit, nameOf } from "../../core/budget.ts";
+import type { Delay } from "../../core/events.ts";
 import { iso } from "../../core/text.ts";
 import type { Model } from "../../providers/model.ts";
 import type { Reservation } from "../../store/spend.ts";
@@ -21,11 +22,17 @@ export interface Admitted {
   /** Whether the reservation may be used. It is known once the transaction has committed. */
   confirmed: { holds: boolean };
   announce: Announce;
+  delay: Delay | undefined;
   /** Gives up the slot. */
   release(): void;
 }
 
 const lineOf = ({ scope, key, period }: Limit) => `${scope} ${key} ${period}`;
+
+function delayOf(waits: Map<Delay["reason"], number>): Delay | undefined {
+  const [longest] = [...waits].sort(([, a], [, b]) => b - a);
+  return longest?.[1] ? { reason: longest[0], ms: [...waits.values()].reduce((a, b) => a + b) } : undefined;
+}
 
 /** After each wait it looks at everything again, since another model may by then be the one to try. */
 export async function admitCall(
@@ -39,6 +46,7 @@ export async function admitCall(
   const announce = announcer(worker);
   let slot: Ticket | undefined;
   let room: Ticket | undefined;
+  const waits = new Map<Delay["reason"], number>();
 
   /** The execution may go on, as it does after a search that no budget has room for. */
   function giveUp(error: unknown): never {
@@ -50,10 +58,11 @@ export async function admitCall(
   for (let leastDelay = backOffMs; ; leastDelay = 0) {
     await worker.checkpoint();
     const { tx, execution } = worker;
-    const waitFor = (until: Promise<unknown>, reason: string, end?: string) =>
+    const waitFor = (kind: Delay["reason"], until: Promise<unknown>, reason: string, end?: string) =>
       worker.outside(async () => {
         announce("model.paused", { reason, until: end });
         await until;
+        waits.set(kind, (waits.get(kind) ?? 0) + clock.now() - tx.now);
       });
     const model = attempts.model();
     const { provider } = model;
@@ -67,6 +76,7 @@ export async function admitCall(
       slot = room = undefined;
       const reason = paused ? `${provider} asked for a pause` : `${provider} failed; trying again`;
       await waitFor(
+        "provider",
         sleep(clock, Math.min(delay, LONGEST_SLEEP_MS), signal).catch(() => {}),
         reason,
         iso(tx.now + delay),
@@ -79,7 +89,7 @@ export async function admitCall(
       slot = traffic.slot(model, execution.lineage[0]?.agent_id ?? execution.agent_id, signal);
     }
     if (!slot.isCalled) {
-      await waitFor(slot.called(), `waiting for a free slot at ${provider}`);
+      await waitFor("slot", slot.called(), `waiting for a free slot at ${provider}`);
       continue;
     }
 
@@ -100,6 +110,7 @@ export async function admitCall(
           reservation: reserved,
           confirmed: confirm(tx, reserved, statuses),
           announce,
+          delay: delayOf(waits),
           release: slot.leave,
         };
       }
@@ -113,6 +124,7 @@ export async function admitCall(
     }
     // Another tree may have made room since the budgets were read.
     await waitFor(
+      "budget",
       traffic.changes() === changes ? room.called() : Promise.resolve(),
       `waiting for room in ${nameOf(crowded)}`,
     );

@@ -69,6 +69,7 @@ export async function callModel(worker: WorkerContext, chain: Model[], nextReque
       entry_id: entry?.id,
       context_window: model.contextWindow,
       duration_ms: tx.now - reservation.created_at,
+      delay: admitted.delay,
     });
     return;
   }
@@ -99,7 +100,7 @@ function pauseEnd({ retryAfterMs = 0 }: ProviderError, now: number): number {
 async function recordFailure(
   { tx, execution }: WorkerContext,
   attempts: Attempts,
-  { model, call, reservation }: Admitted,
+  { model, call, reservation, delay }: Admitted,
   error: ProviderError,
 ): Promise<number> {
   const about = {
@@ -108,6 +109,7 @@ async function recordFailure(
     fault: error.fault,
     error: tx.settings.secrets.mask(error.message),
     duration_ms: tx.now - reservation.created_at,
+    delay,
   };
   if (error.retryAfterMs) pauses.set(tx, model.provider, pauseEnd(error, tx.now));
   const repair = await call.onFailure(tx, execution, error, reservation.cap);

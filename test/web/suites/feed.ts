@@ -89,18 +89,18 @@ export const feed = () =>
         /Survey the coast\s+completed.*done/s,
       );
       await follow(page, "Run 1 completed");
-      await eventually(() => page.locator(".timeline li a").allTextContents()).toEqual([
+      await eventually(() => page.locator(".timeline li b").allTextContents()).toEqual([
         "boss",
         "Survey the coast",
         "Count the boats",
       ]);
-      const drawn = ["rect[data-state=waiting]", "line.start", "line.wake"];
+      const drawn = [".lane-bar [data-kind=waiting]", ".lanes .start", ".lanes .wake"];
       expect(await Promise.all(drawn.map((what) => page.locator(what).count()))).toEqual([2, 2, 2]);
       await sees(page.locator(".timeline li").first(), "Woken by user, boss.1");
 
       await follow(page.getByRole("navigation", { name: "Pages" }), "Spend");
       await sees(page, /\$0\.\d\d of \$50\.00/);
-      expect(await page.locator(".days-plot i").last().getAttribute("aria-label")).toMatch(/\$0\.(?!00)/);
+      expect(await page.locator(".days-plot button").last().getAttribute("aria-label")).toMatch(/\$0\.(?!00)/);
       for (const name of ["boss", "Survey the coast"]) await follow(page.getByLabel("Spend by subtree"), name);
       await sees(page.getByLabel("Spend by subtree"), "Count the boats");
     });

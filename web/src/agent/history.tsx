@@ -1,16 +1,12 @@
 import { History as HistoryIcon } from "lucide-react";
-import { useState } from "react";
-import type { AtnEvent, Conversation, ResultOf } from "../api/types.ts";
+import { useEffect, useMemo } from "react";
+import { useStore } from "zustand";
+import type { Agent, Conversation, Row } from "../api/types.ts";
 import { hrefOf } from "../state/route.ts";
-import { useCall } from "../state/use-call.ts";
+import { type Run, runsOf } from "../state/runs.ts";
 import { Empty, Problem } from "../ui/controls.tsx";
-import { conversationFacts, conversationName, cost, dotted, lasted, runName, when } from "../ui/format.ts";
-import { Mark } from "../ui/status.tsx";
-
-type Run = ResultOf<"get_history">[number];
-
-const PAGE = 50;
-const MOST_CONVERSATIONS = 1000;
+import { conversationFacts, conversationName, cost, dotted, lasted, runName, runNumber, when } from "../ui/format.ts";
+import { labelOf, Mark } from "../ui/status.tsx";
 
 const ORIGINS = {
   owner: "By you",
@@ -21,13 +17,21 @@ const ORIGINS = {
   agent: "Delegated",
 };
 
-function RunLink({ run }: { run: Run }) {
-  const { id, agent, status, error, output, origin, model, usage, created_at } = run;
+/** Never blank. A pipeline completes with no output when `stop_if` ends it. */
+function outcomeOf({ status, error, output }: Run, canStop: boolean): string {
+  if (error) return error;
+  if (status !== "completed") return labelOf(status);
+  if (!output) return canStop ? "Nothing new, so stop_if ended it" : "No output";
+  return String(output.text ?? output.stdout ?? JSON.stringify(output)).trim() || "Empty output";
+}
+
+function RunLink({ run, canStop }: { run: Run; canStop: boolean }) {
+  const { id, agent, status, origin, model, usage, created_at } = run;
   return (
     <a className="run" href={hrefOf(agent, "feed", { execution: id })}>
       <Mark state={status} />
       <b>{runName(id)}</b>
-      <span className="clip">{String(error ?? output?.text ?? output?.stdout ?? "").slice(0, 300)}</span>
+      <span className="clip">{outcomeOf(run, canStop).slice(0, 300)}</span>
       <span className="faint">{dotted(ORIGINS[origin], when(created_at), lasted(run), model, cost(usage))}</span>
     </a>
   );
@@ -48,31 +52,31 @@ function Heading({ run, conversation }: { run: Run; conversation: Conversation |
   );
 }
 
-/** One page of executions by conversation, and the pages after it once they are asked for. */
-export function History({ id, after, page = 1 }: { id: string; after?: Run; page?: number }) {
-  const [wantsMore, setWantsMore] = useState<Run>();
-  const matters = ({ agent_id, type }: AtnEvent) =>
-    !after && !wantsMore && agent_id === id && /^(execution|agent|conversation)/.test(type);
-  const { data, error } = useCall("get_history", { agent_id: id, before: after?.id, limit: PAGE }, matters);
-  // Twice as many as there are runs, since some conversations have none.
-  const limit = Math.min(2 * PAGE * page, MOST_CONVERSATIONS);
-  const listed = useCall("list_conversations", { agent_id: id, limit }, matters);
-  if (!data || !listed.data) return <Problem text={(error ?? listed.error)?.message} />;
-  if (!data.length && !after) return <Empty icon={HistoryIcon} title="It has not run yet" />;
+/** Runs by conversation. Each page is grouped by itself, so that earlier runs appear where they were asked for. */
+export function History({ row: { id, seq }, agent }: { row: Row; agent: Agent | undefined }) {
+  const { store, follow, readOlder } = useMemo(() => runsOf(id, seq), [id, seq]);
+  const { runs, pageEnds, hasOlder, conversations, error } = useStore(store);
+  useEffect(follow, [follow]);
+  if (!runs) return <Problem text={error?.message} />;
+  if (!runs.length) return <Empty icon={HistoryIcon} title="It has not run yet" />;
 
+  const canStop = Boolean(agent?.definition?.steps?.some(({ stop_if }) => stop_if));
+  const pageOf = (run: Run) => pageEnds.findIndex((end) => runNumber(run.id) >= end);
   return (
     <>
-      {[...Map.groupBy(data, (run) => run.conversation)].map(([key, runs]) => (
+      {[...Map.groupBy(runs, (run) => `${pageOf(run)} ${run.conversation}`)].map(([key, group]) => (
         <div key={key}>
-          {runs[0] && <Heading run={runs[0]} conversation={listed.data?.find(({ id }) => id === key)} />}
-          {runs.map((run) => (
-            <RunLink key={run.id} run={run} />
+          {group[0] && (
+            <Heading run={group[0]} conversation={conversations.find(({ id }) => id === group[0]?.conversation)} />
+          )}
+          {group.map((run) => (
+            <RunLink key={run.id} run={run} canStop={canStop} />
           ))}
         </div>
       ))}
-      {wantsMore && <History id={id} after={wantsMore} page={page + 1} />}
-      {!wantsMore && data.length === PAGE && (
-        <button type="button" className="button more" onClick={() => setWantsMore(data.at(-1))}>
+      <Problem text={error?.message} />
+      {hasOlder && (
+        <button type="button" className="button more" onClick={readOlder}>
           Show earlier runs
         </button>
       )}

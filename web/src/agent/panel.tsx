@@ -10,6 +10,7 @@ import { NoProvider } from "../pages/no-provider.tsx";
 import { Spend } from "../pages/spend.tsx";
 import { Timeline } from "../pages/timeline.tsx";
 import { Bar, Page } from "../shell/page.tsx";
+import { useScrollPlace } from "../state/kept.ts";
 import { usePreferences } from "../state/preferences.ts";
 import { useRow } from "../state/roster.ts";
 import { type AgentRoute, hrefOf, TABS } from "../state/route.ts";
@@ -101,13 +102,18 @@ function FeedTab({ route: { id, execution }, row, agent, view }: Shown) {
   );
 }
 
-function OtherTab({ route: { id, tab, execution }, agent }: Shown) {
+function OtherTab({ route: { id, tab, execution, conversation }, row, agent, view }: Shown) {
   return (
-    <div className="scroll">
+    <div
+      className="scroll"
+      ref={useScrollPlace(`${tab} ${id} ${tab === "timeline" ? (execution ?? conversation) : ""}`)}
+    >
       <div className="column">
-        {tab === "timeline" && <Timeline agentId={id} executionId={execution} />}
+        {tab === "timeline" && (
+          <Timeline agentId={id} executionId={execution} conversation={conversation} thread={view.thread} />
+        )}
         {tab === "spend" && <Spend id={id} />}
-        {tab === "history" && <History id={id} />}
+        {tab === "history" && <History row={row} agent={agent} />}
         <Suspense>{tab === "settings" && agent && <Editor agent={agent} />}</Suspense>
       </div>
     </div>
@@ -152,7 +158,10 @@ function Found({ route, row }: Pick<Shown, "route" | "row">) {
         {TABS.map((tab) => (
           <a
             key={tab}
-            href={hrefOf(id, tab, { conversation: route.conversation })}
+            href={hrefOf(id, tab, {
+              conversation: route.conversation,
+              execution: tab === "timeline" ? route.execution : undefined,
+            })}
             aria-current={tab === route.tab ? "page" : undefined}
           >
             {capital(tab)}

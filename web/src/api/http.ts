@@ -8,7 +8,7 @@ export const ROUTES = {
   get_feed: "GET /agents/:agent_id/feed",
   get_history: "GET /agents/:agent_id/history",
   get_timeline: "GET /executions/:execution_id/timeline",
-  get_usage: "GET /usage",
+  get_spend_report: "GET /usage/report",
   get_inbox: "GET /inbox",
   list_approvals: "GET /approvals",
   list_conversations: "GET /conversations",

@@ -7,7 +7,6 @@ export type { InputOf, ResultOf } from "../../../dist/runtime/client.js";
 export type Row = ResultOf<"get_outline">[number];
 export type Agent = ResultOf<"get_agent">;
 export type Approval = ResultOf<"list_approvals">[number];
-export type Budget = ResultOf<"get_status">["budgets"][number];
 export type Conversation = ResultOf<"list_conversations">[number];
 export type FileError = ResultOf<"get_status">["file_errors"][number];
 export type FeedPage = ResultOf<"get_feed">;

@@ -1,6 +1,7 @@
 import { Brain, StickyNote } from "lucide-react";
 import { memo, useDeferredValue } from "react";
 import type { Execution } from "../api/types.ts";
+import { BudgetLink } from "../pages/budgets.tsx";
 import { hrefOf } from "../state/route.ts";
 import { Said } from "../ui/controls.tsx";
 import { cost, dotted, lasted, runName } from "../ui/format.ts";
@@ -63,6 +64,7 @@ function Ending({ execution }: { execution: Execution }) {
           <Mark state={status} />
           <span>
             <Said text={error} />
+            <BudgetLink agent={agent} error={error} />
           </span>
         </p>
       )}

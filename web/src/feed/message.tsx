@@ -1,33 +1,42 @@
 import { Activity, CalendarClock, Paperclip, Play } from "lucide-react";
-import { useState } from "react";
+import { use } from "react";
 import { spelledOut } from "../../../src/core/unseen.ts";
 import { type WorktreeReport, worktreeText } from "../../../src/core/worktree-report.ts";
 import { GUEST, type InboxMessage, OWNER } from "../api/types.ts";
+import { useKept } from "../state/kept.ts";
 import { Said, Who } from "../ui/controls.tsx";
 import { when } from "../ui/format.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Spelled } from "../ui/spelled.tsx";
 import { Mark } from "../ui/status.tsx";
 import { Fields } from "../ui/values.tsx";
+import { Folds } from "./fold.tsx";
 
 type Post = Pick<
   InboxMessage,
-  "source" | "type" | "priority" | "content" | "data" | "untrusted" | "guest" | "attachments"
+  "id" | "source" | "type" | "priority" | "content" | "data" | "untrusted" | "guest" | "attachments"
 >;
 
 const MOST_CHARS = 700;
 const MOST_LINES = 10;
 
-function Body({ text, isPlain }: { text: string; isPlain?: boolean }) {
-  const [isWhole, setWhole] = useState(false);
+function Body({ id, text, isPlain }: { id: number; text: string; isPlain?: boolean }) {
+  const [isWhole, setWhole] = useKept(`whole-${id}`, false);
+  const { onToggle } = use(Folds);
   const isLong = text.length > MOST_CHARS || text.split("\n", MOST_LINES + 1).length > MOST_LINES;
+
+  function toggle(): void {
+    setWhole(!isWhole);
+    onToggle();
+  }
+
   return (
     <>
       <div className={isLong && !isWhole ? "clamped" : undefined}>
         {isPlain ? <p className="verbatim">{text}</p> : <Markdown text={text} />}
       </div>
       {isLong && (
-        <button type="button" className="link" onClick={() => setWhole(!isWhole)}>
+        <button type="button" className="link" onClick={toggle}>
           {isWhole ? "Show less" : "Show more"}
         </button>
       )}
@@ -82,7 +91,7 @@ export function MessageItem({ message, at, isUnread }: { message: Post; at: stri
         {isUnread && <span className="tag">Not read yet</span>}
         {time}
       </header>
-      {outcome === "completed" && <Body text={String(about.result_preview ?? "")} />}
+      {outcome === "completed" && <Body id={message.id} text={String(about.result_preview ?? "")} />}
       {outcome === "failed" && <p className="message-error">{content || String(about.error ?? "")}</p>}
       {outcome && about.branch && <p className="faint">{worktreeText(about as WorktreeReport)}</p>}
       {content &&
@@ -92,7 +101,7 @@ export function MessageItem({ message, at, isUnread }: { message: Post; at: stri
             <Said text={spelledOut(content)} />
           </p>
         ) : (
-          <Body text={content} isPlain={isGuest} />
+          <Body id={message.id} text={content} isPlain={isGuest} />
         ))}
       {!outcome && news !== "child_recovered" && data !== null && <Fields value={data} />}
       {attachments.length > 0 && (

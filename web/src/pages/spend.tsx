@@ -1,70 +1,56 @@
 /** What an agent, or the owner, has spent with all beneath it. */
 import "./spend.css";
-import { type CSSProperties, type ReactNode, useState } from "react";
-import { type Budget, OWNER, type ResultOf } from "../api/types.ts";
+import { type ReactNode, useEffect } from "react";
+import { OWNER, type ResultOf } from "../api/types.ts";
+import { useKept } from "../state/kept.ts";
+import { eachMinute } from "../state/minutes.ts";
 import { hrefOf } from "../state/route.ts";
 import { useCall } from "../state/use-call.ts";
 import { Problem, useName } from "../ui/controls.tsx";
-import { capital, count, money, plural } from "../ui/format.ts";
+import { count, dotted, money, plural } from "../ui/format.ts";
 import { Segments } from "../ui/segments.tsx";
+import { Budgets } from "./budgets.tsx";
+import { type Amounts, Meter, share, TOKENS, type Unit, USD } from "./meter.tsx";
 
-type Usage = ResultOf<"get_usage">;
+type Report = ResultOf<"get_spend_report">;
 
-/** Dollars, or tokens where no model had a price. */
-interface Unit {
-  key: "usd" | "tokens";
-  of(amounts: { cost_usd: number; total_tokens: number }): number;
-  say(amount: number): string;
+interface Period {
+  days: number;
+  /** One of those days, if it was picked from the chart. */
+  day?: string | undefined;
 }
-const USD: Unit = { key: "usd", of: ({ cost_usd }) => cost_usd, say: money };
-const TOKENS: Unit = { key: "tokens", of: ({ total_tokens }) => total_tokens, say: (n) => `${count(n)} tokens` };
 
 const DAY_MS = 86_400_000;
-const MOST_SHARES = 12;
 const dayName = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
+const nameOfDay = (day: string) => dayName.format(Date.parse(day));
 
-const share = (part: number, whole: number) => ({ "--share": whole ? Math.min(1, part / whole) : 0 }) as CSSProperties;
+const unitFor = (rows: Amounts[]) =>
+  rows.some(({ cost_usd }) => cost_usd) || !rows.some(({ total_tokens }) => total_tokens) ? USD : TOKENS;
 
-function Meter(props: { label: ReactNode; value: string; part: number; whole: number; isTight?: boolean }) {
-  return (
-    <li className="meter" data-tight={props.isTight || undefined}>
-      <span className="clip">{props.label}</span>
-      <span>{props.value}</span>
-      <i style={share(props.part, props.whole)} />
-    </li>
-  );
+/** Never $0.00 for calls whose price is not known. */
+function amountOf({ cost_usd, total_tokens, unpriced_calls }: Amounts & { unpriced_calls?: number }): string {
+  if (cost_usd) return `${money(cost_usd)}${unpriced_calls ? " or more" : ""}`;
+  return total_tokens ? dotted(TOKENS.say(total_tokens), Boolean(unpriced_calls) && "no known price") : money(0);
 }
 
-function BudgetMeter({ budget: { holder, key, period, limit, spent } }: { budget: Budget }) {
-  const { say } = key === "usd" ? USD : TOKENS;
-  const name = useName(holder);
-  const whose = holder === OWNER ? "all agents" : name;
-  const of = key === "usd" || key === "tokens" ? "" : ` on ${key}`;
-  const label = `${period === "execution" ? "Per run" : capital(period)}${of}, ${whose}`;
-  return (
-    <Meter
-      label={label}
-      value={`${say(spent)} of ${say(limit)}`}
-      part={spent}
-      whole={limit}
-      isTight={spent > limit * 0.8}
-    />
+function Days({ report, onPick }: { report: Report; onPick(day: string | undefined): void }) {
+  const { agent, days, today, by_day, budgets } = report;
+  const unit = unitFor(by_day);
+  const rows = new Map(by_day.map((row) => [row.day, row]));
+  const dates = Array.from({ length: days }, (_, index) =>
+    new Date(Date.parse(today) - (days - 1 - index) * DAY_MS).toISOString().slice(0, 10),
   );
-}
-
-function Days({ usage, days, unit }: { usage: Usage; days: number; unit: Unit }) {
-  const spent = new Map(usage.by_day.map((row) => [Date.parse(row.day), unit.of(row)]));
-  const today = Math.max(Math.floor(Date.now() / DAY_MS) * DAY_MS, ...spent.keys());
-  const dates = Array.from({ length: days }, (_, index) => today - (days - 1 - index) * DAY_MS);
-  const limit = Math.min(...usage.budgets.flatMap((b) => (b.period === "daily" && b.key === unit.key ? b.limit : [])));
-  const highest = Math.max(0, ...spent.values());
+  // The owner's list has agents' own budgets too, which do not limit the whole.
+  const over = budgets.filter(({ holder }) => agent !== OWNER || holder === OWNER);
+  const limit = Math.min(...over.flatMap((b) => (b.period === "daily" && b.key === unit.key ? b.limit : [])));
+  const highest = Math.max(0, ...by_day.map(unit.of));
   // A limit far above every day would flatten them all.
   const isLimitShown = limit <= highest * 10;
   const top = isLimitShown ? Math.max(limit, highest) : highest;
 
   return (
     <figure className="days" aria-label="Spend by day">
-      <div className="days-plot">
+      <div className="days-plot" data-picked={report.day ? "" : undefined}>
         <p
           className="days-line"
           data-limit={isLimitShown || undefined}
@@ -73,86 +59,118 @@ function Days({ usage, days, unit }: { usage: Usage; days: number; unit: Unit })
           {isLimitShown ? `Daily budget ${unit.say(limit)}` : unit.say(top)}
         </p>
         {dates.map((date) => {
-          const label = `${dayName.format(date)}: ${unit.say(spent.get(date) ?? 0)}`;
-          return <i key={date} role="img" aria-label={label} title={label} style={share(spent.get(date) ?? 0, top)} />;
+          const row = rows.get(date) ?? { cost_usd: 0, total_tokens: 0 };
+          const label = `${nameOfDay(date)}: ${amountOf(row)}`;
+          const isPicked = date === report.day;
+          return (
+            <button
+              key={date}
+              type="button"
+              aria-label={label}
+              title={label}
+              aria-pressed={isPicked}
+              disabled={!rows.has(date) && !isPicked}
+              style={share(unit.of(row), top)}
+              onClick={() => onPick(isPicked ? undefined : date)}
+            />
+          );
         })}
       </div>
       <figcaption>
-        <span>{dayName.format(dates[0])}</span>
+        <span>{nameOfDay(dates[0] ?? today)}</span>
+        <span>Pick a bar to see its day</span>
         <span>Today (UTC)</span>
       </figcaption>
     </figure>
   );
 }
 
-function ChildLink({ id }: { id: string }) {
-  return <a href={hrefOf(id, "spend")}>{useName(id)}</a>;
+function AgentLink({ id }: { id: string }) {
+  return (
+    <a href={hrefOf(id, "spend")} title={id}>
+      {useName(id)}
+    </a>
+  );
 }
 
-function Shares({ usage: { agent, total, by_agent }, unit }: { usage: Usage; unit: Unit }) {
+function Shares({ report: { agent, total, by_agent, dearest, by_model }, unit }: { report: Report; unit: Unit }) {
   const whole = unit.of(total);
-  const own = agent === OWNER ? 0 : unit.of({ cost_usd: total.own_cost_usd, total_tokens: total.own_tokens });
-  const shown = by_agent.slice(0, MOST_SHARES);
-  const rest = whole - own - shown.reduce((sum, child) => sum + unit.of(child), 0);
-  const meter = (key: string, label: ReactNode, part: number) => (
-    <Meter key={key} label={label} value={unit.say(part)} part={part} whole={whole} />
+  const own = { cost_usd: total.own_cost_usd, total_tokens: total.own_tokens };
+  const hasOwn = agent !== OWNER && own.total_tokens > 0;
+  const rest = whole - (hasOwn ? unit.of(own) : 0) - by_agent.reduce((sum, child) => sum + unit.of(child), 0);
+  const meter = (key: string, label: ReactNode, row: Amounts) => (
+    <Meter key={key} label={label} value={amountOf(row)} part={unit.of(row)} whole={whole} />
   );
+  const ofAgent = (row: Amounts & { agent: string }) => meter(row.agent, <AgentLink id={row.agent} />, row);
   return (
-    <ul aria-label="Spend by subtree">
-      {own > 0 && meter("(own)", "Its own calls", own)}
-      {shown.map((child) => meter(child.agent, <ChildLink id={child.agent} />, unit.of(child)))}
-      {rest > whole / 1000 && meter("(rest)", "Other and removed agents", rest)}
-    </ul>
+    <>
+      <h2 className="section-title">By subtree</h2>
+      <ul aria-label="Spend by subtree">
+        {hasOwn && meter("(own)", "Its own calls", own)}
+        {by_agent.map(ofAgent)}
+        {rest > whole / 1000 && (
+          <Meter label="Other and removed agents" value={unit.say(rest)} part={rest} whole={whole} />
+        )}
+      </ul>
+      {by_agent.some(({ own_tokens, total_tokens }) => own_tokens < total_tokens) && (
+        <>
+          <h2 className="section-title">Dearest agents, by their own calls</h2>
+          <ul aria-label="Dearest agents">{dearest.map(ofAgent)}</ul>
+        </>
+      )}
+      <h2 className="section-title">By model</h2>
+      <ul aria-label="Spend by model">
+        {by_model.map((row) => meter(`${row.provider}:${row.model}`, `${row.provider}:${row.model}`, row))}
+      </ul>
+    </>
+  );
+}
+
+function Total({ report: { total, day, days, today }, unit }: { report: Report; unit: Unit }) {
+  const only = day ?? (days === 1 && today);
+  return (
+    <p>
+      <strong>{unit.say(unit.of(total))}</strong>
+      <span className="faint">
+        {dotted(
+          only && `${nameOfDay(only)} (UTC)`,
+          plural(total.calls, "model call"),
+          `${count(total.input_tokens)} tokens in`,
+          `${count(total.output_tokens)} out`,
+          total.unpriced_calls > 0 && `${plural(total.unpriced_calls, "call")} with no known price`,
+        )}
+      </span>
+    </p>
   );
 }
 
 export function Spend({ id }: { id: string }) {
-  const [days, setDays] = useState(30);
-  const { data: usage, error } = useCall("get_usage", { agent_id: id === OWNER ? undefined : id, days }, ({ type }) =>
-    /^(model|agent\.(updated|removed))/.test(type),
+  // One period for every agent, so that it stays on the way down the tree.
+  const [{ days, day }, setPeriod] = useKept<Period>("spend-period", { days: 30 });
+  const { data, error, refresh } = useCall("get_spend_report", { agent_id: id, days, day }, ({ type }) =>
+    /^(model|budget|execution\.(recovered|killed|failed)|agent\.(created|updated|removed))/.test(type),
   );
-  if (!usage) return <Problem text={error?.message} />;
-  const { total, budgets, by_model } = usage;
-  const unit = total.cost_usd || !total.total_tokens ? USD : TOKENS;
+  useEffect(() => eachMinute(refresh), [refresh]);
+  // The last period's figures may stand in while the next are on their way, but not in place of them.
+  const isOfOther = data && (data.days !== days || data.day !== (day ?? null));
+  const report = error && isOfOther ? undefined : data;
+  const unit = unitFor(report ? [report.total] : []);
 
   return (
-    <div className="spend">
+    <div className="spend" aria-busy={Boolean(isOfOther && !error)}>
       <header>
-        <p>
-          <strong>{unit.say(unit.of(total))}</strong>
-          <span className="faint">
-            {plural(total.calls, "model call")} · {count(total.input_tokens)} tokens in · {count(total.output_tokens)}{" "}
-            out
-            {total.unpriced_calls > 0 && ` · ${plural(total.unpriced_calls, "call")} with no known price`}
-          </span>
-        </p>
+        {report && <Total report={report} unit={unit} />}
         <Segments
           label="Period"
-          value={days}
-          onChange={setDays}
-          options={{ "7 days": 7, "30 days": 30, "90 days": 90 }}
+          value={day ? 0 : days}
+          onChange={(days) => setPeriod({ days })}
+          options={{ Today: 1, "7 days": 7, "30 days": 30, "90 days": 90 }}
         />
       </header>
-      <Days usage={usage} days={days} unit={unit} />
-      {budgets.length > 0 && <h2 className="section-title">Budgets</h2>}
-      <ul>
-        {budgets.map((budget) => (
-          <BudgetMeter key={budget.name + budget.key} budget={budget} />
-        ))}
-      </ul>
-      {total.calls > 0 && (
-        <>
-          <h2 className="section-title">By subtree</h2>
-          <Shares usage={usage} unit={unit} />
-          <h2 className="section-title">By model</h2>
-          <ul>
-            {by_model.map((row) => {
-              const [name, part] = [`${row.provider}:${row.model}`, unit.of(row)];
-              return <Meter key={name} label={name} value={unit.say(part)} part={part} whole={unit.of(total)} />;
-            })}
-          </ul>
-        </>
-      )}
+      <Problem text={error && `${error.message}${report ? " These figures may be out of date." : ""}`} />
+      {report && report.days > 1 && <Days report={report} onPick={(day) => setPeriod({ days, day })} />}
+      {report && report.total.calls > 0 && <Shares report={report} unit={unit} />}
+      {report && <Budgets budgets={report.budgets} />}
     </div>
   );
 }

@@ -2,6 +2,7 @@ import { Menu } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { create } from "zustand";
 import { useFleet } from "../state/fleet.ts";
+import { useScrollPlace } from "../state/kept.ts";
 import { isPopOut } from "../state/windows.ts";
 import { IconButton } from "../ui/controls.tsx";
 
@@ -43,7 +44,7 @@ export function Page({ title, className = "page", isAside, children }: Props) {
         <h1 className="clip">{title}</h1>
       </Bar>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
-      <div className="scroll" tabIndex={0}>
+      <div className="scroll" tabIndex={0} ref={useScrollPlace(title)}>
         <div className="column">{children}</div>
       </div>
     </section>

@@ -30,7 +30,6 @@ export function Sidebar({ page, selected }: { page: Route["page"]; selected: str
   const isOut = useDrawer();
   const status = useFleet(({ status }) => status);
   const chosen = usePreferences(({ theme }) => theme);
-  const daily = status?.budgets.find(({ key, period }) => key === "usd" && period === "daily");
   const waiting = Math.max(status?.unread ?? 0, status?.approvals ?? 0);
   const current = (name: string) => (page === name ? "page" : undefined);
 
@@ -72,7 +71,7 @@ export function Sidebar({ page, selected }: { page: Route["page"]; selected: str
           </a>
           <a href="#/spend" aria-current={current("spend")}>
             <ChartColumn /> Spend
-            {daily && <span className="faint">{money(daily.spent)} today</span>}
+            {status && status.today_usd > 0 && <span className="faint">{money(status.today_usd)} today</span>}
           </a>
         </nav>
         <Tree selected={selected} onOpen={closeDrawer} />

@@ -3,6 +3,7 @@ import { create } from "zustand";
 import { call } from "../api/session.ts";
 import type { Approval, ResultOf } from "../api/types.ts";
 import { listen } from "../live/connection.ts";
+import { eachMinute } from "./minutes.ts";
 import { refresher } from "./refresher.ts";
 
 interface Fleet {
@@ -21,10 +22,12 @@ export function followFleet(withCounts: boolean): void {
     const { ask } = refresher(async () => useFleet.setState(await read()));
     listen({ event: ({ type }) => matters?.test(type) && ask(), resync: ask });
     ask();
+    return ask;
   };
-  follow(withCounts ? /^(agent|approval|files|message\.posted|model)/ : null, async () => ({
+  const askStatus = follow(withCounts ? /^(agent|approval|files|message\.posted|model)/ : null, async () => ({
     status: await call("get_status", {}),
   }));
+  if (withCounts) eachMinute(askStatus);
   follow(/^(approval|agent\.removed)/, async () => {
     const approvals = await call("list_approvals", {});
     const before = useFleet.getState();

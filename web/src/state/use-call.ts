@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent, useState } from "react";
+import { useCallback, useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Name } from "../api/http.ts";
 import { call } from "../api/session.ts";
 import type { AtnEvent, InputOf, ResultOf } from "../api/types.ts";
@@ -15,9 +15,11 @@ export function useCall<N extends Name>(
   name: N,
   input: InputOf<N>,
   matters: (event: AtnEvent) => boolean,
-): Answer<ResultOf<N>> {
+): Answer<ResultOf<N>> & { refresh(): void } {
   const [answer, setAnswer] = useState<Answer<ResultOf<N>>>({});
   const json = JSON.stringify(input);
+  const latestAsk = useRef(() => {});
+  const refresh = useCallback(() => latestAsk.current(), []);
   const isNews = useEffectEvent(matters);
 
   useEffect(() => {
@@ -30,6 +32,7 @@ export function useCall<N extends Name>(
       (error) => isCurrent && setAnswer((last) => ({ ...last, error })),
     );
     const unlisten = listen({ event: (event) => isNews(event) && ask(), resync: ask });
+    latestAsk.current = ask;
     ask();
     return () => {
       isCurrent = false;
@@ -38,5 +41,5 @@ export function useCall<N extends Name>(
     };
   }, [name, json]);
 
-  return answer;
+  return { ...answer, refresh };
 }

@@ -44,7 +44,8 @@ export const dotted = (...parts: (string | false | null | undefined)[]) => parts
 export const capital = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** `boss@3` is the third run of `boss`. */
-export const runName = (executionId: string) => `Run ${executionId.split("@")[1]}`;
+export const runNumber = (executionId: string) => Number(executionId.split("@")[1]);
+export const runName = (executionId: string) => `Run ${runNumber(executionId)}`;
 
 export function conversationName({ name, title }: Conversation): string {
   return spelledOut(name ?? (title || "New conversation"));
