@@ -1,9 +1,8 @@
 /** Edits the `channels` of the owner's config, and keeps its comments. */
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { type Document, isMap, isScalar, isSeq, parseDocument } from "yaml";
 import { AtnError } from "../core/errors.ts";
-import { CONFIG_NAMES } from "./config.ts";
+import { configFileIn } from "./config.ts";
 import { readText } from "./disk.ts";
 
 export function addChannel(home: string, name: string, entry: object): void {
@@ -27,7 +26,7 @@ export function dropOwner(home: string, name: string, user: string): void {
 }
 
 function edit(home: string, change: (document: Document) => void): void {
-  const file = CONFIG_NAMES.map((name) => join(home, name)).find(existsSync) ?? join(home, "config.yaml");
+  const file = configFileIn(home);
   const document: Document = parseDocument(existsSync(file) ? readText(file) : "", { stringKeys: true });
   const [error] = document.errors;
   if (error) throw new AtnError("invalid", `${file}:${error.linePos?.[0].line}: this is not YAML. Mend it first.`);

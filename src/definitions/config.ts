@@ -1,4 +1,5 @@
 /** Reading the owner's settings. */
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { BUILT_IN_PROVIDERS, Config, type Environment } from "../core/config.ts";
 import type { Budgets } from "../core/definition.ts";
@@ -14,6 +15,11 @@ import type { Source } from "./source.ts";
 import { isMapping, textsIn } from "./tidy.ts";
 
 export const CONFIG_NAMES = ["config.yaml", "config.yml"];
+
+/** The config of a home, or where it would be written. */
+export function configFileIn(home: string): string {
+  return CONFIG_NAMES.map((name) => join(home, name)).find(existsSync) ?? join(home, "config.yaml");
+}
 
 export interface LoadedConfig {
   config: Config;

@@ -22,9 +22,10 @@ export const getOutline = defineOperation({
   allowed: ownerOnly,
   async run(tx, _, { ids, after, limit }) {
     const found = await (ids ? outline.named(tx, ids.split(",")) : outline.page(tx, after, limit));
-    return found.map(({ spec, ancestors, one_shot, ...rest }) => ({
+    return found.map(({ spec, ancestors, has_file, ...rest }) => ({
       ...rest,
-      title: titleOf({ id: rest.id, spec, one_shot }),
+      title: titleOf({ id: rest.id, spec, one_shot: rest.one_shot }),
+      is_file_gone: rest.file !== null && !has_file,
       depth: ancestors.length + 1,
     }));
   },

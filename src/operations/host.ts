@@ -1,7 +1,8 @@
 /** The operations that reach outside the store, and so are not one transaction. Only the owner has them. */
 import { z } from "zod";
 import { OWNER, resolve } from "../core/definition.ts";
-import { readSpec } from "../definitions/spec.ts";
+import { configFileIn } from "../definitions/config.ts";
+import { conformSpec, readSpec } from "../definitions/spec.ts";
 import * as agents from "../store/agents.ts";
 import * as folders from "../store/folders.ts";
 import * as seenFiles from "../store/seen-files.ts";
@@ -20,13 +21,13 @@ export const listModels = defineHostOperation({
     "List the providers that are set up, each with its default model, and the default chain or why there is none.",
   input: z.strictObject({}),
   route: "GET /models",
-  async run({ providers }) {
+  async run({ providers, store }) {
     const usable = (await providers.statuses()).flatMap(({ name, model }) =>
       model ? [{ provider: name, model }] : [],
     );
     const defaults = await providers.chain({}).then(
       (chain) => ({ chain: chain.map(({ provider, id }) => ({ provider, model: id })), problem: null }),
-      (error: Error) => ({ chain: [], problem: error.message }),
+      (error: Error) => ({ chain: [], problem: error.message, config_file: configFileIn(store.settings.home) }),
     );
     return { providers: usable, defaults };
   },
@@ -66,12 +67,17 @@ export const forgetFolder = defineHostOperation({
 
 export const checkDefinition = defineHostOperation({
   description: "List what is wrong with a definition, and change nothing.",
-  input: z.strictObject({ definition: z.record(z.string(), z.unknown()) }),
+  input: z.strictObject({
+    definition: z.record(z.string(), z.unknown()),
+    list_all: z.boolean().default(false).describe("Also list what the schema refuses, instead of failing with it"),
+  }),
   route: "POST /check",
-  run: ({ store, faultsIn }, { definition }) =>
+  run: ({ store, faultsIn }, { definition, list_all }) =>
     store.read(async (tx) => {
-      const { spec, warnings } = readSpec(definition);
-      const faults: DefinitionFault[] = warnings.map((message) => ({ key: "", severity: "warning", message }));
+      const { value, faults: found } = conformSpec(definition);
+      const faults: DefinitionFault[] = found.map(({ severity, message }) => ({ key: "", severity, message }));
+      if (!value && list_all) return { faults };
+      const spec = value ?? readSpec(definition).spec;
       const parentId = spec.parent_id ?? OWNER;
       if (parentId !== OWNER && !(await agents.find(tx, parentId))) {
         faults.push({ key: "parent_id", severity: "error", message: `parent_id: there is no agent "${parentId}"` });

@@ -11,6 +11,7 @@ import {
 import { createAgent } from "./create-agent.ts";
 import { getAgent, getOpenWork, getSnapshot, getStatus, listAgents, listPipelines } from "./fleet.ts";
 import { getConversation } from "./get-conversation.ts";
+import { getDescendants } from "./get-descendants.ts";
 import { getFeed } from "./get-feed.ts";
 import { getOutline } from "./get-outline.ts";
 import { getResult } from "./get-result.ts";
@@ -72,6 +73,7 @@ export const operations = {
   get_execution_tree: getExecutionTree,
   get_setup: getSetup,
   get_outline: getOutline,
+  get_descendants: getDescendants,
   get_feed: getFeed,
   get_timeline: getTimeline,
   interrupt_agent: interruptAgent,

@@ -2,11 +2,13 @@
 
 import { OWNER } from "../core/definition.ts";
 import { isRefusal } from "../core/errors.ts";
+import { titleOf } from "../core/lifecycle.ts";
 import type { AuthorNote } from "../definitions/author-notes.ts";
 import type { World } from "../engine/context.ts";
 import { type Given, take } from "../operations/files/take-file.ts";
 import type { DefinitionFault } from "../operations/operation.ts";
 import * as agents from "../store/agents.ts";
+import { emit } from "../store/events.ts";
 import * as fileTasks from "../store/file-tasks.ts";
 import * as seenFiles from "../store/seen-files.ts";
 import type { Tx } from "../store/store.ts";
@@ -67,6 +69,7 @@ async function retire(tx: Tx, id: string, { unread }: Survey): Promise<void> {
   await seenFiles.clear(tx, tx.node, id);
   if (!agent?.file) return;
   await agents.update(tx, id, { has_file: false, exposed: false });
+  emit(tx, "agent.updated", id, { parent_id: agent.parent_id, title: titleOf(agent) });
   await switchOff(tx, agent, agent.idle === "stopped" ? "stopped" : "registered");
 }
 

@@ -11,8 +11,8 @@ import { describeError, fail } from "./failure.ts";
 import type { Exchange } from "./options.ts";
 import { departureOf } from "./request.ts";
 
-/** Proxies drop a connection that has been silent for a minute or so. */
-const KEEP_ALIVE_MS = 15_000;
+/** Proxies drop a silent connection, and the page takes silence for a daemon that hangs. */
+const KEEP_ALIVE_MS = 3000;
 /** nginx holds a response back unless it is told not to. */
 const HEADERS = { "content-type": "text/event-stream", "x-accel-buffering": "no" };
 

@@ -47,6 +47,18 @@ export async function countBeneath(sql: Sql, id: string): Promise<number> {
   return (await column<number>(sql, `select count(*) from (${BENEATH}) as tree`, id))[0] ?? 0;
 }
 
+/** The oldest of those beneath an agent. */
+export function firstBeneath(sql: Sql, id: string, limit: number): Promise<Agent[]> {
+  return rows.select(sql, `where id in (${BENEATH}) and id <> ? order by seq limit ?`, id, id, limit);
+}
+
+/** Those beneath an agent that are on, and have a schedule. */
+export async function scheduledBeneath(sql: Sql, id: string): Promise<Agent[]> {
+  const isOn = "idle not in ('stopped', 'registered')";
+  const clause = `where id in (${BENEATH}) and id <> ? and one_shot = 0 and ${isOn} order by seq`;
+  return (await rows.select(sql, clause, id, id)).filter(({ spec }) => spec.schedule !== undefined);
+}
+
 /** The first of an agent and those beneath it that is protected. */
 export async function protectedBeneath(sql: Sql, id: string): Promise<Agent | undefined> {
   const found = await rows.select(sql, `where id in (${BENEATH}) and spec like '%"protected":true%' order by seq`, id);

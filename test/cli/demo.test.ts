@@ -52,3 +52,18 @@ it("hosts the page with --web until it is stopped", async () => {
   expect((await demo.kill("SIGINT")).code).toBe(0);
   expect(isTidy()).toBe(true);
 });
+
+it("reports each folder once after a scout has been asked again", async () => {
+  const { atn, dir } = setUpDemo();
+  put(join(dir, "src", "a.ts"), "");
+  const demo = atn("demo", "--web");
+  await until(() => expect(demo.seen.stdout).toMatch(/#token=\w+\n/));
+  const [url, token] = demo.seen.stdout.trim().split("/#token=");
+  const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+  const output = async (id) => (await fetch(`${url}/api/agents/${id}/output`, { headers })).text();
+  await until(async () => expect(await output("survey")).toContain("It holds 1 file,"));
+  await fetch(`${url}/api/agents/survey.1.2/messages`, { method: "POST", headers, body: '{"content": "Again."}' });
+  await until(async () => expect(await output("survey")).toContain("survey@2"));
+  expect(await output("survey")).toContain("It holds 1 file,");
+  await demo.kill("SIGINT");
+});

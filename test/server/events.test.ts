@@ -97,7 +97,7 @@ it("keeps a quiet stream alive with comments", async () => {
   vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
   onTestFinished(() => void vi.useRealTimers());
   const response = await w.respond("GET /api/events");
-  vi.advanceTimersByTime(15_000);
+  vi.advanceTimersByTime(3000);
   expect(await framesOf(response, "alive")).toEqual([": open", ": alive"]);
 });
 

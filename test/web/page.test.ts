@@ -8,14 +8,29 @@ import { control } from "./suites/control.ts";
 import { conversations } from "./suites/conversations.ts";
 import { editing } from "./suites/editing.ts";
 import { feed } from "./suites/feed.ts";
+import { forms } from "./suites/forms.ts";
 import { signIn } from "./suites/sign-in.ts";
 import { strain } from "./suites/strain.ts";
+import { supervising } from "./suites/supervising.ts";
 import { tree } from "./suites/tree.ts";
 import { windows } from "./suites/windows.ts";
 
 requires("chromium")("the web page", () => {
   beforeAll(openBrowser);
   afterAll(closeBrowser);
-  for (const suite of [tree, feed, conversations, windows, control, editing, approvals, signIn, strain, access])
+  for (const suite of [
+    tree,
+    feed,
+    conversations,
+    windows,
+    control,
+    supervising,
+    editing,
+    forms,
+    approvals,
+    signIn,
+    strain,
+    access,
+  ])
     suite();
 });

@@ -1,5 +1,6 @@
 /** What the demo's agents make of their tools' results, and the lines in which they pass it up the tree. */
 import { extname } from "node:path";
+import { OWNER } from "../../core/definition.ts";
 import { glimpse } from "../../core/text.ts";
 import { count, whole } from "../terminal/format.ts";
 import { pad, paint, widthOf } from "../terminal/text.ts";
@@ -35,7 +36,17 @@ export function findingOf(path: string, listing: string | undefined): string {
   return `- ${area} holds ${isCut ? "at least " : ""}${count(files.length, "file")}${kinds.length ? `: ${kinds.join(", ")}` : ""}.`;
 }
 
-export function findingsIn(text: string): Finding[] {
+/** A child that is asked again reports again, and only its latest report counts. */
+export function findingsHeard(heard: string): Finding[] {
+  const reports = new Map<string, Finding[]>();
+  for (const [, sender = "", text = ""] of heard.matchAll(/<message [^>]*?from="([^"]+)"(.*?)<\/message>/gs)) {
+    const findings = findingsIn(text);
+    if (findings.length && sender !== OWNER) reports.set(sender, findings);
+  }
+  return [...reports.values()].flat();
+}
+
+function findingsIn(text: string): Finding[] {
   const lines = text.matchAll(
     /^- (.*) holds (?:(at least )?([\d,]+) files?(?:: (.*))?|files that I may not read)\.$/gm,
   );

@@ -1,7 +1,7 @@
 /** The demo's script: a surveyor starts leads, who each start scouts. Like a model, it knows only what it is sent. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ScriptedModel, type ScriptedReply, type ScriptedRequest, scriptedModel } from "../../testing/index.ts";
-import { entriesIn, findingOf, findingsIn, report, TOP } from "./findings.ts";
+import { entriesIn, findingOf, findingsHeard, report, TOP } from "./findings.ts";
 
 const MOST_LEADS = 3;
 const SCOUTS_A_LEAD = 5;
@@ -44,7 +44,7 @@ function surveyor({ turn, results, heard, messages }: ScriptedRequest): Scripted
     const reading = readme ? [call("read_file", { path: readme, limit: 20 })] : [];
     return { text: "I will share the folders out among leads.", calls: [...leads, ...reading] };
   }
-  const findings = findingsIn(heard);
+  const findings = findingsHeard(heard);
   if (findings.length < areas.length) return "I am waiting for the leads.";
   const read = messages.find((message) => message.role === "tool" && message.name === "read_file" && !message.isError);
   const title = /^\d+\t#+ +(.+)$/m.exec(read?.text ?? "")?.[1];
@@ -55,7 +55,7 @@ function lead(request: ScriptedRequest): ScriptedReply {
   const paths = pathsIn(request);
   const scouts = paths.map((path) => child("scout", "Count", [path], ["list_directory"]));
   if (request.turn === 0) return { text: "I will send a scout to each.", calls: scouts };
-  const findings = findingsIn(request.heard);
+  const findings = findingsHeard(request.heard);
   if (findings.length < paths.length) return "I am waiting for the scouts.";
   return findings.map(({ line }) => line).join("\n");
 }

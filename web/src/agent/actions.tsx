@@ -1,12 +1,15 @@
 import { Archive, Ellipsis, OctagonX, Play, Power, PowerOff, Square, Trash2 } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useRef, useState } from "react";
+import { newKey } from "../api/idempotency.ts";
 import { call } from "../api/session.ts";
 import { type Agent, OWNER, type Row } from "../api/types.ts";
 import { go, hrefOf } from "../state/route.ts";
 import { attempt } from "../state/toasts.ts";
 import type { View } from "../state/use-view.ts";
 import { Dialog } from "../ui/dialog.tsx";
+import { when } from "../ui/format.ts";
 import { type Choice, Menu } from "../ui/menu.tsx";
+import { Affected, GoingOn } from "./beneath.tsx";
 
 /** With no conversation, an action is on the agent as a whole. */
 interface Target {
@@ -18,10 +21,15 @@ interface Target {
 const QUESTIONS = {
   Interrupt: {
     loss: "Its run in this conversation ends now, with all the work that the run started. The conversation is kept.",
-    act: (target: Target) => call("interrupt_agent", target),
+    async act(target: Target, _: Agent, form: FormData) {
+      await call("interrupt_agent", target);
+      for (const agent_id of form.get("deactivate")?.toString().split(" ") ?? []) {
+        await call("deactivate_agent", { agent_id });
+      }
+    },
   },
   Kill: {
-    loss: "It and every agent beneath it stop now, and unfinished work is lost. They stay stopped until activated.",
+    loss: "It and every agent beneath it stop now, and unfinished work is lost. They stay off until activated. What has finished keeps its result.",
     act: ({ agent_id }: Target) => call("kill_agent", { agent_id }),
   },
   Reset: {
@@ -43,6 +51,21 @@ const QUESTIONS = {
 const INTERRUPT_ALL =
   "Every run that it has begun ends now, with all the work that those started. Conversations are kept.";
 
+/** Until ATN has confirmed a run, or is seen at work, another press asks for the same one. */
+function useStart(target: Target, isBusy: boolean): () => void {
+  const key = useRef<string>(undefined);
+  useEffect(() => {
+    if (isBusy) key.current = undefined;
+  }, [isBusy]);
+
+  async function start(): Promise<void> {
+    key.current ??= newKey();
+    await call("start_run", target, key.current);
+    key.current = undefined;
+  }
+  return () => attempt(start());
+}
+
 export function Actions({ row, agent, view }: { row: Row; agent: Agent | undefined; view: View }) {
   const [asked, ask] = useState<keyof typeof QUESTIONS>();
   // That an agent further down is protected shows only when the removal is refused.
@@ -56,7 +79,8 @@ export function Actions({ row, agent, view }: { row: Row; agent: Agent | undefin
   const canReset = shown ? !shown.archived : of === "agent" && isPooled && usual !== null;
   const isOff = row.status === "stopped" || row.status === "registered";
 
-  const run = { label: "Run", icon: Play, act: () => attempt(call("start_run", target)) };
+  const start = useStart(target, isBusy);
+  const run = { label: "Run", icon: Play, act: start };
   const activate = { label: "Activate", icon: Power, act: () => attempt(call("activate_agent", about)) };
   const interrupt = { label: "Interrupt", icon: Square, act: () => ask("Interrupt") };
   const main = isBusy ? interrupt : isOff ? activate : run;
@@ -69,7 +93,8 @@ export function Actions({ row, agent, view }: { row: Row; agent: Agent | undefin
 
   return (
     <>
-      <button type="button" className="button" onClick={main.act}>
+      {/* The second click of a double-click would land on whatever the first has turned the button into. */}
+      <button type="button" className="button" onClick={({ detail }) => detail < 2 && main.act()}>
         <main.icon />
         <span className="roomy-only">{main.label}</span>
       </button>
@@ -90,6 +115,9 @@ export function Actions({ row, agent, view }: { row: Row; agent: Agent | undefin
           onClose={() => ask(undefined)}
         >
           <p>{asked === "Interrupt" && !target.conversation ? INTERRUPT_ALL : QUESTIONS[asked].loss}</p>
+          {asked === "Interrupt" && agent.next_run && <p>Its own schedule goes on, next at {when(agent.next_run)}.</p>}
+          {asked === "Interrupt" && <GoingOn id={row.id} />}
+          {(asked === "Kill" || asked === "Remove") && <Affected id={row.id} />}
           {asked === "Remove" && (agent.definition?.protected || isGuarded) && (
             <label className="check">
               <input type="checkbox" name="force" /> Remove even what is protected

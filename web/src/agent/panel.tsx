@@ -5,7 +5,7 @@ import { lazy, Suspense, useEffect, useRef } from "react";
 import { type Agent, OWNER, type Row } from "../api/types.ts";
 import { Composer } from "../feed/composer.tsx";
 import { EmptyFeed, Feed } from "../feed/feed.tsx";
-import { BrokenFile } from "../pages/file-errors.tsx";
+import { BrokenFile, GoneFile, NeverLoaded } from "../pages/file-errors.tsx";
 import { NoProvider } from "../pages/no-provider.tsx";
 import { Spend } from "../pages/spend.tsx";
 import { Timeline } from "../pages/timeline.tsx";
@@ -163,6 +163,7 @@ function Found({ route, row }: Pick<Shown, "route" | "row">) {
         </span>
       </nav>
       <BrokenFile errors={agent?.file_errors} />
+      <GoneFile row={row} />
       <Tab route={route} row={row} agent={agent} view={view} />
     </section>
   );
@@ -174,12 +175,14 @@ export function Panel({ route }: { route: AgentRoute }) {
   if (row === undefined) return <section className="panel" />;
   return (
     <Page title={route.id} className="panel">
-      <Empty icon={SearchX} title="There is no such agent">
-        <p>It may have been removed.</p>
-        <a className="button" href="#/">
-          Go to the start
-        </a>
-      </Empty>
+      <NeverLoaded id={route.id}>
+        <Empty icon={SearchX} title="There is no such agent">
+          <p>It may have been removed.</p>
+          <a className="button" href="#/">
+            Go to the start
+          </a>
+        </Empty>
+      </NeverLoaded>
     </Page>
   );
 }

@@ -5,6 +5,7 @@ export const ROUTES = {
   get_status: "GET /status",
   get_outline: "GET /outline",
   get_agent: "GET /agents/:agent_id",
+  get_descendants: "GET /agents/:agent_id/descendants",
   get_feed: "GET /agents/:agent_id/feed",
   get_history: "GET /agents/:agent_id/history",
   get_timeline: "GET /executions/:execution_id/timeline",
@@ -49,7 +50,8 @@ export const messageOf = (error: unknown) => (error instanceof Error ? error.mes
 /** A request that hangs would hold up every refresh behind it. */
 const TIMEOUT_MS = 30_000;
 
-export const unreachable = () => new ApiError(0, "ATN cannot be reached. Check that `atn serve` is running.");
+export const UNREACHABLE = "ATN cannot be reached. Check that `atn serve` is running.";
+export const unreachable = () => new ApiError(0, UNREACHABLE);
 
 export function reach(url: string, init: RequestInit = {}): Promise<Response> {
   return fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS), cache: "no-store", ...init }).catch(() => {

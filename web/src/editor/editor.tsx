@@ -1,31 +1,34 @@
-import { type ChangeEvent, useRef, useState } from "react";
+import "./editor.css";
+import { useEffect, useRef, useState } from "react";
 import { ApiError, messageOf } from "../api/http.ts";
+import { newKey } from "../api/idempotency.ts";
 import { call } from "../api/session.ts";
 import type { Agent } from "../api/types.ts";
+import { useKept } from "../state/kept.ts";
 import { go, hrefOf } from "../state/route.ts";
 import { toast } from "../state/toasts.ts";
 import { useAction } from "../state/use-action.ts";
 import { Problem } from "../ui/controls.tsx";
+import { Segments } from "../ui/segments.tsx";
+import { clashesBetween, errorOf, errorsAmong, type Faults, faultsOf } from "./faults.ts";
+import { Field, type Look } from "./field.tsx";
 import {
   type Box,
-  boxOf,
   changesIn,
   type Definition,
   definitionOf,
   type Edits,
   rebased,
   refuseSecrets,
+  textsOf,
   textsWith,
 } from "./form.ts";
+import type { StepDraft } from "./step-form.ts";
+import { Steps } from "./steps.tsx";
 
-interface Look {
-  label: string;
-  hint?: string;
-  placeholder?: string;
-  rows?: number;
-}
+type TextBox = Exclude<Box, "steps">;
 
-const LOOKS: Record<Box, Look> = {
+const LOOKS: Record<TextBox, Look> = {
   id: { label: "Id", hint: "Letters, digits, - and _. It cannot change later.", placeholder: "reviewer" },
   name: { label: "Name", hint: "What the tree shows." },
   description: { label: "Description" },
@@ -35,24 +38,19 @@ const LOOKS: Record<Box, Look> = {
   tools: { label: "Tools", hint: "Add atn_core to let it delegate.", placeholder: "sdk_builtin" },
   more: {
     label: "Other fields",
-    hint: "Any other field of an agent file, as YAML: parent_id, budgets, approve, steps and so on.",
+    hint: "Any other field of an agent file, as YAML: parent_id, budgets, approve and so on.",
     placeholder: "budgets:\n  usd: { limit: 5, period: daily }",
     rows: 5,
+    isCode: true,
   },
 };
 
-type Faults = Partial<Record<Box, string>>;
+const NO_EDITS: Edits = {};
+const UNUSED = "It has no effect in a pipeline. Each cognitive step has its own.";
 
-function clashesBetween(was: Definition, now: Definition): Faults {
-  const keys = Object.keys(was).filter((key) => JSON.stringify(was[key]) !== JSON.stringify(now[key] ?? null));
-  const faults = [...Map.groupBy(keys, (key) => boxOf(key))].map(([box, inBox]) => {
-    const news = inBox.map((key) => `${key} is now ${JSON.stringify(now[key]) ?? "unset"}`).join(", and ");
-    return [
-      box,
-      `Not saved, as this was changed elsewhere while you typed: ${news}. Save again to replace that with yours.`,
-    ];
-  });
-  return faults.length ? Object.fromEntries(faults) : { more: "Not saved, as the file was changing. Save again." };
+/** What a pipeline ignores. The agents that a `code` step starts do get its tools. */
+function unusedBy(drafts: StepDraft[]): TextBox[] {
+  return drafts.some(({ step }) => step.type === "code") ? ["system_prompt"] : ["system_prompt", "tools"];
 }
 
 /** Creates an agent, or edits the one that it is given. */
@@ -60,16 +58,53 @@ export default function Editor({ agent }: { agent?: Agent }) {
   // What Save has read is on show until an event brings a newer agent.
   const [read, setRead] = useState<{ after: Agent; definition: Definition }>();
   const stored: Definition = (read && read.after === agent ? read.definition : agent?.definition) ?? {};
-  const [edits, setEdits] = useState<Edits>({});
+  const [edits, setEdits] = useKept(agent ? `settings ${agent.id}` : "new-agent", NO_EDITS);
+  const [wantsPipeline, setWantsPipeline] = useKept("new-agent.is-pipeline", false);
+  const [unconfirmed, setUnconfirmed] = useKept<{ json: string; key: string } | null>("new-agent.unconfirmed", null);
   const [faults, setFaults] = useState<Faults>({});
+  const [refusals, setRefusals] = useState(0);
   const { run, isBusy, problem } = useAction();
   const form = useRef<HTMLFormElement>(null);
+
   const texts = textsWith(stored, edits);
+  const isPipeline = agent ? Boolean(texts.steps) : wantsPipeline;
+  const drafts: StepDraft[] = JSON.parse(texts.steps || "[]");
+  const unused = isPipeline ? unusedBy(drafts) : [];
+  // What a file already has stays on show, so that it can be moved or deleted.
+  const hidden = unused.filter((box) => !textsOf(stored)[box] && !(agent && edits[box]));
+  for (const box of hidden) texts[box] = "";
+  if (!isPipeline) texts.steps = "";
   const isOneShot = !agent && texts.prompt.trim() && !texts.schedule.trim() && !/^schedule:/m.test(texts.more);
+  const isEdited = Object.keys(edits).length > 0;
+
+  useEffect(() => {
+    const first = refusals ? form.current?.querySelector(".problem") : undefined;
+    first?.parentElement?.querySelector<HTMLElement>(":scope > [aria-invalid]")?.focus({ preventScroll: true });
+    first?.scrollIntoView({ block: "center" });
+  }, [refusals]);
 
   function refuse(found: Faults): void {
-    setFaults(found);
-    form.current?.querySelector<HTMLElement>(`[name="${Object.keys(found)[0]}"]`)?.focus();
+    // An error whose box is not on show goes under the YAML, where that field was then written.
+    const strays = Object.keys(found).filter(
+      (box) => hidden.includes(box as TextBox) || (!isPipeline && box.startsWith("steps")),
+    );
+    const more = [found.more, ...strays.map((box) => `${box.includes(".") ? `${box}: ` : ""}${found[box]}`)];
+    setFaults({ ...found, more: more.filter(Boolean).join("\n") });
+    setRefusals((count) => count + 1);
+  }
+
+  /** `name` is the box whose error this may have mended, with those inside it. */
+  function type(box: Box, text: string, name: string = box): void {
+    const { [box]: before, ...others } = edits;
+    setEdits(
+      text === textsOf(stored)[box] && !isBusy ? others : { ...others, [box]: { text, from: before?.from ?? stored } },
+    );
+    setFaults(Object.fromEntries(Object.entries(faults).filter(([key]) => !`${key}.`.startsWith(`${name}.`))));
+  }
+
+  function discard(): void {
+    setEdits(NO_EDITS);
+    setFaults({});
   }
 
   async function readAgain(agent: Agent): Promise<Definition> {
@@ -89,7 +124,7 @@ export default function Editor({ agent }: { agent?: Agent }) {
       await call("reload", {});
       const now = await readAgain(agent);
       setEdits((latest) => rebased(latest, now));
-      refuse(clashesBetween(was, now));
+      refuse(faultsOf(clashesBetween(was, now), now));
       return false;
     }
     await readAgain(agent);
@@ -100,52 +135,58 @@ export default function Editor({ agent }: { agent?: Agent }) {
     return true;
   }
 
+  /** The same definition, sent again after a lost answer, makes no second agent. */
+  async function create(definition: Definition): Promise<string> {
+    refuseSecrets(definition);
+    const json = JSON.stringify(definition);
+    const key = unconfirmed?.json === json ? unconfirmed.key : newKey();
+    setUnconfirmed({ json, key });
+    const { agent_id } = await call("create_agent", definition, key);
+    setUnconfirmed(null);
+    setWantsPipeline(false);
+    discard();
+    return agent_id;
+  }
+
   async function save(): Promise<void> {
     const definition = definitionOf(texts);
     if (!agent && !definition.id && !isOneShot) return refuse({ id: "Give it an id." });
-    const { faults } = await call("check_definition", { definition });
-    const errors = faults.filter(({ severity }) => severity === "error");
-    if (errors.length)
-      return refuse(Object.fromEntries(errors.map(({ key, message }) => [boxOf(message, key), message])));
+    if (isPipeline && !drafts.length) return refuse({ steps: "A pipeline needs a step." });
+    const changes = agent ? changesIn(edits).changes : definition;
+    const idle = unused.filter((box) => changes[box]).map((box) => errorOf(`${box}: ${UNUSED}`));
+    const { faults } = await call("check_definition", { definition, list_all: true });
+    const errors = [...idle, ...errorsAmong(faults)];
+    if (errors.length) return refuse(faultsOf(errors, definition));
 
     const tell = (news: string) => toast([news, ...faults.map(({ message }) => message)].join(" "));
-    if (agent) {
-      if (await update(agent)) tell("Saved. It applies from the next run.");
-      return;
-    }
-    refuseSecrets(definition);
-    const { agent_id } = await call("create_agent", definition);
-    tell("Created.");
-    go(hrefOf(agent_id));
+    if (!agent) {
+      go(hrefOf(await create(definition)));
+      tell("Created.");
+    } else if (await update(agent)) tell("Saved. It applies from the next run.");
   }
 
   function submit(): Promise<void> {
     setFaults({});
     toast(undefined);
     return save().catch((error) => {
-      const isAboutFile = messageOf(error).startsWith("Nothing was changed");
+      const isAboutFile = /^(Nothing was changed|The file of)/.test(messageOf(error));
       if (isAboutFile || (error instanceof ApiError && (error.status === 0 || error.status >= 500))) throw error;
-      refuse({ [boxOf(messageOf(error))]: messageOf(error) });
+      refuse(faultsOf([errorOf(messageOf(error))], { steps: drafts.map(({ step }) => step) }));
     });
   }
 
-  function box(name: Box) {
-    const { label, hint, placeholder, rows } = LOOKS[name];
-    const id = `${agent ? "edit" : "new"}-${name}`;
-    const props = {
-      ...{ id, name, placeholder, value: texts[name], autoComplete: "off" },
-      spellCheck: name.endsWith("prompt"),
-      "aria-invalid": Boolean(faults[name]),
-      "aria-describedby": `${id}-hint`,
-      onChange: ({ target }: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) =>
-        setEdits({ ...edits, [name]: { text: target.value, from: edits[name]?.from ?? stored } }),
-    };
+  function box(name: TextBox) {
+    if (hidden.includes(name)) return null;
     return (
-      <div className="field">
-        <label htmlFor={id}>{label}</label>
-        {rows ? <textarea rows={rows} {...props} /> : <input {...props} />}
-        {faults[name] ? <Problem id={`${id}-hint`} text={faults[name]} /> : <small id={`${id}-hint`}>{hint}</small>}
-      </div>
+      <Field
+        {...LOOKS[name]}
+        {...(isPipeline && name === "prompt" && { hint: "The message that it starts with, when it is given none." })}
+        {...(unused.includes(name) && { hint: UNUSED })}
+        name={name}
+        text={texts[name]}
+        fault={faults[name]}
+        onChange={(text) => type(name, text)}
+      />
     );
   }
 
@@ -158,11 +199,22 @@ export default function Editor({ agent }: { agent?: Agent }) {
         run(submit);
       }}
     >
+      {!agent && (
+        <Segments
+          label="Kind"
+          options={{ Agent: false, Pipeline: true }}
+          value={wantsPipeline}
+          onChange={setWantsPipeline}
+        />
+      )}
       <div className="pair">
         {!agent && box("id")}
         {box("name")}
         {agent && box("description")}
       </div>
+      {isPipeline && (
+        <Steps drafts={drafts} faults={faults} onChange={(next, name) => type("steps", JSON.stringify(next), name)} />
+      )}
       {box("system_prompt")}
       {box("prompt")}
       <div className="pair">
@@ -170,11 +222,16 @@ export default function Editor({ agent }: { agent?: Agent }) {
         {box("tools")}
       </div>
       {box("more")}
-      <Problem text={problem} />
       <footer>
+        <Problem text={problem} />
         <span className="faint">
           {isOneShot ? "With a task and no schedule, it starts at once and has no file." : agent?.file}
         </span>
+        {isEdited && (
+          <button type="button" className="button" onClick={discard}>
+            Discard changes
+          </button>
+        )}
         <button type="submit" className="button primary" aria-disabled={isBusy}>
           {agent ? "Save" : isOneShot ? "Create and run" : "Create"}
         </button>

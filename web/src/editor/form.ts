@@ -1,16 +1,17 @@
-/** A definition as a form's texts, and back. The common fields have a box each, and the rest is YAML. */
+/** A definition as a form's texts, and back. The common fields have a box each, the steps are their drafts as JSON, and the rest is YAML. */
 import { parse, stringify } from "yaml";
+import { draftsOf, stepsOf } from "./step-form.ts";
 
 export type Definition = Record<string, unknown>;
 
 export const BOXES = ["id", "name", "description", "system_prompt", "prompt", "schedule", "tools"] as const;
-export type Box = (typeof BOXES)[number] | "more";
+export type Box = (typeof BOXES)[number] | "steps" | "more";
 export type Texts = Record<Box, string>;
 
 const SET_BY_ATN = ["created_at", "created_by"];
 
 export function textsOf(definition: Definition): Texts {
-  const rest = { ...definition };
+  const { steps, ...rest } = definition;
   for (const key of SET_BY_ATN) delete rest[key];
   const boxes = BOXES.map((key) => {
     const value = rest[key];
@@ -20,7 +21,11 @@ export function textsOf(definition: Definition): Texts {
     delete rest[key];
     return [key, text];
   });
-  return { ...Object.fromEntries(boxes), more: Object.keys(rest).length ? stringify(rest, { lineWidth: 0 }) : "" };
+  return {
+    ...Object.fromEntries(boxes),
+    steps: Array.isArray(steps) ? JSON.stringify(draftsOf(steps)) : "",
+    more: Object.keys(rest).length ? stringify(rest, { lineWidth: 0 }) : "",
+  };
 }
 
 export function definitionOf(texts: Texts): Definition {
@@ -31,7 +36,8 @@ export function definitionOf(texts: Texts): Definition {
     const text = key.endsWith("prompt") ? texts[key] : texts[key].trim();
     return [key, key === "tools" ? text.split(/[\s,]+/).filter(Boolean) : text];
   });
-  return { ...more, ...Object.fromEntries(filled) };
+  if (texts.steps && "steps" in more) throw new Error("The steps are set here and in their cards above. Remove these.");
+  return { ...more, ...Object.fromEntries(filled), ...(texts.steps && { steps: stepsOf(JSON.parse(texts.steps)) }) };
 }
 
 /** The fields that differ, each with its new value, or null if it is gone. */
@@ -82,9 +88,4 @@ export function rebased(edits: Edits, now: Definition): Edits {
       return [box, { text: stringify(others, { lineWidth: 0 }), from: now }];
     }),
   );
-}
-
-/** The box that a fault is about. ATN's messages begin with the field. */
-export function boxOf(message: string, key = /^\w+/.exec(message)?.[0]): Box {
-  return BOXES.find((box) => box === key) ?? (/^The id /.test(message) ? "id" : "more");
 }

@@ -13,9 +13,18 @@ export interface Listener {
   resync(): void;
 }
 
-export const useConnection = create<{ link: Link; epoch: number; drafts: Drafts }>(() => ({
+interface Connection {
+  link: Link;
+  epoch: number;
+  /** Goes up each time that the link becomes live. */
+  returns: number;
+  drafts: Drafts;
+}
+
+export const useConnection = create<Connection>(() => ({
   link: "connecting",
   epoch: 0,
+  returns: 0,
   drafts: new Map(),
 }));
 
@@ -36,7 +45,8 @@ function hear(news: News): void {
   if (news.type === "link") {
     const { link, epoch, drafts } = news;
     if (link === "lost") distrust();
-    useConnection.setState({ link, epoch, drafts });
+    const returns = before.returns + Number(link === "live" && before.link !== "live");
+    useConnection.setState({ link, epoch, returns, drafts });
     if (epoch !== before.epoch) resync();
     return;
   }

@@ -5,7 +5,8 @@ import { request, send } from "../api/http.ts";
 import type { AtnEvent } from "../api/types.ts";
 import { applyTo, type Drafts } from "./drafts.ts";
 
-export type Link = "connecting" | "live" | "lost";
+/** A `stalled` stream is open and silent. If it goes on, nothing has been missed. */
+export type Link = "connecting" | "live" | "stalled" | "lost";
 
 export type News =
   /** `epoch` differs for each connection. Whatever happened between two of them must be read from the API. */
@@ -14,7 +15,9 @@ export type News =
 const BATCH_MS = 40;
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 3000;
-/** The server sends a comment every few seconds, so this much silence is a dead connection. */
+/** The server sends a comment every 3 seconds, so this much silence is a daemon that hangs. */
+const STALL_MS = 6000;
+/** And this much is a dead connection. */
 const SILENCE_MS = 45_000;
 
 /** What passes between the worker and the windows. The worker has no token, and asks them for keys. */
@@ -30,6 +33,7 @@ export function relay(prove: () => Promise<Keys>, tell: (news: News) => void): (
   const drafts: Drafts = new Map();
   let link: Link = "connecting";
   let epoch = 0;
+  let stall: ReturnType<typeof setTimeout> | undefined;
   let batch: AtnEvent[] = [];
 
   function flush(): void {
@@ -49,6 +53,18 @@ export function relay(prove: () => Promise<Keys>, tell: (news: News) => void): (
     report();
   }
 
+  function noteLife(): void {
+    clearTimeout(stall);
+    stall = setTimeout(() => shift("live", "stalled"), STALL_MS);
+    shift("stalled", "live");
+  }
+
+  function shift(from: Link, to: Link): void {
+    if (link !== from) return;
+    link = to;
+    report();
+  }
+
   async function listen(): Promise<void> {
     const keys = await prove();
     const { last_event_id } = await request(keys, "get_status", {});
@@ -58,12 +74,14 @@ export function relay(prove: () => Promise<Keys>, tell: (news: News) => void): (
       transform(chunk, controller) {
         clearTimeout(watchdog);
         watchdog = setTimeout(() => stop.abort(), SILENCE_MS);
+        noteLife();
         controller.enqueue(chunk);
       },
     });
     const headers = { "last-event-id": String(last_event_id) };
     const { body } = await send(keys, "/events", { headers, signal: stop.signal });
     become("live");
+    noteLife();
     const take = new WritableStream<{ data: string }>({
       write({ data }) {
         const event: AtnEvent = JSON.parse(data);

@@ -87,6 +87,11 @@ export function App() {
             <WifiOff /> The connection to ATN is lost. Reconnecting…
           </p>
         )}
+        {link === "stalled" && (
+          <p className="offline">
+            <WifiOff /> ATN is not answering, so this page may be out of date.
+          </p>
+        )}
         {!isPopOut && <FileErrors />}
       </div>
       <div className="app">

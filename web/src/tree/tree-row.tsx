@@ -1,10 +1,11 @@
 import { ChevronRight, PictureInPicture2 } from "lucide-react";
 import { type CSSProperties, type MouseEvent, memo } from "react";
+import { FileTag } from "../pages/file-errors.tsx";
 import { popOut } from "../state/windows.ts";
 import { IconButton } from "../ui/controls.tsx";
 import { cost, count, plural } from "../ui/format.ts";
-import { Mark, useStateOf } from "../ui/status.tsx";
-import type { Line } from "./lines.ts";
+import { labelOf, Mark, type State, useStateOf } from "../ui/status.tsx";
+import { type Line, NOTABLE } from "./lines.ts";
 
 interface Props {
   line: Line;
@@ -24,8 +25,18 @@ const only = (act: () => void) => (event: MouseEvent) => {
   act();
 };
 
+function Folded({ state, amount }: { state: State; amount: number }) {
+  const label = `${labelOf(state)}: ${plural(amount, "agent")} beneath it`;
+  return (
+    <span className="tree-folded" role="img" aria-label={label} title={label}>
+      <Mark state={state} />
+      {count(amount)}
+    </span>
+  );
+}
+
 export const TreeRow = memo(function TreeRow({ line, isSelected, hasCursor, onOpen, onToggle }: Props) {
-  const { row, level, position, siblings, children, isOpen } = line;
+  const { row, level, position, siblings, children, isOpen, folded } = line;
   const state = useStateOf(row) ?? row.status;
   return (
     // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the tree has the focus and the keys
@@ -49,6 +60,8 @@ export const TreeRow = memo(function TreeRow({ line, isSelected, hasCursor, onOp
       <span className="tree-title clip" title={`${row.title} (${row.id})`}>
         {row.title}
       </span>
+      <FileTag row={row} />
+      {NOTABLE.map((each) => folded[each] && <Folded key={each} state={each} amount={folded[each]} />)}
       {row.activity > 0 && (
         <span className="tree-activity" title={`${plural(row.activity, "action")} in its latest run`}>
           {count(row.activity)}

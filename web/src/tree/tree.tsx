@@ -11,12 +11,16 @@ import {
   useState,
 } from "react";
 import { Virtualizer, type VirtualizerHandle } from "virtua";
+import { Unloaded } from "../pages/file-errors.tsx";
+import { useFleet } from "../state/fleet.ts";
 import { ancestorsIn, useRoster } from "../state/roster.ts";
 import { go, hrefOf } from "../state/route.ts";
 import { popOut } from "../state/windows.ts";
 import { IconButton } from "../ui/controls.tsx";
 import { linesOf } from "./lines.ts";
+import { bestOf } from "./search.ts";
 import { domIdOf, TreeRow } from "./tree-row.tsx";
+import { useAnchor } from "./use-anchor.ts";
 
 const PAGE_ROWS = 15;
 
@@ -26,12 +30,15 @@ export function Tree({ selected, onOpen }: { selected: string | undefined; onOpe
   const [typed, setTyped] = useState("");
   const [cursorId, setCursorId] = useState(selected);
   const search = useDeferredValue(typed.trim());
-  const lines = useMemo(() => linesOf(rows, collapsed, search), [rows, collapsed, search]);
+  const approvals = useFleet(({ approvals }) => approvals);
+  const asking = useMemo(() => new Set(approvals.map(({ agent }) => agent)), [approvals]);
+  const lines = useMemo(() => linesOf(rows, asking, collapsed, search), [rows, asking, collapsed, search]);
   const indexOf = (id: string | undefined) => lines.findIndex(({ row }) => row.id === id);
   const cursor = Math.max(0, indexOf(cursorId));
   const current = lines[cursor];
   const list = useRef<VirtualizerHandle>(null);
   const tree = useRef<HTMLDivElement>(null);
+  useAnchor(tree, lines, search);
 
   function moveTo(wanted: number): void {
     const index = Math.max(0, Math.min(wanted, lines.length - 1));
@@ -86,11 +93,15 @@ export function Tree({ selected, onOpen }: { selected: string | undefined; onOpe
   function onSearchKey(event: KeyboardEvent): void {
     if (event.key !== "ArrowDown" && event.key !== "Enter") return;
     event.preventDefault();
-    // The first line that has nothing beneath it is a match, not merely above one.
-    const first = search ? lines.findIndex(({ children }) => !children) : cursor;
-    moveTo(first);
+    // The list may lag behind what was typed.
+    const wanted = typed.trim();
+    const matches = linesOf(rows, asking, collapsed, wanted).flatMap(({ row, isMatch }) => (isMatch ? [row] : []));
+    const best = wanted ? bestOf(matches, wanted) : current?.row;
+    if (!best) return;
+    moveTo(indexOf(best.id));
+    setCursorId(best.id);
     tree.current?.focus();
-    if (event.key === "Enter" && lines[first]) open(lines[first].row.id);
+    if (event.key === "Enter") open(best.id);
   }
 
   return (
@@ -119,6 +130,7 @@ export function Tree({ selected, onOpen }: { selected: string | undefined; onOpe
           <Plus />
         </a>
       </div>
+      {isWhole && <Unloaded />}
       {current ? (
         <div
           ref={tree}

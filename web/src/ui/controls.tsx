@@ -1,6 +1,8 @@
 import { CircleAlert, type LucideIcon } from "lucide-react";
-import type { ComponentProps, ReactNode } from "react";
+import { type ComponentProps, type ReactNode, useState } from "react";
+import { UNREACHABLE } from "../api/http.ts";
 import { GUEST, OWNER } from "../api/types.ts";
+import { useConnection } from "../live/connection.ts";
 import { useRow } from "../state/roster.ts";
 import { hrefOf } from "../state/route.ts";
 
@@ -29,7 +31,19 @@ export function Empty({ icon: Icon, title, children }: { icon: LucideIcon; title
 
 /** One of ATN's own messages, which put commands between backticks. */
 export function Said({ text }: { text: string }) {
+  return text === UNREACHABLE ? <Unreachable /> : withCode(text);
+}
+
+function withCode(text: string): ReactNode {
   return text.split(/`([^`\n]+)`/).map((piece, index) => (index % 2 ? <code key={index}>{piece}</code> : piece));
+}
+
+/** The one error that stops being true by itself. */
+function Unreachable() {
+  const returns = useConnection(({ returns }) => returns);
+  const isLive = useConnection(({ link }) => link === "live");
+  const [before] = useState(returns);
+  return isLive && returns > before ? "ATN is back, but did not confirm this. Try again." : withCode(UNREACHABLE);
 }
 
 export function Problem({ text, id }: { text: string | undefined; id?: string }) {

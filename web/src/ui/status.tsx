@@ -20,10 +20,16 @@ const MARKS = {
 
 export const labelOf = (state: State) => MARKS[state][0];
 
-/** An agent's status, unless it waits for the owner's yes. */
+/** A kill also switches off the one-shots that had finished, which changes nothing about how they ended. */
+export function stateOf({ status, one_shot, last_status }: Row, isAsking: boolean): State {
+  if (isAsking) return "approval";
+  if (status !== "stopped" || !one_shot) return status;
+  return last_status === "completed" ? "completed" : last_status === "failed" ? "error" : status;
+}
+
 export function useStateOf(row: Row | null | undefined): State | undefined {
   const isAsking = useFleet(({ approvals }) => approvals.some(({ agent }) => agent === row?.id));
-  return isAsking ? "approval" : row?.status;
+  return row ? stateOf(row, isAsking) : undefined;
 }
 
 /** Each state has a shape of its own, so that none rests on colour alone. */
