@@ -16,7 +16,7 @@ import { homeWith } from "./definitions/home.ts";
 import { projectWith, TSC } from "./examples/package.ts";
 import { NO_OLLAMA } from "./support/no-ollama.ts";
 
-const PAGES = globSync(["*.md", "docs/*.md", "examples/README.md", "examples/*/README.md"], { cwd: ROOT }).sort();
+const PAGES = globSync(["*.md", "docs/**/*.md", "examples/README.md", "examples/*/README.md"], { cwd: ROOT }).sort();
 const FENCE = /^( *)```(\w*)\n(.*?)^\1```$/gms;
 
 const read = (page) => readFileSync(resolve(ROOT, page), "utf8");

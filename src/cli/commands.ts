@@ -11,11 +11,11 @@ export interface CommandEntry {
 type Option = NonNullable<CommandEntry["options"]>[number];
 
 const CONVERSATION: Option = ["-c, --conversation <name>", "a conversation's id or name; a new name begins one"];
-const ONLY_CONVERSATION: Option = ["-c, --conversation <name>", "only this conversation, by its id or name"];
-const ATTACH: Option = ["--attach <file>", "an image, a PDF or a text file; repeat it for more", "repeatable"];
+const ONLY_CONVERSATION: Option = ["-c, --conversation <name>", "act only on the conversation with this id or name"];
+const ATTACH: Option = ["--attach <file>", "attach an image, a PDF or a text file; repeat it for more", "repeatable"];
 
 const RUN_OPTIONS: Option[] = [
-  ["-m, --model <model>", "a model, or provider:model, in place of the agent's own"],
+  ["-m, --model <model>", "use this model, or provider:model, instead of the agent's own"],
   CONVERSATION,
   ["--fresh", "archive the conversation first, and begin a new one"],
 ];
@@ -24,14 +24,14 @@ const WORK: CommandEntry[] = [
   {
     usage: "ask <message...>",
     summary: "Give the default agent a task in this folder",
-    details: "A message of - is read from standard input.",
+    details: "If the message ends with -, ATN reads the rest from standard input.",
     options: [...RUN_OPTIONS, ATTACH],
     examples: ['atn ask "Why does the build fail?"', "git diff | atn ask - --model haiku"],
   },
   {
     usage: "run <agent> [message...]",
     summary: "Run an agent, watch its tree, and print its result",
-    details: "A message of - is read from standard input. Ctrl-C interrupts the run.",
+    details: "If the message ends with -, ATN reads the rest from standard input. Ctrl-C interrupts the run.",
     options: [...RUN_OPTIONS, ATTACH],
     examples: ['atn run reviewer "Look at the last commit"', "atn run monitor --json"],
   },
@@ -54,15 +54,15 @@ const WORK: CommandEntry[] = [
   },
   {
     usage: "eval [suite]",
-    summary: "Measure agents and models on tasks that a check can judge",
+    summary: "Score agents and models on a suite of tasks",
     details: "With no suite, it runs the one that comes with ATN. It calls real models, within your budgets.",
     options: [
       ["-m, --model <model>", "a model, or provider:model; repeat it to compare", "repeatable"],
       ["-a, --agent <agent>", "an agent, or solo for one that cannot delegate; repeat it to compare", "repeatable"],
       ["-t, --task <name>", "only this task; repeat it for more", "repeatable"],
-      ["--repeat <n>", "runs of each task (default: 1)"],
-      ["--timeout <interval>", "for each run, in place of the suite's"],
-      ["--keep", "keep the transcripts and files of runs that pass too"],
+      ["--repeat <n>", "how often to run each task (default: 1)"],
+      ["--timeout <interval>", "the time limit for each run (default: the suite's)"],
+      ["--keep", "also keep the transcripts and files of runs that pass"],
     ],
     examples: ["atn eval", "atn eval -a solo -a orchestrator", "atn eval suite.yaml -m haiku -m sonnet --repeat 3"],
   },
@@ -74,7 +74,7 @@ const WORK: CommandEntry[] = [
   {
     usage: "serve",
     summary: "Run the daemon: schedules, webhooks, the API and the web page",
-    details: "SIGTERM or Ctrl-C suspends its work for the next start.",
+    details: "SIGTERM or Ctrl-C stops it. Unfinished work goes on at the next start.",
     options: [
       ["-p, --port <port>", "the port; 0 picks a free one (default: 7286)"],
       ["--host <host>", "the address to listen on (default: loopback)"],
@@ -108,26 +108,26 @@ const LOOK: CommandEntry[] = [
     usage: "conversations [agent]",
     summary: "List conversations, the most recently active first",
     options: [
-      ["-n, --limit <count>", "only so many"],
-      ["--remove <conversation>", "delete this one, by its id or name"],
+      ["-n, --limit <count>", "list at most this many"],
+      ["--remove <conversation>", "delete the conversation with this id or name"],
     ],
     examples: ["atn conversations", "atn conversations orchestrator --remove 'orchestrator#3'"],
   },
   {
     usage: "history <agent>",
     summary: "List an agent's executions, newest first",
-    options: [["-n, --limit <count>", "only the newest so many"]],
+    options: [["-n, --limit <count>", "list at most this many"]],
     examples: ["atn history monitor -n 10"],
   },
   {
     usage: "output <agent>",
-    summary: "Print an agent's last good output",
+    summary: "Print the output of an agent's last successful execution",
     examples: ["atn output researcher > report.md"],
   },
   {
     usage: "transcript <agent> [execution]",
     summary: "Print all of an agent's conversations, or one execution",
-    options: [ONLY_CONVERSATION, ["--system", "the system text and tools of that execution, or of the last"]],
+    options: [ONLY_CONVERSATION, ["--system", "print the system text and tools of that execution, or of the latest"]],
     examples: ["atn transcript orchestrator | less", "atn transcript orchestrator 3"],
   },
   {
@@ -135,14 +135,14 @@ const LOOK: CommandEntry[] = [
     summary: "List events, oldest first",
     options: [
       ["-f, --follow", "go on printing events as they happen"],
-      ["-n, --limit <count>", "only the last so many (default: all, or 20 with -f)"],
+      ["-n, --limit <count>", "list only this many of the newest (default: all, or 20 with -f)"],
     ],
     examples: ["atn logs -f", "atn logs monitor -n 50"],
   },
   {
     usage: "usage [agent]",
     summary: "Show spend by agent, model and day, against each budget",
-    options: [["--days <count>", "only the last so many days"]],
+    options: [["--days <count>", "count only this many recent days"]],
     examples: ["atn usage", "atn usage researcher --days 7"],
   },
   {
@@ -157,37 +157,37 @@ const ANSWER: CommandEntry[] = [
     usage: "inbox",
     summary: "Show your unread messages",
     options: [
-      ["--clear", "then mark them as read"],
+      ["--clear", "mark them as read after showing them"],
       ["--cleared", "show those that were marked as read"],
     ],
     examples: ["atn inbox", "atn inbox --clear"],
   },
   {
     usage: "approvals",
-    summary: "Show the calls that wait for your yes or no",
+    summary: "Show the tool calls and questions that wait for you",
     examples: ["atn approvals"],
   },
   {
     usage: "approve <id>",
-    summary: "Let a call go ahead",
+    summary: "Let a tool call go ahead",
     options: [
-      ["--for-run", "also that tool, or those hosts, for every agent in this run's tree"],
-      ["--always", "for hosts: also in all later work in this run's workspace"],
+      ["--for-run", "also allow that tool, or those hosts, for every agent in this run's tree"],
+      ["--always", "also allow those hosts in all later work in this run's workspace"],
     ],
     examples: ["atn approve 3"],
   },
   {
     usage: "hosts",
-    summary: "List the hosts that you have allowed always, or take one back",
+    summary: "List the hosts that agents may always reach, or remove one",
     options: [
-      ["--remove <host>", "make agents ask for it again"],
-      ["--workspace <folder>", "with --remove: only there (default: everywhere)"],
+      ["--remove <host>", "make agents ask for this host again"],
+      ["--workspace <folder>", "remove the host only for this folder (default: everywhere)"],
     ],
     examples: ["atn hosts", "atn hosts --remove example.com"],
   },
   {
     usage: "deny <id> [reason...]",
-    summary: "Refuse a call, and tell the model why",
+    summary: "Refuse a tool call, and tell the model why",
     examples: ['atn deny 3 "Use the staging database"'],
   },
   {
@@ -198,7 +198,7 @@ const ANSWER: CommandEntry[] = [
   {
     usage: "send <agent> <text...>",
     summary: "Send an agent a message, without waiting for an answer",
-    details: "A text of - is read from standard input.",
+    details: "Give - as the text to read it from standard input.",
     options: [
       ["--type <type>", "trigger, work, info or alert (default: work)"],
       ["--priority <priority>", "low, normal, high or urgent (default: high)"],
@@ -211,8 +211,8 @@ const ANSWER: CommandEntry[] = [
   },
   {
     usage: "reminders",
-    summary: "List the messages that are to be delivered later, or cancel one",
-    options: [["--cancel <id>", "cancel this one"]],
+    summary: "List the messages that will be delivered later, or cancel one",
+    options: [["--cancel <id>", "cancel the reminder with this id"]],
     examples: ["atn reminders --cancel 2"],
   },
 ];
@@ -220,7 +220,7 @@ const ANSWER: CommandEntry[] = [
 const MANAGE: CommandEntry[] = [
   {
     usage: "interrupt <agent>",
-    summary: "End what an agent is doing, and what that started",
+    summary: "End an agent's current work, and all the work that it started",
     options: [ONLY_CONVERSATION],
     examples: ["atn interrupt orchestrator"],
   },
@@ -242,8 +242,8 @@ const MANAGE: CommandEntry[] = [
   {
     usage: "reset <agent>",
     summary: "Archive an agent's conversation, and start a new one",
-    details: "It is the one that `atn send` would reach from this folder.",
-    options: [["-c, --conversation <name>", "this one instead, by its id or name"]],
+    details: "By default it resets the conversation that `atn send` would reach from this folder.",
+    options: [["-c, --conversation <name>", "reset the conversation with this id or name"]],
     examples: ["atn reset orchestrator"],
   },
   {
@@ -251,14 +251,14 @@ const MANAGE: CommandEntry[] = [
     summary: "Begin a new conversation with the history of another",
     options: [
       ["--before <execution>", "leave out this execution, and all after it"],
-      ["--name <name>", "a name for the new one"],
+      ["--name <name>", "a name for the new conversation"],
     ],
     examples: ["atn fork 'orchestrator#2' --before orchestrator@7 --name other-way"],
   },
   {
     usage: "remove <agent>",
     summary: "Delete an agent and all beneath it, with their history",
-    options: [["--force", "even if it is protected"]],
+    options: [["--force", "delete it even if it is protected"]],
     examples: ["atn remove orchestrator.4"],
   },
   {
@@ -269,24 +269,27 @@ const MANAGE: CommandEntry[] = [
       {
         usage: "list",
         summary: "List the notes of every scope, newest first",
-        options: [["-n, --limit <count>", "only the newest so many"]],
+        options: [["-n, --limit <count>", "list at most this many"]],
         examples: ["atn memory list"],
       },
       {
         usage: "add <text...>",
         summary: "Save a note, which no agent can change",
-        details: "A text of - is read from standard input.",
+        details: "Give - as the text to read it from standard input.",
         options: [
-          ["--scope <scope>", "owner for every agent, workspace for this folder, or agent (default: owner)"],
-          ["--agent <agent>", "only for this agent"],
-          ["--replaces <id>", "in place of this note"],
+          [
+            "--scope <scope>",
+            "who sees it: owner (every agent), workspace (agents in this folder) or agent (default: owner)",
+          ],
+          ["--agent <agent>", "save it for this agent only"],
+          ["--replaces <id>", "replace the note with this id"],
         ],
         examples: ['atn memory add "I prefer short answers."', 'atn memory add --scope workspace "Use pnpm."'],
       },
       {
         usage: "search <query...>",
         summary: "Search the notes of every scope, best first",
-        options: [["-n, --limit <count>", "only the best so many (default: 20)"]],
+        options: [["-n, --limit <count>", "list at most this many (default: 20)"]],
         examples: ["atn memory search backups"],
       },
       {
@@ -309,13 +312,14 @@ const MANAGE: CommandEntry[] = [
   },
   {
     usage: "diff [execution]",
-    summary: "Show what the last run changed in this folder, or what another did",
+    summary: "Show what a run changed, by default the last one in this folder",
     examples: ["atn diff", "atn diff orchestrator@7"],
   },
   {
     usage: "undo [execution]",
     summary: "Put back the files that the last run changed in this folder",
-    details: "A file that anybody else has changed is kept. Commits stay. Run it again to undo the run before.",
+    details:
+      "It leaves alone any file that somebody else has changed, and keeps commits. Run it again to undo the run before.",
     options: [
       ["-y, --yes", "go ahead although HEAD has moved"],
       ["--overwrite <file>", "put this file back although somebody else has changed it", "repeatable"],
@@ -330,8 +334,8 @@ const MANAGE: CommandEntry[] = [
   {
     usage: "prune",
     summary: "Delete old one-shots, executions and events",
-    details: "Usage totals, last outputs and what a conversation's model still sees stay.",
-    options: [["--older-than <age>", "such as 12h or 7d (default: 30d)"]],
+    details: "It keeps usage totals, each agent's last output, and the history that a model still sees.",
+    options: [["--older-than <age>", "delete what is older than this, such as 12h or 7d (default: 30d)"]],
     examples: ["atn prune --older-than 7d"],
   },
 ];
@@ -340,7 +344,7 @@ const SET_UP: CommandEntry[] = [
   {
     usage: "create <file>",
     summary: "Check an agent file, and copy it into the home",
-    options: [["--replace", "in place of the agent with that id, whose file is kept as a backup"]],
+    options: [["--replace", "replace the agent with that id, and keep its file as a backup"]],
     examples: ["atn create monitor.yaml"],
   },
   {
@@ -360,7 +364,7 @@ const SET_UP: CommandEntry[] = [
     commands: [
       {
         usage: "add [json]",
-        summary: "Add the servers in the mcpServers JSON of a README",
+        summary: "Add MCP servers from the mcpServers JSON that their README shows",
         details: "Give the JSON or the path of a file, or paste it on standard input.",
         examples: [`atn connectors add '{"docs": {"url": "https://example.com/mcp"}}'`],
       },
@@ -379,8 +383,8 @@ const SET_UP: CommandEntry[] = [
         summary: "Log in to a remote connector with OAuth",
         details: "A client's secret is read from ATN_CLIENT_SECRET.",
         options: [
-          ["--client-id <id>", "a client that you registered, where ATN cannot register itself"],
-          ["-p, --port <port>", "of the redirect address (default: any free one)"],
+          ["--client-id <id>", "use a client that you registered, if ATN cannot register itself"],
+          ["-p, --port <port>", "the port of the redirect address (default: any free one)"],
         ],
         examples: ["atn connectors login docs"],
       },
@@ -388,9 +392,9 @@ const SET_UP: CommandEntry[] = [
   },
   {
     usage: "trust",
-    summary: "Show this project's .mcp.json, and let it start its servers",
-    details: "In a terminal it asks first. Without one, it prints and accepts.",
-    options: [["--remove", "take that back"]],
+    summary: "Show this project's .mcp.json, and allow its servers to start",
+    details: "In a terminal it asks first. Otherwise it trusts the file without asking.",
+    options: [["--remove", "stop trusting the file"]],
     examples: ["atn trust", "atn trust --remove"],
   },
   {
@@ -401,10 +405,10 @@ const SET_UP: CommandEntry[] = [
       {
         usage: "add <type> [name]",
         summary: "Set up telegram, slack or ntfy, step by step, and pair your phone",
-        details: "A token is taken from its variable, such as TELEGRAM_TOKEN, or else asked for.",
+        details: "It reads each token from a variable such as TELEGRAM_TOKEN, and asks if that is not set.",
         options: [
-          ["--agent <id>", "who answers there (default: defaults.agent)"],
-          ["--api-url <url>", "in place of the service's own"],
+          ["--agent <id>", "the agent that answers there (default: defaults.agent)"],
+          ["--api-url <url>", "the API's address (default: the service's)"],
         ],
         examples: ["atn channels add telegram phone"],
       },
@@ -415,8 +419,8 @@ const SET_UP: CommandEntry[] = [
       },
       {
         usage: "pair <name>",
-        summary: "Print a code that makes whoever sends it to the bot the owner there",
-        details: "It is good once, and for ten minutes.",
+        summary: "Print a code that pairs your chat account with a channel",
+        details: "Whoever sends it to the bot becomes an owner. It works once, within ten minutes.",
         examples: ["atn channels pair phone"],
       },
       {
@@ -427,8 +431,29 @@ const SET_UP: CommandEntry[] = [
     ],
   },
   {
+    usage: "service",
+    summary: "Run the daemon as a systemd service",
+    examples: ["atn service install"],
+    commands: [
+      {
+        usage: "install",
+        summary: "Write a systemd user unit that runs `atn serve` on this home",
+        details: "It copies this shell's keys to service.env in the home, which only you can read. It starts nothing.",
+        options: [
+          ["-p, --port <port>", "the daemon's port (default: 7286)"],
+          ["--host <host>", "the address to listen on (default: loopback)"],
+          ["--env <name>", "copy this variable too; repeat it for more", "repeatable"],
+          ["--name <name>", "the service's name (default: atn)"],
+          ["--replace", "overwrite a different unit of that name"],
+          ["--print", "print the unit, and write nothing"],
+        ],
+        examples: ["atn service install", "atn service install --port 8080 --env GITHUB_TOKEN --replace"],
+      },
+    ],
+  },
+  {
     usage: "cluster",
-    summary: "Look after a fleet on PostgreSQL",
+    summary: "Manage a cluster on PostgreSQL",
     examples: ["atn cluster import"],
     commands: [
       {
@@ -446,7 +471,7 @@ const SET_UP: CommandEntry[] = [
   {
     usage: "acp [agent]",
     summary: "Serve an agent to an editor, by the Agent Client Protocol on standard input and output",
-    options: [["-m, --model <model>", "a model, or provider:model, in place of the agent's own"]],
+    options: [["-m, --model <model>", "use this model, or provider:model, instead of the agent's own"]],
     examples: ['acpx --agent "atn acp" exec "Why does the build fail?"'],
   },
   {
@@ -462,7 +487,7 @@ const SET_UP: CommandEntry[] = [
   },
   {
     usage: "restore <path>",
-    summary: "Check a backup, and lay it into a home that is empty or missing",
+    summary: "Check a backup, and restore it into an empty or new home",
     examples: ["atn restore atn.tar.gz"],
   },
   {

@@ -39,103 +39,207 @@ export const ProviderChain = z.union([z.string().min(1), Names.min(1)]);
 
 /** What a cognitive agent and a cognitive step both say of their model. */
 const modelFields = {
-  provider: ProviderChain.describe("A provider, `provider:model`, or a list of them to fall back on"),
-  model: z.string().min(1).describe("The model of the first provider"),
-  max_turns: Count.describe("Model calls in a row before the execution fails"),
-  max_tokens: Count.describe("Output tokens of one call"),
-  temperature: z.number().min(0).max(2),
-  reasoning: z.enum(["none", "low", "medium", "high"]).describe("How hard a model that can think should"),
-  tools: Names.describe("Tool sets or single tools"),
+  provider: ProviderChain.describe(
+    "A provider's name, `provider:model`, or a list of them to fall back on. Default: `defaults.provider` in the config",
+  ),
+  model: z
+    .string()
+    .min(1)
+    .describe("The first provider's model. `sonnet`, `opus` and `haiku` are Anthropic's. Default: the provider's"),
+  max_turns: Count.describe(
+    "The execution fails after this many model calls in a row without finishing or waiting. Default: 50",
+  ),
+  max_tokens: Count.describe("The most output tokens for one call. Default: the model's"),
+  temperature: z.number().min(0).max(2).describe("How much the model's replies vary. Default: the model's"),
+  reasoning: z
+    .enum(["none", "low", "medium", "high"])
+    .describe("How much the model thinks, if it is one that can. Default: the model's"),
+  tools: Names.describe("Tool sets or single tools, as for an agent. Default: none"),
 };
 const ModelFields = z.strictObject(modelFields).partial();
 export type ModelFields = z.infer<typeof ModelFields>;
 
+const StepName = z.string().min(1).optional().describe("A name for messages, and for a `collect` step to refer to");
+const StopIf = z
+  .enum(["empty", "unchanged"])
+  .optional()
+  .describe("Ends the run early if this step's text is empty, or is the same as in the last successful run");
+
 function step<Type extends string, Config extends z.ZodType>(type: Type, config: Config) {
-  const stop_if = z.enum(["empty", "unchanged"]).optional();
-  return z.strictObject({ type: z.literal(type), name: z.string().min(1).optional(), config, stop_if });
+  return z.strictObject({ type: z.literal(type), name: StepName, config, stop_if: StopIf });
 }
 
 export const Step = z.discriminatedUnion("type", [
-  step("script", z.strictObject({ command: z.string().min(1), timeout: Duration.optional() })),
+  step(
+    "script",
+    z.strictObject({
+      command: z
+        .string()
+        .min(1)
+        .describe("A shell command. It gets the previous step's text on standard input, and must exit with status 0"),
+      timeout: Duration.optional().describe("How long the command may run. Default: `60s`"),
+    }),
+  ),
   step(
     "cognitive",
     ModelFields.extend({
-      prompt: z.string().min(1),
-      system: z.string().optional(),
-      tool_executors: z.enum(["atn", "orchestrator"]).optional(),
+      prompt: z
+        .string()
+        .min(1)
+        .describe("The task, as text or a prompt file. ATN fills in `{prev}`, `{prev_N}` and `{inbox}`"),
+      system: z.string().optional().describe("Standing instructions, as text or a prompt file"),
+      tool_executors: z
+        .enum(["atn", "orchestrator"])
+        .optional()
+        .describe("`atn` adds `atn_core` to the tools, and `orchestrator` adds `atn_full`"),
     }),
   ),
   step(
     "message",
     z.strictObject({
-      target: z.string().min(1),
-      msg_type: MessageType.optional(),
-      priority: Priority.optional(),
-      data: z.unknown().optional(),
+      target: z.string().min(1).describe("The id of the agent that gets the message, or `user` for you"),
+      msg_type: MessageType.optional().describe("A `trigger` starts an idle agent. Default: `trigger`"),
+      priority: Priority.optional().describe("`high` and `urgent` start an idle agent too. Default: `normal`"),
+      data: z.unknown().optional().describe("What to send. Default: the previous step's output"),
     }),
   ),
-  step("pull", z.strictObject({ source: z.string().min(1), max_age: Duration.optional() })),
+  step(
+    "pull",
+    z.strictObject({
+      source: z.string().min(1).describe("The agent whose last good output this step takes"),
+      max_age: Duration.optional().describe("The step fails if that output is older than this"),
+    }),
+  ),
   step(
     "collect",
-    z.strictObject({ from_step: z.union([z.number().int().min(0), z.string()]), timeout: Duration.optional() }),
+    z.strictObject({
+      from_step: z
+        .union([z.number().int().min(0), z.string()])
+        .describe("The name or index (from 0) of an earlier `message` step. This step waits for that agent's output"),
+      timeout: Duration.optional().describe("How long to wait. Default: `120s`"),
+    }),
   ),
-  step("code", z.strictObject({ source: z.string().min(1) })),
+  step(
+    "code",
+    z.strictObject({
+      source: z.string().min(1).describe("The body of an async JavaScript function, or a `.js` file that holds it"),
+    }),
+  ),
 ]);
 export type Step = z.infer<typeof Step>;
 export type StepConfig<Type extends Step["type"]> = Extract<Step, { type: Type }>["config"];
 
 const Heartbeat = z.strictObject({
-  interval: Duration.optional(),
-  on_complete: z.enum(["notify_parent", "self_deactivate"]).optional(),
-  wake: z.enum(["busy", "always", "never"]).optional(),
+  interval: Duration.optional().describe("The time between heartbeats, at least one second. Default: `5m`"),
+  on_complete: z
+    .enum(["notify_parent", "self_deactivate"])
+    .optional()
+    .describe("`self_deactivate` also stops the agent after a success. Default: `notify_parent`"),
+  wake: z
+    .enum(["busy", "always", "never"])
+    .optional()
+    .describe(
+      "When the agent gets a turn to check in. `busy` means after it has waited on children for a whole interval. Default: `busy`",
+    ),
 });
 
-const Hook = z.strictObject({ command: z.string().min(1), timeout: Duration.optional() });
-const ToolHook = Hook.extend({ tools: Names.min(1).optional().describe("Tools, sets or connectors; by default, all") });
+const Hook = z.strictObject({
+  command: z.string().min(1).describe("A shell command. It gets the call or the answer as JSON on standard input"),
+  timeout: Duration.optional().describe("The hook fails if it runs for longer. Default: `60s`"),
+});
+const ToolHook = Hook.extend({
+  tools: Names.min(1).optional().describe("The tools, sets or connectors that it runs for. Default: all"),
+});
 export type Hook = z.infer<typeof ToolHook>;
 
 export const Hooks = z
-  .strictObject({ before_tool: z.array(ToolHook), after_tool: z.array(ToolHook), before_finish: z.array(Hook) })
+  .strictObject({
+    before_tool: z.array(ToolHook).describe("These run before a tool call. If one fails, the call is refused"),
+    after_tool: z.array(ToolHook).describe("These run after a tool call. If one fails, the model gets its output"),
+    before_finish: z.array(Hook).describe("These run when the agent answers. If one fails, the agent must go on"),
+  })
   .partial()
-  .describe("The owner's commands, which run around tool calls and before an execution ends");
+  .describe("Your commands, which run around tool calls and before an execution ends. Only you can set them");
 export type Hooks = z.infer<typeof Hooks>;
 
 /** Every field of an agent, each of them optional. `Spec` adds the rules that span fields. */
 export const Fields = z
   .strictObject({
-    id: AgentName,
-    name: z.string().max(200).describe("A short title that people see"),
-    description: z.string(),
-    mode: z.enum(["pipeline", "cognitive"]),
-    parent_id: z.string().min(1).nullable(),
-    active: z.boolean(),
-    steps: z.array(Step).min(1).max(200),
+    id: AgentName.describe(
+      "Up to 64 letters, digits, `-` and `_`. `user` is taken: it means you. Default: the folder's or file's name",
+    ),
+    name: z.string().max(200).describe("A short title that people see. Default: the id"),
+    description: z.string().describe("What the agent is for"),
+    mode: z
+      .enum(["pipeline", "cognitive"])
+      .describe("Whether it runs fixed steps or a model. Default: `pipeline` if it has `steps`, else `cognitive`"),
+    parent_id: z
+      .string()
+      .min(1)
+      .nullable()
+      .describe("The agent above it, which is told when it finishes. Only you can set it. Default: `user`"),
+    active: z.boolean().describe("With `false`, nothing starts it until you activate it. Default: `true`"),
+    steps: z.array(Step).min(1).max(200).describe("The steps of a pipeline, in order"),
     ...modelFields,
-    system_prompt: z.string().describe("Standing instructions"),
-    prompt: z.string().describe("The task, when a trigger brings no text"),
-    agent_type: AgentType.describe("A role; explore and review cannot write"),
-    connector_ids: Names,
-    conversation: z.enum(["resume", "fresh"]),
-    briefing: z.boolean(),
-    concurrency: Count.max(1000),
-    schedule: Schedule.describe("An interval such as 5m, or a cron line"),
-    heartbeat: z.union([Duration, Heartbeat]),
-    budgets: Budgets.describe("Hard limits on it and all beneath it, by `tokens`, `usd` or provider"),
-    timeout: Duration.describe("For one execution, such as 10m"),
-    restart: z.strictObject({ max: Count.optional(), within: Duration.optional() }),
-    output_schema: JsonSchema.describe("JSON Schema that its result must match"),
-    workspace: z.string().min(1).describe("A folder, or `worktree` for a git worktree and branch of its own"),
-    network: Names.describe("Hosts that its shell may reach"),
-    approve: Names.describe("Tools that need the owner's yes for each call"),
+    tools: Names.describe(
+      "Single tools, the sets `sdk_builtin`, `atn_core`, `memory` and `atn_full`, a connector's id, `connectors`, or " +
+        "`pipeline_<id>`. Default: `[sdk_builtin]`, or none with a `webhook`",
+    ),
+    system_prompt: z.string().describe("Standing instructions, as text or a prompt file"),
+    prompt: z.string().describe("The task, for when a trigger brings no text"),
+    agent_type: AgentType.describe("A role. `explore` and `review` cannot write. Default: `general`"),
+    connector_ids: Names.describe("The connectors that `connectors` stands for in `tools`. Default: all"),
+    conversation: z
+      .enum(["resume", "fresh"])
+      .describe("`fresh` begins a new conversation for each trigger. Default: `resume`"),
+    briefing: z.boolean().describe("Opens each conversation with the status of all agents. Default: `false`"),
+    concurrency: Count.max(1000).describe(
+      "How many pipeline runs or fresh conversations may be at work at once. Above 1, `conversation` is `fresh`. Default: 1",
+    ),
+    schedule: Schedule.describe("When `atn serve` starts it: an interval such as `5m`, or a cron line"),
+    heartbeat: z.union([Duration, Heartbeat]).describe("Sends its status to its parent at this interval"),
+    budgets: Budgets.describe(
+      "Hard limits on it and all beneath it. Each key is `tokens`, `usd` or a provider's name. Each value is a limit " +
+        "for one execution, or `{ limit, period }` for one that renews `hourly`, `daily`, `weekly` or `monthly`",
+    ),
+    timeout: Duration.describe("An execution fails if it takes longer than this"),
+    restart: z
+      .strictObject({
+        max: Count.optional().describe("The most restarts during `within`. Default: 3"),
+        within: Duration.optional().describe("The time over which restarts are counted. Default: `10m`"),
+      })
+      .describe("Tries a failed execution again, after a pause and on the same budget, before the parent is told"),
+    output_schema: JsonSchema.describe(
+      "A JSON Schema that its result must match. A model gets two tries to repair a mismatch",
+    ),
+    workspace: z
+      .string()
+      .min(1)
+      .describe(
+        "A folder, absolute or relative to this file, or `worktree` for a git worktree and branch of its own. " +
+          "Default: the folder where its conversation began, else `workspaces/<id>` in the home",
+      ),
+    network: Names.describe("The hosts that its shell may reach. Any other needs your approval. Default: none"),
+    approve: Names.describe("The tools that need your approval for each call, in this agent and all beneath it"),
     hooks: Hooks,
-    expose_as_tool: z.boolean(),
-    tool_input_schema: JsonSchema,
-    webhook: z.strictObject({ secret: z.string().min(1) }),
-    notify_parent: z.union([z.boolean(), z.literal("errors")]),
-    report_to: z.enum(["parent", "user"]).describe("Who hears of the executions that its parent did not start"),
-    protected: z.boolean(),
-    created_at: z.string(),
-    created_by: z.string(),
+    expose_as_tool: z
+      .boolean()
+      .describe("Offers a pipeline to other agents as the tool `pipeline_<id>`. Default: `false`"),
+    tool_input_schema: JsonSchema.describe("A JSON Schema for that tool's input"),
+    webhook: z
+      .strictObject({
+        secret: z.string().min(1).describe("What the sender signs with, or sends as its token. It may name a variable"),
+      })
+      .describe("Lets `POST /hooks/<id>` start the agent. Only you can set it"),
+    notify_parent: z
+      .union([z.boolean(), z.literal("errors")])
+      .describe("Whether its parent hears of the executions that the parent did not start. Default: `true`"),
+    report_to: z
+      .enum(["parent", "user"])
+      .describe("Who hears of the executions that its parent did not start. Default: `parent`"),
+    protected: z.boolean().describe("Makes `atn remove` need `--force`. Only you can set it. Default: `false`"),
+    created_at: z.string().describe("When it was created. ATN writes this as a note"),
+    created_by: z.string().describe("Who created it. ATN writes this as a note, and it grants nothing"),
   })
   .partial();
 

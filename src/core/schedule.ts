@@ -45,7 +45,14 @@ function isZone(timeZone: string): boolean {
 }
 
 export const Schedule = z
-  .union([z.number(), z.string(), z.strictObject({ cron: z.string(), timezone: z.string().optional() })])
+  .union([
+    z.number(),
+    z.string(),
+    z.strictObject({
+      cron: z.string().describe("A cron line, such as `0 9 * * MON-FRI`"),
+      timezone: z.string().optional().describe("A time zone, such as `Europe/Berlin`. Default: the host's"),
+    }),
+  ])
   .superRefine((schedule, context) => {
     const message = faultIn(schedule);
     if (message) context.addIssue({ code: "custom", message });

@@ -10,8 +10,8 @@ export const Attachments = z
   .array(
     z.strictObject({
       name: Label,
-      media_type: z.string().optional().describe("ATN goes by the content"),
-      data: z.string().describe("In base64"),
+      media_type: z.string().optional().describe("ATN finds the real type from the content"),
+      data: z.string().describe("The file's content, in base64"),
     }),
   )
   .optional()

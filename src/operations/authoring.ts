@@ -3,7 +3,7 @@ import { resolve as resolvePath } from "node:path";
 import { z } from "zod";
 import { excess, identify, lists } from "../core/authority.ts";
 import { BUILT_IN_PROVIDERS } from "../core/config.ts";
-import { AgentType, Fields, hasCodeStep, resolve, type Spec } from "../core/definition.ts";
+import { AgentName, AgentType, Fields, hasCodeStep, resolve, type Spec } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { isInside, locate } from "../core/places.ts";
 import type { Execution } from "../core/records.ts";
@@ -17,12 +17,22 @@ import type { Caller } from "./operation.ts";
 
 const OWNERS_FIELDS = ["parent_id", "protected", "webhook", "hooks"] as const;
 
-/** The fields that a model is shown. It may give any other too, but each one shown costs tokens on every call. */
-export const ShownFields = Fields.pick({
-  ...{ id: true, name: true, system_prompt: true, agent_type: true, tools: true, model: true, max_turns: true },
-  ...{ workspace: true, timeout: true, output_schema: true, budgets: true, network: true },
-})
-  .extend({
+const { shape } = Fields;
+
+/** The fields that a model is shown. It may give any other too, but each word here costs tokens on every call. */
+export const ShownFields = z
+  .object({
+    id: AgentName,
+    name: shape.name.describe("A short title that people see"),
+    system_prompt: shape.system_prompt.describe("Standing instructions"),
+    tools: shape.tools.describe("Tool sets or single tools"),
+    model: shape.model.describe("The model of the first provider"),
+    max_turns: shape.max_turns.describe("Model calls in a row before the execution fails"),
+    workspace: shape.workspace.describe("A folder, or `worktree` for a git worktree and branch of its own"),
+    timeout: shape.timeout.describe("For one execution, such as 10m"),
+    output_schema: shape.output_schema.describe("JSON Schema that its result must match"),
+    budgets: shape.budgets.describe("Hard limits on it and all beneath it, by `tokens`, `usd` or provider"),
+    network: shape.network.describe("Hosts that its shell may reach"),
     prompt: z.string().describe("The whole task. The child sees nothing of your conversation"),
     agent_type: z
       .string()

@@ -76,7 +76,9 @@ export const pairChannel = defineOperation({
 export const unpairChannel = defineHostOperation({
   description: "Take an owner off a channel, and out of its `owners` in the config.",
   input: OfChannel.extend({
-    user: Label.or(z.number().int()).optional().describe("May be left out where the channel has one owner"),
+    user: Label.or(z.number().int())
+      .optional()
+      .describe("The user's id. Leave it out if the channel has only one owner"),
   }),
   route: "POST /channels/:name/unpair",
   async run({ store, reload }, { name, user: given }) {

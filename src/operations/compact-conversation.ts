@@ -11,13 +11,13 @@ import { checkOn } from "./trigger-run.ts";
 
 export const compactConversation = defineOperation({
   description:
-    "Replace what a model sees of a conversation with notes on it, after the work that is open there. " +
-    "The transcript keeps everything. get_result waits for it.",
+    "Replace what the model sees of a conversation with a summary, once its open work has ended. " +
+    "The transcript keeps everything. Wait for it with get_result.",
   input: OfAgent.extend({
     conversation: Named,
     cwd: Cwd,
-    focus: z.string().max(2000).optional().describe("What the notes should keep above all"),
-    model: z.string().min(1).optional().describe("As for start_run"),
+    focus: z.string().max(2000).optional().describe("What the summary must keep"),
+    model: z.string().min(1).optional().describe("A model, or provider:model, in place of the agent's own"),
   }),
   route: "POST /agents/:agent_id/compact",
   access: "write",

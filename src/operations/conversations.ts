@@ -99,8 +99,8 @@ export async function conversationView(tx: Tx, conversation: Conversation) {
 export const listConversations = defineOperation({
   description: "List conversations, the most recently active first.",
   input: z.strictObject({
-    agent_id: AgentId.optional().describe("Without it, those of every agent but one-shots"),
-    before: Label.optional().describe("The last id of the page before"),
+    agent_id: AgentId.optional().describe("List only this agent's. Default: every agent but one-shots"),
+    before: Label.optional().describe("The last id on the previous page"),
     limit: pageSize(100),
   }),
   route: "GET /conversations",
@@ -132,7 +132,7 @@ export const resetConversation = defineOperation({
   input: OfAgent.extend({
     conversation: Named,
     cwd: Cwd,
-    only_here: z.boolean().default(false).describe("Leave alone a conversation in another folder"),
+    only_here: z.boolean().default(false).describe("Reset the conversation only if it is in `cwd`"),
   }),
   shown: OfAgent.extend({ conversation: Named }),
   route: "POST /agents/:agent_id/reset",
@@ -147,8 +147,8 @@ export const resetConversation = defineOperation({
 });
 
 const OfConversation = z.strictObject({
-  conversation: Label.describe("Its id or name"),
-  agent_id: AgentId.optional().describe("Whose it is, where several have that name"),
+  conversation: Label.describe("The conversation's id or name"),
+  agent_id: AgentId.optional().describe("The conversation's agent. Give it if several agents have one with that name"),
 });
 
 export const forkConversation = defineOperation({

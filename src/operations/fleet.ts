@@ -25,9 +25,9 @@ import { agentView, executionView, pipelineView } from "./views.ts";
 export const listAgents = defineOperation({
   description: "List agents, in the order of their creation.",
   input: z.strictObject({
-    parent_id: AgentId.optional().describe("Only its children; `user` for the top level"),
-    after: AgentId.optional().describe("The last id of the page before"),
-    limit: z.number().int().min(1).max(1000).optional().describe("Without it, all of them"),
+    parent_id: AgentId.optional().describe("List only this agent's children. Give `user` for the top level"),
+    after: AgentId.optional().describe("The last id on the previous page"),
+    limit: z.number().int().min(1).max(1000).optional().describe("The most agents to return. Default: all"),
   }),
   route: "GET /agents",
   access: "read",

@@ -25,7 +25,7 @@ export const getConversation = defineHostOperation({
   input: OfAgent.extend({
     conversation: Named,
     cwd: Cwd,
-    model: z.string().min(1).optional().describe("As for start_run"),
+    model: z.string().min(1).optional().describe("A model, or provider:model, in place of the agent's own"),
   }),
   route: "GET /agents/:agent_id/conversation",
   async run({ store, providers }, { agent_id, conversation, cwd, model }) {

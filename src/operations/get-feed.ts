@@ -50,7 +50,7 @@ export const getFeed = defineOperation({
   description:
     "Read a page of a transcript and, as of the same instant, its executions, the latest executions and unread " +
     "messages of that conversation or agent, and the id of the conversation that a message would go on with.",
-  input: getTranscript.input.extend({ also: IdList.optional().describe("Further executions to report on") }),
+  input: getTranscript.input.extend({ also: IdList.optional().describe("The ids of more executions to include") }),
   route: "GET /agents/:agent_id/feed",
   access: "read",
   allowed: ownerOnly,

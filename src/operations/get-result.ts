@@ -11,7 +11,11 @@ export const getResult = defineOperation({
   // All that start_run returned may be passed on.
   input: z.object({
     execution_id: ExecutionId,
-    message_id: z.number().int().optional().describe("Follow this message, if it passes to a later execution"),
+    message_id: z
+      .number()
+      .int()
+      .optional()
+      .describe("The message_id from start_run. If a later execution reads that message, the call waits for that one"),
     timeout: Duration.optional(),
   }),
   route: "POST /executions/:execution_id/result",

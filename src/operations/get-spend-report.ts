@@ -32,9 +32,9 @@ export const getSpendReport = defineOperation({
   description:
     "Show the spend of some days by subtree, model and day, the dearest agents at any depth, and when each budget renews.",
   input: z.strictObject({
-    agent_id: AgentId.default(OWNER).describe("All agents, unless given"),
+    agent_id: AgentId.default(OWNER).describe("Count only this agent and those beneath it. `user` means all"),
     days: z.number().int().min(1).max(3660).default(30),
-    day: z.iso.date().optional().describe("Only this day (UTC), in all but by_day"),
+    day: z.iso.date().optional().describe("Count only this day (UTC). `by_day` still covers every day"),
   }),
   route: "GET /usage/report",
   access: "read",

@@ -49,7 +49,7 @@ export const getHistory = defineOperation({
   description: "List the executions of yourself or an agent beneath you, newest first.",
   input: OfAgent.extend({
     limit: pageSize(20),
-    before: ExecutionId.optional().describe("The last id of the page before"),
+    before: ExecutionId.optional().describe("The last id on the previous page"),
   }),
   route: "GET /agents/:agent_id/history",
   access: "read",
@@ -103,7 +103,7 @@ async function executionOf(tx: Tx, agentId: string, id: string): Promise<Executi
 }
 
 export const getSetup = defineOperation({
-  description: "Show the system text and tools that an execution's model was given: for a pipeline, in each step.",
+  description: "Show the system text and tools that an execution's model was given. A pipeline has them for each step.",
   input: z.strictObject({ execution_id: ExecutionId }),
   route: "GET /executions/:execution_id/setup",
   access: "read",

@@ -11,14 +11,14 @@ import { modelChoice } from "./start-run.ts";
 
 export const listTools = defineHostOperation({
   description: "List every tool: built-in ones, ATN's own, exposed pipelines and those of connectors.",
-  input: z.strictObject({ cwd: Cwd.describe("Also those of this folder's trusted .mcp.json") }),
+  input: z.strictObject({ cwd: Cwd.describe("Also list the tools of this folder's .mcp.json, if it is trusted") }),
   route: "GET /tools",
   run: (host, { cwd }) => host.listTools(cwd),
 });
 
 export const listModels = defineHostOperation({
   description:
-    "List the providers that are set up, each with its default model, and the default chain or why there is none.",
+    "List the providers that are set up, each with its default model. It also gives the default chain, or says why there is none.",
   input: z.strictObject({}),
   route: "GET /models",
   async run({ providers, store }) {
@@ -37,7 +37,9 @@ export const reload = defineHostOperation({
   description:
     "Read the config and the agent files again, and list what is wrong with them. A broken file's last good version stays.",
   input: z.strictObject({
-    adopt: AgentId.optional().describe("Take this agent's file as the owner's own, whoever wrote it"),
+    adopt: AgentId.optional().describe(
+      "An agent's id. Its file then counts as the owner's own, even if an agent wrote it",
+    ),
   }),
   route: "POST /reload",
   async run({ store, reload }, { adopt }) {
@@ -59,8 +61,8 @@ export const listNodes = defineHostOperation({
 });
 
 export const forgetFolder = defineHostOperation({
-  description: "Let a cluster take whatever folder is at a workspace's path as the right one, after it was replaced.",
-  input: z.strictObject({ path: z.string().min(1).describe("As the error named it") }),
+  description: "Let a cluster accept a workspace folder that was replaced on purpose.",
+  input: z.strictObject({ path: z.string().min(1).describe("The folder's path, as the error gave it") }),
   route: "POST /folders/forget",
   run: async ({ store }, { path }) => ({ forgotten: await store.transact((tx) => folders.clear(tx, path)) }),
 });
@@ -69,7 +71,10 @@ export const checkDefinition = defineHostOperation({
   description: "List what is wrong with a definition, and change nothing.",
   input: z.strictObject({
     definition: z.record(z.string(), z.unknown()),
-    list_all: z.boolean().default(false).describe("Also list what the schema refuses, instead of failing with it"),
+    list_all: z
+      .boolean()
+      .default(false)
+      .describe("List the faults against the schema too. Without this, the first of them fails the call"),
   }),
   route: "POST /check",
   run: ({ store, faultsIn }, { definition, list_all }) =>
@@ -87,8 +92,10 @@ export const checkDefinition = defineHostOperation({
 });
 
 export const checkAgent = defineHostOperation({
-  description: "Fail, as a run would, if an agent's provider, key or tools are missing. It calls no model.",
-  input: OfAgent.extend({ model: z.string().min(1).optional().describe("As for start_run") }),
+  description: "Check that an agent has its provider, key and tools. It fails as a run would, and calls no model.",
+  input: OfAgent.extend({
+    model: z.string().min(1).optional().describe("A model, or provider:model, in place of the agent's own"),
+  }),
   route: "GET /agents/:agent_id/check",
   async run({ store, checkRunnable }, { agent_id, model }) {
     const { spec } = await store.read((tx) => agents.get(tx, agent_id));

@@ -40,7 +40,7 @@ export const revokeHost = defineOperation({
   description: "Take back a host that was allowed always. Agents must ask for it again, from their next call on.",
   input: z.strictObject({
     host: z.string().min(1),
-    workspace: z.string().startsWith("/").optional().describe("Only in this one; otherwise in all"),
+    workspace: z.string().startsWith("/").optional().describe("Take it back only in this workspace. Default: in all"),
   }),
   route: "POST /hosts/revoke",
   access: "write",

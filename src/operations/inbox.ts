@@ -18,8 +18,11 @@ const Id = z.number().int().min(1);
 export const getInbox = defineOperation({
   description: "List the owner's messages, newest first.",
   input: z.strictObject({
-    cleared: z.boolean().default(false).describe("Those that were cleared, in place of the new ones"),
-    before: Id.default(Number.MAX_SAFE_INTEGER).describe("The last id of the page before"),
+    cleared: z
+      .boolean()
+      .default(false)
+      .describe("List the messages that were marked as read, instead of the unread ones"),
+    before: Id.default(Number.MAX_SAFE_INTEGER).describe("The last id on the previous page"),
     limit: pageSize(100),
   }),
   route: "GET /inbox",
@@ -33,7 +36,9 @@ export const getInbox = defineOperation({
 
 export const clearInbox = defineOperation({
   description: "Mark the owner's messages as read.",
-  input: z.strictObject({ up_to: Id.default(Number.MAX_SAFE_INTEGER).describe("The newest id to clear") }),
+  input: z.strictObject({
+    up_to: Id.default(Number.MAX_SAFE_INTEGER).describe("Mark only the messages up to this id"),
+  }),
   route: "POST /inbox/clear",
   access: "write",
   allowed: ownerOnly,
@@ -60,8 +65,8 @@ export const approve = defineOperation({
   description: "Let a call go ahead.",
   input: z.strictObject({
     approval_id: Id,
-    for_run: z.boolean().default(false).describe("Also every other use of that tool, or those hosts, in the same run"),
-    always: z.boolean().default(false).describe("For hosts: also in all later work in the run's workspace"),
+    for_run: z.boolean().default(false).describe("Also allow that tool, or those hosts, for the rest of the run"),
+    always: z.boolean().default(false).describe("Also allow those hosts in all later work in the run's workspace"),
   }),
   route: "POST /approvals/:approval_id/approve",
   access: "write",

@@ -36,7 +36,7 @@ export const listSpend = defineOperation({
 
 export const recordSpend = defineOperation({
   description: "Count spend that was made outside this home against the owner's budgets. It cannot be taken back.",
-  input: z.strictObject({ rows: z.array(Row).describe("As list_spend gives them") }),
+  input: z.strictObject({ rows: z.array(Row).describe("The spend, in rows like those of list_spend") }),
   route: "POST /spend",
   access: "write",
   allowed: ownerOnly,

@@ -131,7 +131,7 @@ export const Cwd = z
   .refine((path) => !path.includes("\0"), "expected a path")
   .transform((path) => resolve(path))
   .optional()
-  .describe("The folder that this is typed in, which chooses the conversation, and is the workspace of a new one");
+  .describe("The caller's folder. It selects the conversation, and becomes the workspace of a new one");
 export const OfAgent = z.strictObject({ agent_id: AgentId });
 
 export function pageSize(usual: number) {

@@ -30,7 +30,9 @@ export function senderOf(
 export const Piped = z
   .string()
   .optional()
-  .describe("Text to add to the message that is not the owner's own words, such as a file's. It names no host");
+  .describe(
+    "Text to add that the owner did not write, such as a file's content. Hosts that it names still need approval",
+  );
 
 export const Plan = z.boolean().optional().describe("Keep all the work that this starts read-only, and ask for a plan");
 

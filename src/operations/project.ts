@@ -19,7 +19,7 @@ export const listCommands = defineHostOperation({
 export const expandCommand = defineHostOperation({
   description: "Get the message that runs a skill or a command file. It sends nothing, and runs no shell.",
   input: InFolder.extend({
-    name: z.string().min(1).max(1000).describe("With or without its /"),
+    name: z.string().min(1).max(1000).describe("The command's name, with or without its /"),
     arguments: z.string().max(100_000).default("").describe("What was typed after the name"),
   }),
   route: "POST /commands/expand",

@@ -9,7 +9,7 @@ import { defineOperation, ownerOnly } from "./operation.ts";
 export const prune = defineOperation({
   description:
     "Delete old finished one-shots, executions with their transcripts, and events. Usage totals, last outputs and " +
-    "what a current conversation's model still sees stay. It does one share at a time: call it until it deletes nothing.",
+    "what a current conversation's model still sees stay. Each call deletes one batch, so repeat it until it deletes nothing.",
   input: z.strictObject({ older_than: Duration.default("30d") }),
   route: "POST /prune",
   access: "write",

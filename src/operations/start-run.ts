@@ -18,7 +18,7 @@ export function modelChoice(model: string, config: Config): Pick<ModelFields, "p
 }
 
 export const startRun = defineOperation({
-  description: "Start an agent for an owner who will collect the result with get_result.",
+  description: "Start a run of an agent. Collect its result with get_result.",
   input: z.strictObject({
     agent_id: AgentId,
     message: z.string().optional().describe("In place of its own prompt"),
@@ -30,9 +30,9 @@ export const startRun = defineOperation({
     plan: Plan,
     cwd: Cwd,
     attachments: Attachments,
-    from: Label.optional().describe("The guest, such as a customer, whose message this is"),
+    from: Label.optional().describe("The name of the guest who wrote the message, such as a customer"),
     schema: z.record(z.string(), z.unknown()).optional().describe("JSON Schema that this run's result must match"),
-    context: z.unknown().optional().describe("For the program's own tools. No model sees it"),
+    context: z.unknown().optional().describe("Any JSON, which the program's own tools get. No model sees it"),
   }),
   route: "POST /agents/:agent_id/runs",
   access: "write",

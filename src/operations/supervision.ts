@@ -28,7 +28,10 @@ export const killAgent = defineOperation({
 
 export const interruptAgent = defineOperation({
   description: "End what an agent is doing, and what that started. A persistent agent stays active.",
-  input: OfAgent.extend({ execution_id: ExecutionId.optional().describe("Only this one"), conversation: Named }),
+  input: OfAgent.extend({
+    execution_id: ExecutionId.optional().describe("End only this execution"),
+    conversation: Named,
+  }),
   route: "POST /agents/:agent_id/interrupt",
   access: "write",
   allowed: ownerOnly,
@@ -79,7 +82,7 @@ export const deactivateAgent = defineOperation({
 
 export const removeAgent = defineOperation({
   description: "Delete one of your children and everything beneath it, with their history.",
-  input: OfAgent.extend({ force: z.boolean().default(false).describe("Also if it is protected") }),
+  input: OfAgent.extend({ force: z.boolean().default(false).describe("Delete it even if it is protected") }),
   shown: OfAgent.extend({ force: z.boolean().optional().describe("For the owner: also if it is protected") }),
   route: "DELETE /agents/:agent_id",
   access: "write",

@@ -5,18 +5,19 @@ const actions = () => import("../undo/actions.ts");
 
 const Which = z.strictObject({
   execution_id: ExecutionId.optional().describe("Any execution of the run"),
-  cwd: Cwd.describe("With no execution_id: the folder whose last run is meant"),
+  cwd: Cwd.describe("Without an execution_id, the call acts on the last run in this folder"),
 });
 
 export const getDiff = defineHostOperation({
   description: "List the files that a run and its whole tree changed in its workspace, with a unified diff.",
-  input: Which.extend({ patch: z.boolean().default(true).describe("False leaves out the diff's text") }),
+  input: Which.extend({ patch: z.boolean().default(true).describe("Whether to include the diff's text") }),
   route: "GET /diff",
   run: async (host, input) => (await actions()).getDiff(host, input),
 });
 
 export const undoRun = defineHostOperation({
-  description: "Put back the files that a run changed. One that anybody else has changed too is kept, and named.",
+  description:
+    "Put back the files that a run changed. A file that somebody else has changed too is left alone, and listed in `kept`.",
   input: Which.extend({
     even_if_head_moved: z.boolean().default(false).describe("Go ahead although HEAD has moved. Commits stay"),
     overwrite: z.array(z.string()).default([]).describe("Paths to put back although somebody else has changed them"),

@@ -10,7 +10,6 @@ import { noStrangers, ownerOnly } from "./guards.ts";
 import { serveHealth } from "./health.ts";
 import { serveHook } from "./hooks.ts";
 import type { McpEndpoint } from "./mcp.ts";
-import { describeApi } from "./openapi.ts";
 import type { AppOptions, Env } from "./options.ts";
 import { SAFE_HEADERS, servePage } from "./page.ts";
 import { callRoutes } from "./routes.ts";
@@ -37,7 +36,7 @@ export function createApp(options: AppOptions): RequestListener {
   app.get("/sign-in", signIn.answer);
   app.use("/api/*", ownerOnly(options, signIn));
   app.get("/api/events", (c) => serveEvents(c, client));
-  app.get("/api/openapi.json", (c) => c.json(describeApi()));
+  app.get("/api/openapi.json", async (c) => c.json((await import("./openapi.ts")).describeApi()));
   app.all("/api/mcp", async (c) => {
     mcp ??= import("./mcp.ts").then(({ createMcpEndpoint }) => createMcpEndpoint(client));
     return (await mcp)(c, bodies.trusted);

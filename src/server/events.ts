@@ -21,10 +21,12 @@ export const EventQuery = z
     after: z
       .string()
       .regex(/^\d{1,15}$/, "expected the id of an event")
-      .describe("The id of the last event seen. Last-Event-ID wins over it. With neither, events begin from now"),
-    agent_id: AgentId.describe("Only this agent's"),
-    execution_id: ExecutionId.describe("Only this execution's"),
-    type: z.string().describe("Only these types or families, with commas between: execution,model.completed"),
+      .describe("Begin after the event with this id. A Last-Event-ID header overrides it. Default: from now"),
+    agent_id: AgentId.describe("Send only this agent's events"),
+    execution_id: ExecutionId.describe("Send only this execution's events"),
+    type: z
+      .string()
+      .describe("Send only these types or families, separated by commas, such as `execution,model.completed`"),
     live: z.enum(["true", "false"]).describe("false leaves out the events that are not stored"),
   })
   .partial();

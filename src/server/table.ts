@@ -9,6 +9,7 @@ export interface Endpoint {
   description: string;
   input: z.ZodType;
   shown?: z.ZodType | undefined;
+  access: "read" | "write" | "host";
   waits?: true | undefined;
   method: string;
   /** Under `/api`, with `:name` for each part that is a field of the input. */
@@ -17,7 +18,7 @@ export interface Endpoint {
 
 export interface InputSchema {
   type: "object";
-  properties?: Record<string, { type?: string; description?: string; default?: unknown }>;
+  properties?: Record<string, { type?: string; description?: string | undefined; default?: unknown }>;
   required?: string[];
 }
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { SCHEMAS } from "../../scripts/schemas.ts";
+import { GENERATED, SCHEMAS } from "../../scripts/schemas.ts";
 import { Config, ConnectorEntry, ProviderEntry } from "../../src/core/config.ts";
 import { Fields, Step } from "../../src/core/definition.ts";
 import { readConfig } from "../../src/definitions/config.ts";
@@ -11,8 +11,12 @@ import { homeWith } from "./home.ts";
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 const examplesIn = (page) => [...read(page).matchAll(/^```yaml\n(.*?)^```/gms)].map(([, text]) => text);
 
-test.each(Object.keys(SCHEMAS))("schemas/%s is what `npm run schemas` writes", (name) => {
-  expect(read(`schemas/${name}`)).toBe(SCHEMAS[name]);
+test.each(Object.keys(GENERATED))("%s is what `npm run schemas` writes", (path) => {
+  expect(read(path)).toBe(GENERATED[path]());
+});
+
+test.each(["agent-files", "config"])("docs/reference/%s.md says what each field means", (page) => {
+  expect(read(`docs/reference/${page}.md`).match(/^.*\| +\|$/gm)).toBeNull();
 });
 
 test.each([

@@ -132,14 +132,13 @@ describe("OpenAPI", () => {
       const inPath = parameters.filter((each) => each.in === "path").map((each) => `:${each.name}`);
       expect([operationId, inPath]).toEqual([name, path.match(/:\w+/g) ?? []]);
     }
-    expect(new Set(JSON.stringify(api).match(/"\$ref":"[^"]*"/g))).toEqual(
-      new Set(['"$ref":"#/components/responses/Error"']),
-    );
+    const targets = [...JSON.stringify(api).matchAll(/"\$ref":"#\/([^"]*)"/g)].map(([, path]) => path);
+    expect(targets.filter((path) => !path.split("/").reduce((node, key) => node?.[key], api))).toEqual([]);
 
     const { requestBody, responses } = api.paths["/api/agents/{agent_id}/messages"].post;
     const validator = new Validator(requestBody.content["application/json"].schema, "2020-12");
     const bodies = [quiet, {}, { ...quiet, priority: "soon" }];
     expect(bodies.map((body) => validator.validate(body).valid)).toEqual([true, false, false]);
-    expect(Object.keys(responses)).toEqual(["202", "default"]);
+    expect(Object.keys(responses)).toEqual(["202", "400", "401", "403", "404", "409", "413", "500", "503"]);
   });
 });

@@ -30,8 +30,8 @@ const Scope = z.enum(SCOPES);
 
 /** What the owner gives in place of an execution. */
 const Where = {
-  agent_id: AgentId.optional().describe("The agent; defaults.agent unless given"),
-  cwd: Cwd.describe("The workspace; the agent's own unless given"),
+  agent_id: AgentId.optional().describe("The agent whose memory is meant. Default: `defaults.agent`"),
+  cwd: Cwd.describe("The workspace whose memory is meant. Default: the agent's own"),
 };
 type Where = { agent_id?: string | undefined; cwd?: string | undefined };
 
@@ -63,7 +63,10 @@ export const remember = defineOperation({
   description:
     "Save a short note for later conversations. Keep few: lasting preferences, decisions and facts that files do not " +
     "hold. If a note on the subject exists, replace it rather than add another.",
-  input: NewNote.extend({ ...Where, scope: Scope.optional().describe("owner, unless it replaces a note of another") }),
+  input: NewNote.extend({
+    ...Where,
+    scope: Scope.optional().describe("Who sees the note. Default: `owner`, or the scope of the note that it replaces"),
+  }),
   forModels: NewNote,
   route: "POST /memories",
   access: "write",
@@ -155,7 +158,7 @@ export const listMemories = defineOperation({
   input: z.strictObject({
     query: z.string().optional(),
     limit: pageSize(100),
-    before: z.number().int().optional().describe("The last id of the page before"),
+    before: z.number().int().optional().describe("The last id on the previous page"),
   }),
   route: "GET /memories",
   access: "read",
@@ -194,7 +197,7 @@ export const MOST_IMPORTED = 100;
 
 export const importMemories = defineOperation({
   description:
-    "Add notes as list_memories gives them, with their authors and dates. Those that are here already are passed over.",
+    "Add notes as list_memories gives them, with their authors and dates. Notes that are here already are skipped.",
   input: z.strictObject({ memories: z.array(ExportedNote).max(MOST_IMPORTED) }),
   route: "POST /memories/import",
   access: "write",

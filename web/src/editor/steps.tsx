@@ -62,7 +62,7 @@ function StepCard({ draft, index, isLast, faults, onType, onMove, onRemove }: Ca
       <Field
         key={key}
         label={capital(key.replaceAll("_", " "))}
-        hint={field.description}
+        hint={field.description?.replaceAll("`", "")}
         options={field.enum}
         {...(LOOKS[`${type}.${key}`] ?? LOOKS[key])}
         name={nameOf(field)}
