@@ -82,11 +82,13 @@ function choicesOf(schema: Schema): string[] {
   return [hasRange ? `${type} from ${minimum} to ${maximum}` : (WORDS[type] ?? type)];
 }
 
-/** The names of a result's fields, one level deep. */
-export function fieldsIn({ $ref, items, anyOf, properties, required = [] }: Schema): string {
-  if ($ref) return `\`${$ref.split("/").at(-1)}\``;
-  if (items) return `a list of ${fieldsIn(items) || "values"}`;
-  if (anyOf) return anyOf.map((each) => (each.type === "null" ? "`null`" : fieldsIn(each))).join(" or ");
+/** The names of a result's fields, one level deep. `named` has the schemas that it may refer to. */
+export function fieldsIn(schema: Schema, named: Record<string, Schema>): string {
+  const name = schema.$ref?.split("/").at(-1);
+  if (name) return named[name]?.properties ? fieldsIn(named[name], named) : `\`${name}\``;
+  const { items, anyOf, properties, required = [] } = schema;
+  if (items) return `a list of ${fieldsIn(items, named) || "values"}`;
+  if (anyOf) return anyOf.map((each) => (each.type === "null" ? "`null`" : fieldsIn(each, named))).join(" or ");
   const names = Object.keys(properties ?? {}).map((name) => (required.includes(name) ? name : `${name}?`));
   return properties ? `\`{ ${names.join(", ")} }\`` : "";
 }

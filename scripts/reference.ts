@@ -83,14 +83,15 @@ function inputOf({ parameters = [], requestBody }: Route): Schema {
   };
 }
 
-function resultOf({ responses }: Route): string {
+function resultOf({ responses }: Route, named: Record<string, Schema>): string {
   const [{ schema = {}, "x-data-schema": event } = {}] = Object.values(Object.values(responses)[0]?.content ?? {});
-  const shape = fieldsIn(event ?? schema);
+  const shape = fieldsIn(event ?? schema, named);
   return shape && `Result: ${shape}.`;
 }
 
 export function operationsPage(agentFields: string[]): string {
-  const routes = Object.entries(describeApi().paths).flatMap(([path, methods]) =>
+  const { paths, components } = describeApi();
+  const routes = Object.entries(paths).flatMap(([path, methods]) =>
     Object.entries(methods as Record<string, Route>).map(([method, route]) => ({
       ...route,
       line: `\`${method.toUpperCase()} ${path}\``,
@@ -100,7 +101,7 @@ export function operationsPage(agentFields: string[]): string {
   return page("Operations", [
     "Each operation is an [HTTP route](../api.md). Those above `call` are also [MCP tools](../mcp-server.md) and " +
       "[library calls](../library.md) of the same name. `GET /api/openapi.json` has the whole schema of each input, " +
-      "result and error. A name such as `Receipt` is that of a schema there, and `?` marks a field that may be absent.",
+      "result and error. A name such as `StoredEvent` is that of a schema there, and `?` marks a field that may be absent.",
     table(["operation", "route"], index),
     ...routes.flatMap((route) => {
       const input = route.operationId === "call" ? {} : inputOf(route);
@@ -111,7 +112,7 @@ export function operationsPage(agentFields: string[]): string {
         route.description,
         takesAgent ? "It takes the [fields of an agent file](agent-files.md)." : "",
         fieldTable(takesAgent ? without(input, ...agentFields) : input),
-        resultOf(route),
+        resultOf(route, components.schemas),
       ];
     }),
   ]);

@@ -4,14 +4,24 @@ import { AtnError } from "../core/errors.ts";
 import { activityOf, isOpen } from "../core/lifecycle.ts";
 import type { Execution } from "../core/records.ts";
 import { outputText } from "../core/text.ts";
+import type { WorktreeReport } from "../core/worktree-report.ts";
 import * as executions from "../store/executions.ts";
 import * as messages from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
 import { worktreeReport } from "../supervisor/notice.ts";
 import { AgentId, above, defineOperation } from "./operation.ts";
 
+interface Outcome extends Partial<WorktreeReport> {
+  agent_id: string;
+  execution_id: string;
+  status: Execution["status"];
+  /** Its output as text, once it has completed. */
+  result?: string;
+  error?: string;
+}
+
 /** Gives `reader`, or else the owner, an execution's outcome, so that no notice of it need be read. */
-export async function takeOutcome(tx: Tx, reader: Execution | undefined, execution: Execution) {
+export async function takeOutcome(tx: Tx, reader: Execution | undefined, execution: Execution): Promise<Outcome> {
   const { id, agent_id, status, output, error } = execution;
   const about = { agent_id, execution_id: id, status };
   if (isOpen(status)) return about;

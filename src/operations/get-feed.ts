@@ -50,7 +50,9 @@ export const getFeed = defineOperation({
   description:
     "Read a page of a transcript and, as of the same instant, its executions, the latest executions and unread " +
     "messages of that conversation or agent, and the id of the conversation that a message would go on with.",
-  input: getTranscript.input.extend({ also: IdList.optional().describe("The ids of more executions to include") }),
+  input: getTranscript.input.extend({
+    also: IdList.optional().describe("More executions to include, with commas between their ids"),
+  }),
   route: "GET /agents/:agent_id/feed",
   access: "read",
   allowed: ownerOnly,

@@ -13,7 +13,7 @@ export const getOutline = defineOperation({
     "List agents briefly, in the order of their creation, for drawing a tree. `activity` counts the model calls, " +
     "tool calls and steps of an agent's latest execution.",
   input: z.strictObject({
-    ids: IdList.optional().describe("List only these agents. An unknown id is skipped"),
+    ids: IdList.optional().describe("List only these agents, with commas between their ids. An unknown id is skipped"),
     after: z.number().int().min(0).default(0).describe("The last `seq` on the previous page"),
     limit: pageSize(1000),
   }),

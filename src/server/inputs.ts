@@ -83,6 +83,8 @@ const MEANINGS: Record<string, string> = {
   "trigger_run.message": MESSAGE,
   "start_run.message": MESSAGE,
   "remember.text": "The note",
+  "trust_project.folder": "The `folder` that `get_trust` gave",
+  "trust_project.digest": "The `digest` that `get_trust` gave. If the file has changed since, the call is refused",
   "forget.id": "The note's id",
   "import_memories.memories": "The notes to add",
   "fork_conversation.name": "A name for the new conversation",
