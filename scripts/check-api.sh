@@ -19,7 +19,8 @@ export ATN_HOME=/tmp/home ATN_FIND_OLLAMA=off
 mkdir -p $ATN_HOME/agents /tmp/work
 echo '{ defaults: { provider: play, agent: boss }, providers: { play: { type: scripted, file: replies.yaml } }, sandbox: false }' >$ATN_HOME/config.yaml
 echo '[Done.]' >$ATN_HOME/replies.yaml
-echo '{ prompt: Work., tools: [], protected: true, webhook: { secret: a-dummy-secret } }' >$ATN_HOME/agents/boss.yaml
+echo '{ prompt: Work., tools: [], webhook: { secret: a-dummy-secret } }' >$ATN_HOME/agents/boss.yaml
+echo '{ prompt: Work., tools: [] }' >$ATN_HOME/agents/spare.yaml
 
 # Most calls name things that exist, or nearly every answer would be 404.
 cat >schemathesis.toml <<'TOML'
@@ -34,6 +35,15 @@ agent_id = { dictionary = "agents", probability = 0.8 }
 execution_id = { dictionary = "executions", probability = 0.8 }
 conversation = { dictionary = "conversations", probability = 0.8 }
 cwd = { dictionary = "folders", probability = 0.5 }
+
+[[operations]]
+include-operation-id = ["remove_agent", "update_agent", "remove_conversation"]
+parameters = { "path.agent_id" = "spare", "path.conversation" = "boss#2" }
+
+[[operations]]
+include-operation-id = "deliver_webhook"
+parameters = { id = "boss" }
+headers = { Authorization = "Bearer a-dummy-secret" }
 TOML
 
 atn() { node "$root/src/cli/main.ts" "$@"; }
@@ -41,13 +51,14 @@ atn serve --port 7286 >daemon.log 2>&1 &
 for _ in $(seq 300); do [ -e $ATN_HOME/daemon.json ] || sleep 0.1; done
 (cd work && atn run boss >/dev/null 2>&1)
 token=$(node -p "require('$ATN_HOME/daemon.json').token")
+sed -i "1i headers = { Authorization = \"Bearer $token\" }" schemathesis.toml
 trap 'cat daemon.log' EXIT
 
 # The event stream never ends. Three checks are off:
 # - positive_data_acceptance: a schema cannot say every rule, such as what a cron line is.
 # - negative_data_rejection: agents' fields are read as leniently as in a file, where "5" is a number.
 # - unsupported_method: an unknown method gets 404, as an unknown route does.
-schemathesis run http://127.0.0.1:7286/api/openapi.json --url http://127.0.0.1:7286 -H "Authorization: Bearer $token" \
+schemathesis run http://127.0.0.1:7286/api/openapi.json --url http://127.0.0.1:7286 \
   --exclude-operation-id follow_events --checks all \
   --exclude-checks positive_data_acceptance,negative_data_rejection,unsupported_method \
   --phases coverage,fuzzing --max-examples 25 --seed 1 --continue-on-failure "$@"

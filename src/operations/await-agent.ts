@@ -11,7 +11,7 @@ import type { Tx } from "../store/store.ts";
 import { worktreeReport } from "../supervisor/notice.ts";
 import { AgentId, above, defineOperation } from "./operation.ts";
 
-interface Outcome extends Partial<WorktreeReport> {
+export interface Outcome extends Partial<WorktreeReport> {
   agent_id: string;
   execution_id: string;
   status: Execution["status"];

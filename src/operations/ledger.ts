@@ -1,6 +1,7 @@
 /** The operations by which two homes share the owner's budgets, as an evaluation's home does with the owner's. */
 import { z } from "zod";
 import { DAY, HOUR } from "../core/budget.ts";
+import { AtnError } from "../core/errors.ts";
 import * as ledger from "../store/ledger.ts";
 import { defineOperation, ownerOnly } from "./operation.ts";
 
@@ -41,6 +42,10 @@ export const recordSpend = defineOperation({
   access: "write",
   allowed: ownerOnly,
   async run(tx, _, { rows }) {
+    // An hour's leeway is for a clock that runs ahead.
+    const early = rows.findIndex(({ hour }) => hour > tx.now + HOUR);
+    if (early >= 0)
+      throw new AtnError("invalid", `rows[${early}].hour is in the future. Give it in milliseconds since 1970.`);
     for (const row of rows) await ledger.add(tx, row);
     return { recorded: rows.length };
   },

@@ -12,3 +12,10 @@ it("adds spend from another home to the owner's, and refuses any that is negativ
   expect((await w.run("boss")).error).toContain("Out of budget");
   await expect(w.call("record_spend", { rows: [{ ...rows[0], usd: -1 }] })).rejects.toThrow("usd");
 });
+
+it("refuses spend from the future, which could never be taken back", async () => {
+  const w = await world();
+  const rows = [{ hour: 3_600_000 * 2_500_000_000, provider: "other", model: "m", usd: 1 }];
+  await expect(w.call("record_spend", { rows })).rejects.toThrow("rows[0].hour is in the future");
+  expect((await w.call("get_usage")).by_day).toEqual([]);
+});
