@@ -44,6 +44,8 @@ parameters = { "path.agent_id" = "spare", "path.conversation" = "boss#2" }
 include-operation-id = "deliver_webhook"
 parameters = { id = "boss" }
 headers = { Authorization = "Bearer a-dummy-secret" }
+# The secret is enough, so a wrong signature beside it is no fault.
+checks.ignored_auth.enabled = false
 TOML
 
 atn() { node "$root/src/cli/main.ts" "$@"; }
