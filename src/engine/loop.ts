@@ -171,7 +171,8 @@ async function prepare(worker: WorkerContext, task: Task): Promise<Loop> {
       stopped,
       plan: aboutPlan(execution, thread),
     };
-    const setup = { system: worker.store.settings.secrets.mask(task.system(toolbox)), tools: toolbox.specs };
+    const { builtIn, own } = task.system(toolbox);
+    const setup = { system: { builtIn, own: worker.store.settings.secrets.mask(own) }, tools: toolbox.specs };
     const system = setups.systemText(setup);
     const later = () => notesOnFilesUsed(worker, workspace, thread);
     const nextRequest = requestsOn(thread, { conversation, fields, toolbox, listens, system, schema, notes, later });

@@ -1,4 +1,4 @@
-import { lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { AtnError } from "../core/errors.ts";
 
@@ -24,7 +24,7 @@ export function destination(path: string, followed = 0): string {
 
 function isLink(path: string): boolean {
   try {
-    return lstatSync(path).isSymbolicLink();
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
   } catch {
     return false;
   }
@@ -32,7 +32,8 @@ function isLink(path: string): boolean {
 
 function realOrNothing(path: string): string | undefined {
   try {
-    return realpathSync.native(path);
+    // Many of the paths are missing, and an error costs ten times as much as this check.
+    return existsSync(path) ? realpathSync.native(path) : undefined;
   } catch {
     return undefined;
   }

@@ -10,6 +10,9 @@ import { destination } from "../sandbox/links.ts";
 import * as agents from "../store/agents.ts";
 import * as executions from "../store/executions.ts";
 import type { Settings, Tx } from "../store/store.ts";
+import { perTick } from "../system/per-tick.ts";
+
+const hasTrust = perTick<boolean>();
 
 /** The config's and those of every trusted project, for a definition that could run in any of them. */
 export function anyConnectorIds(tx: Tx): string[] {
@@ -18,7 +21,8 @@ export function anyConnectorIds(tx: Tx): string[] {
 
 /** The folder of each project connector's `.mcp.json`, by id. The file nearest to the workspace wins. */
 export async function projectConnectors(tx: Tx, execution: Execution): Promise<Map<string, string>> {
-  if (!trustsAny(tx.settings.home)) return new Map();
+  const { home } = tx.settings;
+  if (!hasTrust(home, () => trustsAny(home))) return new Map();
   const roots = [await originOf(tx, execution), await editorsOf(tx, execution)];
   return new Map(roots.flatMap((root) => (root ? [...trustedAt(root, tx.settings)] : [])));
 }

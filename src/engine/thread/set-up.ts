@@ -7,6 +7,7 @@ import { projectOf } from "../../project/project.ts";
 import { findSkills } from "../../project/skills.ts";
 import type { Workspace } from "../../sandbox/workspace.ts";
 import { prompt } from "../../system/package.ts";
+import { perTick } from "../../system/per-tick.ts";
 import type { WorkerContext } from "../context.ts";
 import { inputOf } from "../tools/arguments.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
@@ -16,24 +17,31 @@ import type { Thread } from "./thread.ts";
 const FILE_TOOLS = ["read_file", "write_file", "edit_file", "list_directory", "search_files"];
 const MOST_PATHS = 30;
 
-export async function setUpNotes(
+const looks = perTick<Promise<Notes>>();
+
+/** Agents with the same `view` see the same files. */
+export function setUpNotes(
   { store, execution }: WorkerContext,
   toolbox: Toolbox,
   workspace: Workspace,
+  view: string,
   listens: boolean,
 ): Promise<Notes> {
-  const project = projectOf(workspace, store.settings);
   const usesFiles = toolbox.has("bash") || FILE_TOOLS.some((name) => toolbox.has(name));
   // A guest could ask the model to repeat the owner's own notes.
   const hearsOwner = (listens || usesFiles) && execution.provenance.guest === undefined;
-  const skills = toolbox.has("load_skill") ? (await findSkills(project, { builtIn: false })).items : [];
-  const types = toolbox.has("create_agent") ? (await findTypes(project)).items : [];
-  return {
-    home_agents_md: hearsOwner ? await homeInstructions(project.home) : undefined,
-    ...(usesFiles && (await projectInstructions(project))),
-    skills: titled("skills", listing(skills.filter(({ isForModels }) => isForModels))),
-    agent_types: titled("agent-types", listing(types)),
-  };
+  const [hasSkills, hasTypes] = [toolbox.has("load_skill"), toolbox.has("create_agent")];
+  return looks([view, usesFiles, hearsOwner, hasSkills, hasTypes].join(), async () => {
+    const project = projectOf(workspace, store.settings);
+    const skills = hasSkills ? (await findSkills(project, { builtIn: false })).items : [];
+    const types = hasTypes ? (await findTypes(project)).items : [];
+    return {
+      home_agents_md: hearsOwner ? await homeInstructions(project.home) : undefined,
+      ...(usesFiles && (await projectInstructions(project))),
+      skills: titled("skills", listing(skills.filter(({ isForModels }) => isForModels))),
+      agent_types: titled("agent-types", listing(types)),
+    };
+  });
 }
 
 const titled = (title: string, lines: string | undefined) => lines && `${prompt(title)}\n\n${lines}`;

@@ -11,6 +11,7 @@ import * as executions from "../../store/executions.ts";
 import type { Tx } from "../../store/store.ts";
 import type { Grant } from "../../supervisor/authority.ts";
 import { prompt } from "../../system/package.ts";
+import { perTick } from "../../system/per-tick.ts";
 import type { WorkerContext } from "../context.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import type { Notes } from "./notes.ts";
@@ -18,6 +19,7 @@ import { setUpNotes } from "./set-up.ts";
 import type { Thread } from "./thread.ts";
 
 const MOST_NAMED = 30;
+const tops = perTick<Promise<string | undefined>>();
 
 interface Setting {
   toolbox: Toolbox;
@@ -39,6 +41,8 @@ export async function surroundings(
   const { home } = store.settings;
   const hasFiles = toolbox.has("read_file") || toolbox.has("bash");
   const branch = worktreeOf(execution.agent_id).branch;
+  // Agents that have these in common may read the same files.
+  const view = JSON.stringify([home, workspace.root, grant.within, execution.place.base]);
   const place = [
     identity,
     hasFiles &&
@@ -53,8 +57,8 @@ export async function surroundings(
     worktree: hasFiles && execution.place.base ? recordOf(workspace.root)?.note : undefined,
     // Once it has begun, the changes are its own.
     git: hasFiles && !execution.used_model ? await gitState(workspace.root, home) : undefined,
-    files: hasFiles && isNew ? await topOf(workspace) : undefined,
-    ...(await setUpNotes(worker, toolbox, workspace, Boolean(identity))),
+    files: hasFiles && isNew ? await tops(view, () => topOf(workspace)) : undefined,
+    ...(await setUpNotes(worker, toolbox, workspace, view, Boolean(identity))),
     connectors: aboutConnectors(toolbox),
   };
 }
