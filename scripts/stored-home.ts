@@ -1,7 +1,11 @@
-/** Makes `test/fixtures/homes/<version>`: a home with history, a waiting tree and a pending approval. Run it once a release. */
+/**
+ * Makes `test/fixtures/homes/<version>`: a home with history, a fork, attachments, notes, and a tree and a workflow that
+ * each wait for an approval. Run it once a release.
+ */
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import sharp from "sharp";
 import { createAtn } from "../src/index.ts";
 
 const root = join(import.meta.dirname, "..");
@@ -27,7 +31,25 @@ steps:
   - { type: script, config: { command: echo tick }, stop_if: unchanged }
   - { type: message, config: { target: user } }
 `,
-  "replies.yaml": `- when: You are the lead
+  "agents/writer.yaml": `system_prompt: You are the writer.
+tools: [memory]
+`,
+  "agents/survey.yaml": `tools: [bash]
+approve: [bash]
+steps:
+  - type: code
+    config:
+      source: |
+        const first = await agent("Go.", { system_prompt: "You are quick." });
+        log("One is done.");
+        return [first, await agent("Go.", { system_prompt: "You are the worker." })];
+`,
+  "replies.yaml": `- when: You are the writer
+  replies:
+    - calls: [{ name: remember, input: { text: The logo is teal., scope: agent } }]
+    - I have seen both.
+    - The first draft.
+- when: You are the lead
   replies:
     - Hello. 日本語
     - calls:
@@ -62,8 +84,22 @@ await atn.run("clock");
 await atn.run("lead", "Say hello.");
 await atn.deactivateAgent({ agent_id: "clock" });
 await atn.sendMessage({ agent_id: "clock", content: "Kept for later.", type: "trigger" });
+
+const logo = await sharp({ create: { width: 8, height: 8, channels: 3, background: "teal" } })
+  .png()
+  .toBuffer();
+const attachments = [
+  { name: "logo.png", data: logo },
+  { name: "brief.txt", data: Buffer.from("Write about herons.") },
+];
+await atn.remember({ text: "I prefer short answers." });
+await atn.run("writer", "Look at these.", { conversation: "post", attachments });
+const fork = await atn.forkConversation({ conversation: "writer#1" });
+await atn.run("writer", "Draft it.", { conversation: fork.conversation });
+
 await atn.startRun({ agent_id: "lead", message: "Do the work." });
-while (!(await atn.listApprovals()).length || (await atn.getStatus()).executions.running);
+await atn.startRun({ agent_id: "survey" });
+while ((await atn.listApprovals()).length < 2 || (await atn.getStatus()).executions.running);
 await atn.close();
 
 for (const path of [...Object.keys(FILES), "atn.db"]) cpSync(join(home, path), join(target, path));

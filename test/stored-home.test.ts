@@ -10,6 +10,7 @@ import { resultOf } from "../src/runtime/client.ts";
 import { openRuntime } from "../src/runtime/runtime.ts";
 import { format1 } from "../src/store/migrations/1.ts";
 import { postgresBackend } from "../src/store/postgres/backend.ts";
+import { scriptedModel } from "../src/testing/index.ts";
 import { manualClock } from "./support/clock.ts";
 import { newDatabase, startPostgres } from "./support/postgres.ts";
 import { postgresPrograms } from "./support/programs.ts";
@@ -18,44 +19,83 @@ import { count, roleModel, tempFolder } from "./support/world.ts";
 
 const HOMES = join(import.meta.dirname, "fixtures/homes");
 
+const VERSIONS = readdirSync(HOMES).filter((name) => /^\d/.test(name));
+
+async function openCopy(version, options = {}) {
+  const home = tempFolder();
+  cpSync(join(HOMES, version), home, { recursive: true });
+  const atn = await createAtn({ home, env: { PATH: process.env.PATH }, onApproval() {}, ...options });
+  onTestFinished(atn.close);
+  async function approve(agentId) {
+    const approval = (await atn.listApprovals()).find(({ agent }) => agent === agentId);
+    await atn.approve({ approval_id: approval.id });
+  }
+  return { atn, home, approve };
+}
+
+describe.each(VERSIONS.filter((version) => version !== "0.1.0"))("a home that version %s stored", (version) => {
+  it("gives a model a fork's history, with its attachments, and the notes", async () => {
+    const model = scriptedModel(["Read."]);
+    const { atn } = await openCopy(version, { providers: { play: model } });
+    await atn.run("writer", "Go on.", { conversation: "writer#2" });
+    await atn.run("writer", "Go on.", { conversation: "post" });
+    await atn.run("writer", "Go on.", { conversation: "another" });
+
+    const heard = model.requests.map(({ heard, media }) => [
+      media.map(({ name }) => name),
+      heard.match(/herons|Draft it|short answers|logo is teal/g).sort(),
+    ]);
+    expect(heard.map(([media, words]) => [media, [...new Set(words)]])).toEqual([
+      [["logo.png"], ["Draft it", "herons", "logo is teal", "short answers"]],
+      [["logo.png"], ["herons", "logo is teal", "short answers"]],
+      [[], ["logo is teal", "short answers"]],
+    ]);
+  });
+
+  it("finishes a waiting workflow, and runs no finished child again", async () => {
+    const { atn, approve } = await openCopy(version);
+    await approve("survey.2");
+    const { output } = await atn.getResult({ execution_id: "survey@1" });
+    expect(output).toMatchObject({ value: ["Quick is done.", "The worker is done."] });
+    expect((await atn.getUsage({ agent_id: "survey" })).total.calls).toBe(3);
+  });
+});
+
 describe("a home that was stored", () => {
-  it.each(readdirSync(HOMES).filter((name) => /^\d/.test(name)))(
-    "by version %s opens whole, in another place, and its work is finished",
-    async (version) => {
-      const home = tempFolder();
-      cpSync(join(HOMES, version), home, { recursive: true });
-      const atn = await createAtn({ home, env: { PATH: process.env.PATH }, onApproval() {} });
-      onTestFinished(atn.close);
+  it.each(VERSIONS)("by version %s opens whole, in another place, and its work is finished", async (version) => {
+    const { atn, home, approve } = await openCopy(version);
 
-      expect((await atn.listAgents()).map(({ id, status }) => `${id} ${status}`)).toEqual([
-        "clock stopped",
-        "lead waiting",
-        "lead.1 completed",
-        "lead.2 waiting",
-        "lead.2.1 waiting",
-      ]);
-      expect((await atn.getOutput({ agent_id: "lead" })).data.text).toBe("Hello. 日本語");
-      expect((await atn.getUsage()).total).toMatchObject({ calls: 6, cost_usd: expect.toSatisfy((usd) => usd > 0) });
-      expect(JSON.stringify(await atn.getInbox())).toMatch(/tick/);
+    const agents = (await atn.listAgents()).filter(({ id }) => /^(clock|lead)/.test(id));
+    expect(agents.map(({ id, status }) => `${id} ${status}`)).toEqual([
+      "clock stopped",
+      "lead waiting",
+      "lead.1 completed",
+      "lead.2 waiting",
+      "lead.2.1 waiting",
+    ]);
+    expect((await atn.getOutput({ agent_id: "lead" })).data.text).toBe("Hello. 日本語");
+    expect((await atn.getUsage({ agent_id: "lead" })).total).toMatchObject({
+      calls: 6,
+      cost_usd: expect.toSatisfy((usd) => usd > 0),
+    });
+    expect(JSON.stringify(await atn.getInbox())).toMatch(/tick/);
 
-      const [approval] = await atn.listApprovals();
-      await atn.approve({ approval_id: approval.id });
-      expect((await atn.getResult({ execution_id: "lead@2" })).output.text).toBe("All done.");
-      expect(readFileSync(join(home, "workspaces/lead/effects"), "utf8")).toBe("approved\n");
-      const transcript = JSON.stringify(await atn.getTranscript({ agent_id: "lead" }));
-      expect(["Say hello.", "Quick is done.", "The middle is done."].map((text) => count(transcript, text))).toEqual([
-        1, 1, 1,
-      ]);
+    await approve("lead.2.1");
+    expect((await atn.getResult({ execution_id: "lead@2" })).output.text).toBe("All done.");
+    expect(readFileSync(join(home, "workspaces/lead/effects"), "utf8")).toBe("approved\n");
+    const transcript = JSON.stringify(await atn.getTranscript({ agent_id: "lead" }));
+    expect(["Say hello.", "Quick is done.", "The middle is done."].map((text) => count(transcript, text))).toEqual([
+      1, 1, 1,
+    ]);
 
-      await atn.activateAgent({ agent_id: "clock" });
-      // Its script prints what it did before, so it stops early, with no output.
-      expect(await atn.awaitAgent({ agent_id: "clock" })).toMatchObject({
-        execution_id: "clock@2",
-        status: "completed",
-        result: "",
-      });
-    },
-  );
+    await atn.activateAgent({ agent_id: "clock" });
+    // Its script prints what it did before, so it stops early, with no output.
+    expect(await atn.awaitAgent({ agent_id: "clock" })).toMatchObject({
+      execution_id: "clock@2",
+      status: "completed",
+      result: "",
+    });
+  });
 });
 
 const TABLES = "select name from sqlite_schema where type = 'table' and name <> 'sqlite_sequence'";

@@ -19,8 +19,8 @@ function holds(before, after, show) {
   return { measured: `${show(before)}, then ${show(after)}`, isMet: after <= 1.25 * before };
 }
 
-function againstFew({ few, many }, key) {
-  return atMost(many[key].median / few[key].median, 2);
+function againstFew({ few, many }, key, most) {
+  return atMost(many[key].median / few[key].median, most);
 }
 
 /** Whether a figure is under its limit in every case of size. */
@@ -62,7 +62,12 @@ export function targetsOf({ thread, tree, wake, large, workflow, idle, size: siz
   ];
   const inTurns = wake && wake.atn.wake_ms.median / wake.floor.turn_ms.median;
   const stored = idle ? `${count(idle.sizes.many)} stored agents` : "many stored agents";
-  const slower = { serve_ms: "start of the daemon", run_ms: "a whole `atn run`", wake_ms: "a wake", page_ms: "a page" };
+  const slower = [
+    ["serve_ms", "start of the daemon", 2],
+    ["run_ms", "a whole `atn run`", 1.2],
+    ["wake_ms", "a wake", 2],
+    ["page_ms", "a page", 2],
+  ];
 
   const targets = [
     ...shapes.flatMap(({ name, race, most }) => [
@@ -71,7 +76,7 @@ export function targetsOf({ thread, tree, wake, large, workflow, idle, size: siz
       [name, "the further aim: 1.5 times the floor", withFloor(race) && atMost(overFloor(race), 1.5)],
     ]),
     ["tree", "peak memory below every peer", withPeers(tree) && belowPeers(tree, "peak_bytes", size)],
-    ["wake", "at most 3 of the floor's turns", wake && { measured: number(inTurns), isMet: inTurns <= 3 }],
+    ["wake", "at most 2.5 of the floor's turns", wake && { measured: number(inTurns), isMet: inTurns <= 2.5 }],
     ...shapes.flatMap(({ name, race, larger }) => [
       [
         `ten times the ${name}`,
@@ -90,10 +95,10 @@ export function targetsOf({ thread, tree, wake, large, workflow, idle, size: siz
       "idle CPU under 1% of a core",
       idle && { measured: middle(idle.many.idle_percent, percent), isMet: idle.many.idle_percent.median < 1 },
     ],
-    ...Object.entries(slower).map(([key, what]) => [
+    ...slower.map(([key, what, most]) => [
       stored,
-      `${what} at most twice as slow as with 100`,
-      idle && againstFew(idle, key),
+      `${what} at most ${most} times as slow as with 100`,
+      idle && againstFew(idle, key, most),
     ]),
     ...[
       [1000, 40],
