@@ -1,6 +1,6 @@
 /** However an execution ends, it ends here, in one transaction with all that follows from it. */
 
-import { OWNER } from "../core/definition.ts";
+import { hasCodeStep, OWNER } from "../core/definition.ts";
 import { type EndingFacts, isRecovery, whoIsTold } from "../core/endings.ts";
 import { awaitingOwner, idleAfter, isOff } from "../core/lifecycle.ts";
 import type { Agent, ClosedStatus, Execution, Output } from "../core/records.ts";
@@ -132,10 +132,9 @@ async function announce(tx: Tx, { execution, agent, ending, followers }: Closed,
   }
   const failures = failuresAfter(agent, execution);
   const parent = execution.definition.report_to === OWNER && !execution.started_by ? OWNER : agent.parent_id;
-  const listeners = whoIsTold({
+  const facts = {
     execution,
-    // What was done for a guest goes to no agent that has others to serve.
-    parent: execution.provenance.guest === undefined || agent.one_shot ? parent : OWNER,
+    parent: mayTellParent(execution, agent) ? parent : OWNER,
     // A pipeline reads no messages while it runs. It takes an outcome with a `collect` step.
     waiting: open.filter(
       ({ agent_id, holds, definition }) => agent_id === agent.parent_id || (holds && !definition.steps),
@@ -145,11 +144,26 @@ async function announce(tx: Tx, { execution, agent, ending, followers }: Closed,
     isSilent: Boolean(ending.silent),
     sameAsLast: outcomeOf(execution) === agent.last_outcome,
     failures,
-  });
+  };
+  let listeners = whoIsTold(facts);
+  if (facts.parent !== OWNER && listeners.some(({ reader }) => !reader))
+    listeners = whoIsTold({ ...facts, parent: await pastScripts(tx, execution, agent) });
   if (!execution.started_by && isRecovery(execution, agent.failures))
     await announceRecovery(tx, { ...agent, parent_id: parent }, execution);
   for (const listener of listeners) await notify(tx, listener, execution, failures);
   for (const follower of open) await wake(tx, follower);
+}
+
+/** What was done for a guest goes to no agent that has others to serve. */
+function mayTellParent({ provenance }: Execution, { one_shot }: Agent): boolean {
+  return provenance.guest === undefined || one_shot;
+}
+
+/** News of a script's child, such as a follow-up's result, goes to whoever is above. It would start the script again. */
+async function pastScripts(tx: Tx, execution: Execution, agent: Agent): Promise<string> {
+  if (!mayTellParent(execution, agent)) return OWNER;
+  const parent = agent.one_shot && agent.parent_id !== OWNER ? await agents.get(tx, agent.parent_id) : undefined;
+  return parent && hasCodeStep(parent.spec) ? pastScripts(tx, execution, parent) : agent.parent_id;
 }
 
 /** Hands back what an execution did not read. Only what is news to the agent may start it again. */

@@ -1,7 +1,7 @@
 /** Every message, whoever sends it, is stored here. */
 
 import { DAY } from "../core/budget.ts";
-import { OWNER } from "../core/definition.ts";
+import { hasCodeStep, OWNER } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { checkSize } from "../core/message-size.ts";
 import { type Execution, type Message, SOURCES } from "../core/records.ts";
@@ -58,6 +58,9 @@ export async function post(tx: Tx, draft: Draft, routing: Routing = {}): Promise
   const { source_execution = null, kind = "post", content = "", data = null, quiet = false } = draft;
   const { attachments = [], conversation = null } = draft;
   const agent = agent_id === OWNER ? undefined : await agents.get(tx, agent_id);
+  // Any other one-shot takes a message as a follow-up. This one would run its whole script again, without its input.
+  if (agent?.one_shot && hasCodeStep(agent.spec) && kind === "post" && type !== "trigger" && !routing.wasAccepted)
+    throw new AtnError("refused", `${agent_id} is a workflow, and reads no messages. Its children do.`);
   await (agent ? hold(tx, agent_id) : tx.lockShared());
   const { mask } = tx.settings.secrets;
   const masked = mask({ content, data });

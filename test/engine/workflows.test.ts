@@ -32,6 +32,7 @@ describe("a script", () => {
     ["return 0", { value: 0, text: "0" }],
     ["const input = 1 // nothing is returned", { value: null, text: "" }],
     ["return [new Set([1]), new Map([['a', 2]])]", { value: [[1], { a: 2 }], text: '[[1],{"a":2}]' }],
+    ["const a = []; a.push(a); log(a, [1n]); return 1", { value: 1, text: "1" }],
     ["return map([], () => 1)", { value: [], text: "[]" }],
     ["return new Date(0).getHours()", { value: 0, text: "0" }],
   ])("gives the value and text of `%s`", async (source, output) => {
@@ -88,6 +89,7 @@ describe("a script", () => {
     ["agent()", /prompt must be some text/],
     ["agent('x'.repeat(2e6))", /500,000 characters/],
     ["map([1], () => 1, { concurrency: 0 })", /concurrency/],
+    ["map([1], () => 1, { limit: 2 })", /only option is concurrency/],
     ["sleep('soon')", /sleep: expected a number of seconds.*not "soon"/],
   ])("can catch why `%s` did not work", async (expression, cause) => {
     const roles = { bad: fail(404, "NO-SUCH-MODEL"), slow: never };
@@ -132,6 +134,14 @@ describe("a script", () => {
     isSecond = true;
     await w.advance(2000);
     expect((await w.result(started)).output.text).toBe("won");
+  });
+
+  it("does not run again when a child answers a follow-up, whose result goes to the owner", async () => {
+    const { w } = await outcome(`return ${call("echo")}`);
+    await w.send("flow.1", "And?");
+    await w.idle();
+    expect(await w.history("flow")).toHaveLength(1);
+    expect((await w.call("get_inbox")).map(({ source }) => source)).toContain("flow.1");
   });
 
   it("takes its rows along when it is removed in the middle", async () => {
@@ -193,6 +203,7 @@ describe("a script that goes wrong", () => {
     ["\n\nnull.x;", /line 3 \(`null\.x;`\): TypeError/],
     [`await sleep(0);\r\nawait ${call("bad")}`, /line 2 .*flow\.1 failed/],
     [`await map([1], async () => {\n  throw new Error("Mine.");\n});`, /line 2 .*: Mine\.$/],
+    [`await Promise.any([${call("bad")}])`, /AggregateError.*flow\.1 failed/],
     ["throw 'plain'", /plain$/],
     ["return [sleep(0)]", /Await it first/],
     ["const a = []; a.push(a); return a", /circular/],
@@ -299,6 +310,33 @@ describe("run_workflow", () => {
     const w = await world({ agents: { boss: thinker("boss", { tools }) }, roles: { boss: boss(input) } });
     expect((await w.run("boss")).output.text).toMatch(why);
     expect(await w.statuses()).toEqual({ boss: "active" });
+  });
+
+  it("runs once, whatever its creator says to it or to its children", async () => {
+    const tell = (target) => tool("post_message", { target, content: "And?" });
+    const start = tool("run_workflow", { source: `await ${call("kid")}` });
+    const roles = {
+      kid: inOrder("First.", "SECOND"),
+      boss: inOrder(use(start), "Waiting.", use(tell("boss.1"), tell("boss.1.1")), "Waiting.", "Done."),
+    };
+    const w = await world({ agents: { boss: thinker("boss") }, roles });
+    await w.run("boss");
+    await w.idle();
+    expect(Object.keys(await w.statuses())).toEqual(["boss", "boss.1", "boss.1.1"]);
+    expect(JSON.stringify(await w.call("get_transcript", { agent_id: "boss" }))).toContain("reads no messages");
+    expect(count(w.model.last("boss").heard, "SECOND")).toBe(1);
+  });
+
+  it("keeps its children from writing in a read-only run", async () => {
+    const tries = [call("writer"), call("writer", 0, "tools: ['write_file']"), call("writer", 0, "schedule: '5m'")];
+    const source = `return (await Promise.allSettled([${tries}])).map(({ status }) => status).join()`;
+    const roles = {
+      boss: boss({ source }),
+      writer: inOrder(use(tool("write_file", { path: "a", content: "x" })), "Tried."),
+    };
+    const w = await world({ agents: { boss: thinker("boss", { tools: ["atn_core", "sdk_builtin"] }) }, roles });
+    expect((await w.run("boss", "Plan.", { plan: true })).output.text).toContain("fulfilled,rejected,rejected");
+    expect([w.model.last("writer").results[0], w.read("a")]).toEqual([expect.stringContaining("no tool"), ""]);
   });
 
   it("has a guide, which is in no request until it is loaded", async () => {

@@ -62,6 +62,8 @@ export function installGlobals(outlet: Outlet, script: () => Promise<unknown>): 
   ): Promise<unknown[]> {
     if (typeof items !== "object" || !items?.[Symbol.iterator]) throw new TypeError("map: the items must be a list.");
     if (typeof work !== "function") throw new TypeError("map: give it a function to call for each item.");
+    const stray = typeof options === "object" && Object.keys(options ?? {}).find((key) => key !== "concurrency");
+    if (stray) throw new TypeError(`map: its only option is concurrency, not "${stray}".`);
     const concurrency = typeof options === "object" ? options?.concurrency : options;
     const most = concurrency ?? DEFAULT_CONCURRENCY;
     if (typeof most !== "number" || !(most >= 1)) throw new RangeError("map: concurrency must be a number from 1 up.");
@@ -86,7 +88,13 @@ export function installGlobals(outlet: Outlet, script: () => Promise<unknown>): 
   const sleep = (duration: unknown) => resultOf({ type: "sleep", duration });
 
   function asText(value: unknown): string {
-    return typeof value === "object" && !(value instanceof Error) ? (toJson(value) ?? "") : String(value);
+    if (typeof value !== "object" || value instanceof Error) return String(value);
+    try {
+      return toJson(value) ?? "";
+    } catch (error) {
+      // A line of progress is not worth the whole run.
+      return `[${(error as Error).message}]`;
+    }
   }
 
   function log(...values: unknown[]): void {
@@ -100,7 +108,8 @@ export function installGlobals(outlet: Outlet, script: () => Promise<unknown>): 
       outlet.returned(toJson(await script()) ?? "");
     } catch (error) {
       if (!(error instanceof Error)) return outlet.threw(asText(error), "");
-      outlet.threw(error.name === "Error" ? String(error.message) : String(error), String(error.stack));
+      const causes = error instanceof AggregateError ? `: ${error.errors.map(asText).join("; ")}` : "";
+      outlet.threw((error.name === "Error" ? error.message : String(error)) + causes, String(error.stack));
     }
   }
 
