@@ -23,8 +23,9 @@ import type { Styled } from "./styled.ts";
 const WORKING = "eyes";
 /** As long as Telegram keeps a message. */
 const CATCH_UP_MS = 86_400_000;
-/** These are about the app or about Slack, and not about one message. */
-const PASSING = /auth|token|scope|account_inactive|ratelimited|rate_limited|internal|fatal|unavailable|timeout|migrat/;
+/** Codes that are about Slack, or about the app, and not about one message. */
+const OUTAGE = /ratelimited|rate_limited|internal|fatal|unavailable|timeout|migrat/;
+const SET_UP = /auth|token|scope|account_inactive/;
 
 type Page = { channel: string; oldest: string; limit: number };
 
@@ -67,7 +68,7 @@ export function slack({ app_token, bot_token, api_url }: ChannelEntry & { type: 
         return ((await asked).messages ?? []) as MessageEvent[];
       } catch (error) {
         // An app that may not read a history can still chat.
-        if (error instanceof WebAPIPlatformError) return [];
+        if (error instanceof WebAPIPlatformError && !OUTAGE.test(error.data.error)) return [];
         if (!(error instanceof WebAPIRateLimitedError)) rethrow(error);
         await sleep(http.clock, 1000 * error.retryAfter, signal);
       }
@@ -220,6 +221,6 @@ function rethrow(error: unknown): never {
   if (!(error instanceof WebAPIPlatformError))
     throw new ServiceError(`Slack failed: ${error ? glimpse(messageOf(error)) : "it closed the connection"}`);
   const code = error.data.error;
-  const advice = /auth|token|scope/.test(code) ? ". Check the channel's tokens, and the app's scopes" : "";
-  throw new ServiceError(`Slack answered ${code}${advice}`, { isFinal: !PASSING.test(code) });
+  const advice = SET_UP.test(code) ? ". Check the channel's tokens, and the app's scopes" : "";
+  throw new ServiceError(`Slack answered ${code}${advice}`, { isFinal: !OUTAGE.test(code) && !SET_UP.test(code) });
 }

@@ -258,6 +258,20 @@ describe("Slack", () => {
     expect(reads().find(({ method }) => method === "conversations.history").input.oldest).toBe(ts);
   });
 
+  it("reads the history again if Slack fails to give it", async () => {
+    const phone = await slack();
+    const w = await chatting(phone, ({ heard }) => (heard.includes("MISSED") ? "Caught up." : "Hello."));
+    phone.say("Hi.");
+    await w.sees("Hello.");
+    await w.atn.close();
+    phone.say("MISSED");
+    phone.giveUp();
+    const faults = ["broken"];
+    phone.fault = ({ method }) => (method === "conversations.history" ? faults.pop() : undefined);
+    await w.open();
+    await w.sees("Caught up.");
+  });
+
   it("takes its reaction off when the work is done", async () => {
     const phone = await slack();
     const held = gate();

@@ -93,6 +93,7 @@ export async function slack() {
     if (fault === "stalls") return;
     if (fault === "down") return void response.writeHead(503).end();
     if (fault === "limited") return void response.writeHead(429, { "retry-after": "1" }).end();
+    if (fault === "broken") return answer({ ok: false, error: "internal_error" });
     if (fault === "refused") return answer({ ok: false, error: "invalid_arguments" });
 
     if (files.has(method)) return void response.end(files.get(method));
