@@ -60,7 +60,7 @@ export async function deliver(tx: Tx, chat: Chat, message: IncomingMessage, file
       content: isForwarded
         ? `[The owner forwarded this, and did not write it.]\n${foreign.text}${notes}`
         : `[The owner's next message is a reply to this.]\n${foreign.text}`,
-      provenance: { ...provenance, ...(!isTrusted && { untrusted: true }), typed: 0 },
+      provenance: { ...provenance, ...(!isTrusted && { untrusted: "pasted" }), typed: 0 },
     });
   }
   if (text.trim() || !isForwarded) {

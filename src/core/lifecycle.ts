@@ -109,5 +109,7 @@ export function absorb(own: Provenance, read: Pick<Message, "type" | "provenance
   const causes = read.filter(({ type }) => type !== "info").map(({ provenance }) => provenance);
   const isReset = causes.some(({ origin }) => origin === "owner" || origin === "guest" || origin === "timer");
   const hops = isReset ? 0 : causes.reduce((most, { hops }) => Math.max(most, hops), own.hops);
-  return { ...own, hops, ...(read.some(({ provenance }) => provenance.untrusted) && { untrusted: true }) };
+  const marks = [own.untrusted, ...read.map(({ provenance }) => provenance.untrusted)];
+  const untrusted = marks.includes(true) || marks.find(Boolean);
+  return { ...own, hops, ...(untrusted && { untrusted }) };
 }

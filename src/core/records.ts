@@ -78,8 +78,8 @@ export interface Provenance {
   /** The execution that the owner, a timer or a webhook started. */
   run_id?: string;
   hops: number;
-  /** A webhook had a part in it. */
-  untrusted?: boolean;
+  /** A webhook had a part in it, or else only `pasted` text: what the owner forwarded or quoted in a chat. */
+  untrusted?: boolean | "pasted";
   /** It began with `owner.forward_to`, so nothing that it sends to the owner is forwarded again. */
   forwarded?: boolean;
   /** It began with a reminder, so its result is never routine. */

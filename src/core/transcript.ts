@@ -91,7 +91,7 @@ export function inboxMessageOf(message: Message, prompt = ""): InboxMessage {
     priority,
     content,
     data,
-    ...(untrusted && { untrusted }),
+    ...(untrusted && { untrusted: true }),
     ...(is_output && { is_output }),
     ...(hosts.length > 0 && { hosts }),
     ...((typed !== undefined || attachments.length > 0) && { piped: true }),

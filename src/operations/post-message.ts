@@ -72,7 +72,7 @@ async function inReach(
   const topOf = async (agentId: string) => (await agents.get(tx, agentId)).ancestors[0] ?? agentId;
   if ((await topOf(target)) === (await topOf(id))) return;
   const why = execution.provenance.untrusted
-    ? "work that a webhook started"
+    ? "work that a webhook or forwarded text had a part in"
     : execution.authors.length > 0 && "an agent that another agent wrote";
   if (why) throw new AtnError("refused", `${target} is in another tree, which ${why} cannot reach.`);
 }

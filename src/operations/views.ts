@@ -64,7 +64,8 @@ export async function executionView(tx: Tx, execution: Execution) {
 }
 
 export function messageView({ id, source, kind, type, priority, content, data, created_at, provenance }: Message) {
-  const { untrusted, is_output } = provenance;
+  const { is_output } = provenance;
+  const untrusted = provenance.untrusted ? true : undefined;
   return { id, source, kind, type, priority, content, data, created_at: iso(created_at), untrusted, is_output };
 }
 

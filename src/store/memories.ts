@@ -58,13 +58,11 @@ export async function newestOn(sql: Sql, shelf: string, limit: number): Promise<
 }
 
 /**
- * The first test of provenance is word for word that of the index `executions_untrusted`. What the owner forwards or
- * quotes in a chat does not count, or one reply would take that chat's memory away for good.
+ * The test of provenance is word for word that of the index `executions_untrusted`. It leaves out `pasted` text, or
+ * one forwarded article would take a chat's memory away for good.
  */
 const FIRST_UNTRUSTED = `select min((select min(id) from entries where execution_id = executions.id))
-  from executions where conversation = ? and provenance like '%"untrusted":true%'
-  and exists (select 1 from messages where execution_id = executions.id and source <> '${OWNER}'
-    and messages.provenance like '%"untrusted":true%')`;
+  from executions where conversation = ? and provenance like '%"untrusted":true%'`;
 
 /** The id of the entry from which a webhook has had a part in a conversation, or infinity if none has. */
 export async function untrustedFrom(sql: Sql, conversation: string): Promise<number> {

@@ -187,11 +187,12 @@ export async function dropUnreadHeartbeat(sql: Sql, source: string): Promise<voi
   await sql.write("delete from messages where source = ? and kind = 'heartbeat' and is_read = 0", source);
 }
 
-/** Whether a webhook had a part in any message that an execution has yet to read. */
+/** Whether any message that an execution has yet to read is untrusted. */
 export function anyUntrusted(sql: Sql, executionId: string): Promise<boolean> {
   return exists(
     sql,
-    `messages where execution_id = ? and is_read = 0 and provenance like '%"untrusted":true%'`,
+    `messages where execution_id = ? and is_read = 0
+      and (provenance like '%"untrusted":true%' or provenance like '%"untrusted":"pasted"%')`,
     executionId,
   );
 }

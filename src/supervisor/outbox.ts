@@ -116,7 +116,7 @@ function ask(tx: Tx, chat: Chat, { data }: Message, isOwn: boolean): Promise<voi
 function notify(tx: Tx, chat: Chat, message: Message): Promise<void> {
   const { source, source_execution, kind, provenance } = message;
   const name = source === SOURCES.runtime ? "ATN" : source;
-  const isUntrusted = provenance.untrusted || provenance.guest !== undefined;
+  const isUntrusted = Boolean(provenance.untrusted) || provenance.guest !== undefined;
   const from = isUntrusted ? `${name} (after reading untrusted text)` : name;
   const text = fitToSend(tx, messageText({ ...message, is_output: provenance.is_output }));
   const execution_id = kind === "notice" ? source_execution : null;

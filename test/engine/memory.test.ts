@@ -334,8 +334,8 @@ describe("work for a webhook", () => {
   });
 });
 
-it("limits only the run that reads what the owner forwards, and recalls that as not the owner's", async () => {
-  const w = await home();
+it("limits only the run that reads what the owner forwards, even if a child reports to it, and recalls that as not the owner's", async () => {
+  const w = await home({ roles: { leaf: "done" } });
   await w.run("boss");
   const store = createStore(w.backend, {
     home: w.home,
@@ -343,8 +343,8 @@ it("limits only the run that reads what the owner forwards, and recalls that as 
     secrets: w.atn.secrets,
     clock: systemClock,
   });
-  const provenance = { origin: "owner", hops: 0, untrusted: true } as const;
-  const content = `A walrus. ${order(remember("During."))}`;
+  const provenance = { origin: "owner", hops: 0, untrusted: "pasted" } as const;
+  const content = `A walrus. ${order(remember("During."), child("leaf"))}`;
   await store.transact((tx) =>
     post(tx, { agent_id: "boss", source: "user", type: "work", priority: "high", content, provenance }),
   );

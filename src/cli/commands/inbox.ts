@@ -37,7 +37,7 @@ function messageLines(message: Message, width: number): Text[] {
   const marks = [
     type === "alert" ? red(kind) : dim(kind),
     priority === "urgent" && red(priority),
-    untrusted && yellow("from a webhook"),
+    untrusted && yellow("untrusted"),
   ];
   const heading = joined([bold(source), ...marks, dim(fromNow(created_at))], dim(" · "));
   return [heading, ...indented(messageText(message).trimEnd(), width)];

@@ -1,4 +1,5 @@
 /** Gathers what a script has been waiting for: its children's notices, its sleeps that are over, and its refusals. */
+import { absorb } from "../../core/lifecycle.ts";
 import type { Message, Notice } from "../../core/records.ts";
 import { outputText } from "../../core/text.ts";
 import type { CallResult } from "../../core/workflow.ts";
@@ -57,8 +58,9 @@ async function takeNotice(worker: WorkerContext, notice: Message): Promise<CallR
   const call = await scripts.callOfChild(tx, execution.id, notice.source);
   if (!call) return undefined;
   await scripts.closeCall(tx, call);
-  if (notice.provenance.untrusted && !execution.provenance.untrusted) {
-    execution.provenance = { ...execution.provenance, untrusted: true };
+  const { untrusted } = absorb(execution.provenance, [notice]);
+  if (untrusted && untrusted !== execution.provenance.untrusted) {
+    execution.provenance = { ...execution.provenance, untrusted };
     await executions.update(tx, execution.id, { provenance: execution.provenance });
   }
 
