@@ -12,6 +12,7 @@ COPY --from=build /atn/bin /opt/atn/bin
 COPY --from=build /atn/dist /opt/atn/dist
 COPY --from=build /atn/evals /opt/atn/evals
 COPY --from=build /atn/prompts /opt/atn/prompts
+COPY --from=build /atn/schemas /opt/atn/schemas
 COPY --from=build /atn/skills /opt/atn/skills
 COPY --from=build /atn/node_modules /opt/atn/node_modules
 ENV ATN_HOME=/home/node/.atn

@@ -101,6 +101,14 @@ it("replaces a different unit only when told to", async () => {
   expect(read(unit)).toBe(text);
 });
 
+it("never writes through a link to what is not a file, as a masked unit is", async () => {
+  const { root, atn } = setUp();
+  mkdirSync(join(root, ".config/systemd/user"), { recursive: true });
+  execFileSync("mkfifo", [join(root, "null")]);
+  symlinkSync(join(root, "null"), join(root, ".config/systemd/user/atn.service"));
+  expect((await atn("service", "install", "--replace")).stderr).toContain("unmask");
+});
+
 it.each([
   ["--name", "../other", "cannot be a service's name"],
   ["--host", "localhost\nUser=root", "control character"],

@@ -8,7 +8,7 @@ import { AtnError, messageOf } from "../../core/errors.ts";
 import { variablesIn } from "../../core/variables.ts";
 import { readAgentFiles } from "../../definitions/agent-files.ts";
 import { readConfig } from "../../definitions/config.ts";
-import { writeDurably } from "../../definitions/disk.ts";
+import { statOf, writeDurably } from "../../definitions/disk.ts";
 import { ensureHome } from "../../definitions/home.ts";
 import { PACKAGE } from "../../system/package.ts";
 import type { Cli } from "../cli.ts";
@@ -102,6 +102,9 @@ function chosenVariables({ env }: Cli, named: string[], asked: string[]): Map<st
 }
 
 function textOf(path: string): string {
+  // `systemctl mask` leaves a link to /dev/null, which must not be written through.
+  if (statOf(path)?.isFile() === false)
+    throw new AtnError("refused", `${path} is not a plain file. Remove it, or unmask the service if it is masked.`);
   try {
     return existsSync(path) ? readFileSync(path, "utf8") : "";
   } catch (cause) {
