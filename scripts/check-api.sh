@@ -61,6 +61,6 @@ trap 'cat daemon.log' EXIT
 # - negative_data_rejection: agents' fields are read as leniently as in a file, where "5" is a number.
 # - unsupported_method: an unknown method gets 404, as an unknown route does.
 schemathesis run http://127.0.0.1:7286/api/openapi.json --url http://127.0.0.1:7286 \
-  --exclude-operation-id follow_events --checks all \
+  --exclude-operation-id follow_events \
   --exclude-checks positive_data_acceptance,negative_data_rejection,unsupported_method \
   --phases coverage,fuzzing --max-examples 25 --seed 1 --continue-on-failure "$@"
