@@ -23,3 +23,11 @@ it("prefers the exact name, and spells out the choices when several look the sam
   expect(await text("read_file", { path: "a\u202fb" })).toBe("1\ttwo");
   await expect(text("read_file", { path: "a b" })).rejects.toThrow(String.raw`"a\u00a0b", "a\u202fb"`);
 });
+
+it("reads a path that has kept the @ of a chat's message, unless a file has that very name", async () => {
+  const { text, read } = workbench({ "src/a": "one", "@scope/b": "two", "scope/b": "three" });
+  expect(await text("read_file", { path: "@src/a" })).toBe("1\tone");
+  expect(await text("read_file", { path: "@scope/b" })).toBe("1\ttwo");
+  await text("write_file", { path: "@src/a", content: "new" });
+  expect(read("src/a")).toBe("one");
+});

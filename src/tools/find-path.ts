@@ -9,6 +9,11 @@ import type { Workspace } from "../sandbox/workspace.ts";
 export async function findPath(workspace: Workspace, access: "readable" | "writable", path: string): Promise<string> {
   const typed = await workspace[access](path);
   const found = await lookalike(workspace, typed);
+  // The owner names a file as `@path` in a chat, and a model may copy the sign.
+  if (access === "readable" && /^@./.test(path) && !existsSync(found)) {
+    const meant = await workspace.readable(path.slice(1)).catch(() => undefined);
+    if (meant && existsSync(meant)) return meant;
+  }
   return found === typed ? typed : workspace[access](found);
 }
 

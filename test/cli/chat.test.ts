@@ -57,6 +57,16 @@ requires("tmux")("a chat in a terminal", () => {
     await chat.shows(/› Go\n.*\nstatus 0$/s);
   });
 
+  it("offers the shortest name first, and leaves no failed command in the way of the next message", async () => {
+    const world = setUp({ agents: { boss }, replies: ["Read."] });
+    for (const name of ["index.test.ts", "index.ts"]) put(join(world.dir, name), "");
+    const chat = await chatIn(world);
+    chat.send("/diff ");
+    await chat.shows(/No recorded run/);
+    chat.type("See @ind");
+    await chat.shows(/\n› See @ind\n.*→ index\.ts\n/s);
+  });
+
   it("keeps what is being typed while replies arrive, and sends a paste as one message", async () => {
     const world = setUp({ agents: { boss }, replies: (dir) => [call("bash", { command: gated(dir) }), "A reply."] });
     const chat = await chatIn(world, [200, 30]);

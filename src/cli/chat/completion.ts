@@ -47,6 +47,8 @@ export function createCompletion(commands: () => Promise<CommandHint[]>, folder:
     const begins = (path: string) =>
       path.startsWith(query) || basename(path).toLowerCase().startsWith(query.toLowerCase());
     const best = paths.filter(begins);
+    // `index.ts` comes before `index.test.ts`.
+    if (query) best.sort((a, b) => a.length - b.length);
     const found = best.length ? best : fuzzyFilter(paths, query, (path) => path);
     return found
       .slice(0, MOST_OFFERED)

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { expect, it } from "vitest";
 import { HOOK_FAILED } from "../../core/hooks.ts";
 import { createSecrets } from "../../core/secrets.ts";
@@ -39,6 +40,17 @@ it("lets no escape sequence or secret through, and no row past the edge, whateve
       expect(widthOf(row), row).toBeLessThanOrEqual(width);
     }
   }
+});
+
+it("colours a code block, and changes none of its text", () => {
+  const code = ["/* <b> &amp;", "   more */", "const a = `x < 2` + '\"';"];
+  const draw = (language) =>
+    createTheme(true, createSecrets([]).mask)
+      .markdown()([`~~~${language}`, ...code, "~~~"].join("\n"), 80)
+      .slice(1, -1);
+  expect(draw("ts").map(stripVTControlCharacters)).toEqual(code);
+  expect(draw("ts")[2]).toContain("\x1b[35mconst\x1b[39m");
+  expect(draw("no-such-language")).toEqual(code);
 });
 
 it("shows a write over a file as the difference, whatever its line ends", () => {

@@ -226,7 +226,8 @@ export async function chatLive(
   const submit = (text: string) =>
     then(async () => {
       const goesOn = await takeLine(chat, text).catch((error) => {
-        screen.offer(text);
+        // A message is given back. A bare command would only get in the way of the next one.
+        if (!/^\/\S+$/.test(text.trim())) screen.offer(text);
         throw error;
       });
       if (!conversation.isPlanning) withdrawPlan();

@@ -3,6 +3,7 @@ import { styleText } from "node:util";
 import { type EditorTheme, Markdown, type MarkdownTheme, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import type { Secrets } from "../../core/secrets.ts";
 import { clean, fit, paint, type Text, widthOf, wrap } from "../terminal/text.ts";
+import { highlight } from "./highlight.ts";
 
 /** Parsing more would hold up the screen. */
 const MOST_MARKDOWN_CHARS = 100_000;
@@ -27,6 +28,7 @@ export function createTheme(hasColour: boolean, mask: Secrets["mask"]): Theme {
     linkUrl: dim,
     code: hasColour ? cyan : (text) => `\`${text}\``,
     codeBlock: (text) => text,
+    ...(hasColour && { highlightCode: highlight }),
     codeBlockBorder: dim,
     codeBlockIndent: "",
     quote: style("italic"),
