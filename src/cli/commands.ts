@@ -272,13 +272,14 @@ const MANAGE: CommandEntry[] = [
     details: "A file that anybody else has changed is kept. Commits stay. Run it again to undo the run before.",
     options: [
       ["-y, --yes", "go ahead although HEAD has moved"],
-      ["--overwrite <file>", "put this file back although somebody else has changed it", "repeatable"],
+      ["--overwrite <file>", "put this file or folder back although somebody else has changed it", "repeatable"],
     ],
     examples: ["atn undo", "atn undo orchestrator@7 --overwrite src/app.ts"],
   },
   {
     usage: "redo [execution]",
     summary: "Take back the last undo in this folder",
+    options: [["--overwrite <file>", "put this file or folder back although it has changed since", "repeatable"]],
     examples: ["atn redo"],
   },
   {

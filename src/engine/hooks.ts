@@ -148,7 +148,7 @@ async function runHook(
     try {
       const rights = { ...grant, network, readOnly: readOnly || Boolean(execution.provenance.read_only) };
       const workspace = await prepareWorkspace(worker, rights, { agentId: id, shown: folder });
-      return await recordChanges(worker, () => run(worker, workspace, hook, stdin, folder));
+      return await recordChanges(worker, () => run(worker, workspace, hook, stdin, folder), workspace);
     } catch (error) {
       worker.signal.throwIfAborted();
       return `could not run: ${messageOf(error)}`;

@@ -8,6 +8,11 @@ const Which = z.strictObject({
   cwd: Cwd.describe("With no execution_id: the folder whose last run is meant"),
 });
 
+const Overwrite = z
+  .array(z.string())
+  .default([])
+  .describe("Files or folders to put back although somebody else has changed them");
+
 export const getDiff = defineHostOperation({
   description: "List the files that a run and its whole tree changed in its workspace, with a unified diff.",
   input: Which.extend({ patch: z.boolean().default(true).describe("False leaves out the diff's text") }),
@@ -19,7 +24,7 @@ export const undoRun = defineHostOperation({
   description: "Put back the files that a run changed. One that anybody else has changed too is kept, and named.",
   input: Which.extend({
     even_if_head_moved: z.boolean().default(false).describe("Go ahead although HEAD has moved. Commits stay"),
-    overwrite: z.array(z.string()).default([]).describe("Paths to put back although somebody else has changed them"),
+    overwrite: Overwrite,
   }),
   route: "POST /undo",
   run: async (host, input) => (await actions()).undoRun(host, input),
@@ -27,7 +32,7 @@ export const undoRun = defineHostOperation({
 
 export const redoRun = defineHostOperation({
   description: "Take back the last undo in a folder, or the undo of one run.",
-  input: Which,
+  input: Which.extend({ overwrite: Overwrite }),
   route: "POST /redo",
   run: async (host, input) => (await actions()).redoRun(host, input),
 });

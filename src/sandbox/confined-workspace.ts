@@ -119,6 +119,10 @@ export function confinedWorkspace(policy: Policy, host: Host): Workspace {
       throw refusal("write", path, isOutside ? `it leads outside the workspace. Write in ${policy.root}` : PROTECTED);
     },
     run: (command) => run(command),
+    async commandsWrite() {
+      if ((await confinement()) !== "on") return "anywhere";
+      return policy.readOnly ? "nowhere" : "in_root";
+    },
     fetch: async (url, signal) => (await import("./fetch.ts")).guardedFetch(url, policy, signal),
   };
 }

@@ -94,6 +94,7 @@ function openWorkspace(policy: Policy, { home, env, agentEnv }: Host): Workspace
       const cwd = await locate(command.cwd ?? ".");
       return runProcess(bash(command.command), { ...command, cwd, env: { ...agentEnv(), ...command.env } });
     },
+    commandsWrite: async () => "anywhere",
     fetch: async (url, signal) => fetch(webAddress(url), { signal }),
   };
 }

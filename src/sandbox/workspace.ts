@@ -62,6 +62,8 @@ export interface Workspace {
   writable(path: string): Promise<string>;
   /** Resolves, or rejects with the signal's reason, only once the command's whole process group has ended. */
   run(command: Command): Promise<CommandResult>;
+  /** Where its commands can write, beside its scratch folder. */
+  commandsWrite(): Promise<"nowhere" | "in_root" | "anywhere">;
   /** GETs a URL, following redirects, each of them checked. */
   fetch(url: string, signal: AbortSignal): Promise<Response>;
 }

@@ -1,6 +1,6 @@
 /** Diff, undo and redo. */
 import { existsSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { AtnError } from "../core/errors.ts";
 import { isInside } from "../core/places.ts";
@@ -13,12 +13,23 @@ import type { Store } from "../store/store.ts";
 import { hold } from "../store/trees.ts";
 import { runOf } from "../supervisor/approvals.ts";
 import type { Database } from "./database.ts";
+import { removeDrafts } from "./drafts.ts";
 import { headOf } from "./project.ts";
 import { type Move, restore } from "./restore.ts";
-import { changesOf, findRun, isShown, keyOf, markUndone, type RecordedChange, type Run } from "./runs.ts";
+import {
+  changesOf,
+  findRun,
+  isShown,
+  isUndone,
+  keyOf,
+  markMoved,
+  markMoving,
+  type RecordedChange,
+  type Run,
+} from "./runs.ts";
 import { horizon } from "./sweep.ts";
 import type { Undo } from "./undo.ts";
-import { isFolder, isListed, versionAt } from "./versions.ts";
+import { isFolder, isListed, isSaved, versionAt } from "./versions.ts";
 import { overlap } from "./workspaces.ts";
 
 const MOST_NAMED = 50;
@@ -51,6 +62,8 @@ export interface Diff {
 export interface Restoration {
   execution_id: string;
   restored: string[];
+  /** Those of `restored` that are gone now. */
+  removed: string[];
   kept: string[];
 }
 
@@ -68,7 +81,7 @@ export async function getDiff({ store, undo }: Parts, input: Which & { patch: bo
       })),
       patch: input.patch ? await (await import("./patch.ts")).patchOf(db, workspace, changes, secrets) : "",
       workspace,
-      undone: Boolean(run?.undone_order),
+      undone: isUndone(run),
       head_moved: run !== undefined && run.head !== (await headOf(run.root, home)),
       incomplete: run?.gap ?? null,
     };
@@ -81,13 +94,9 @@ export async function undoRun(
 ): Promise<Restoration> {
   return whenStill(undo, async (db) => {
     const { top, run } = await choose(db, store, input, "undo");
-    const changes = run ? changesOf(db, run).filter(({ is_undone }) => !is_undone) : [];
-    const unknown = input.overwrite.find((wanted) => !changes.some(({ path }) => path === wanted));
-    if (unknown !== undefined) {
-      const fix = "Give its path from the workspace, as `atn diff` does.";
-      throw new AtnError("invalid", `${top.id} has no change to "${unknown}" that is left to undo. ${fix}`);
-    }
-    if (!run || !changes.length) return { execution_id: top.id, restored: [], kept: [] };
+    const changes = run ? changesOf(db, run).filter(({ is_undone }) => !is_undone || run.is_cut_off) : [];
+    const overwritten = named(changes, input.overwrite, top, "undo");
+    if (!run || !changes.length) return { execution_id: top.id, restored: [], removed: [], kept: [] };
     await requireNoWork(store, run);
     if (!input.even_if_head_moved && run.head !== (await headOf(run.root, store.settings.home))) {
       throw new AtnError(
@@ -96,8 +105,7 @@ export async function undoRun(
           "To go ahead, add --yes, or in the API, even_if_head_moved.",
       );
     }
-    for (const change of changes) if (input.overwrite.includes(change.path)) takeOver(db, run, change);
-    db.commit();
+    for (const change of overwritten) takeOver(db, run, change, "after");
     const moves = changes.map(({ path, before, after, is_shared }) => ({
       path,
       from: after,
@@ -109,13 +117,15 @@ export async function undoRun(
   });
 }
 
-export async function redoRun({ store, undo }: Parts, input: Which): Promise<Restoration> {
+export async function redoRun({ store, undo }: Parts, input: Which & { overwrite: string[] }): Promise<Restoration> {
   return whenStill(undo, async (db) => {
     const { top, run } = await choose(db, store, input, "redo");
-    if (!run?.undone_order)
+    // A file that an earlier redo kept is still undone.
+    const undone = run ? changesOf(db, run).filter(({ is_undone }) => is_undone || run.is_cut_off) : [];
+    if (!run || !(run.undone_order || undone.length))
       throw new AtnError("missing", `${top.id} has not been undone, so there is nothing to redo.`);
     await requireNoWork(store, run);
-    const undone = changesOf(db, run).filter(({ is_undone }) => is_undone);
+    for (const change of named(undone, input.overwrite, top, "redo")) takeOver(db, run, change, "before");
     const moves = undone.map(({ path, before, after }) => ({ path, from: before, to: after, isKept: false }));
     return apply(db, store, { top, run, moves, isUndo: false });
   });
@@ -128,14 +138,27 @@ async function whenStill<Result>(undo: Undo, work: (db: Database) => Promise<Res
   return recorder.exclusively(work);
 }
 
-/** Counts what lies at a path now as the run's own, so that undo replaces it and redo brings it back. */
-function takeOver(db: Database, run: Run, change: RecordedChange): void {
+/** The changes to these files, and to all in these folders. */
+function named(changes: RecordedChange[], paths: string[], top: Execution, action: string): RecordedChange[] {
+  const found = paths.flatMap((wanted) => {
+    const folder = wanted && join(wanted, "/");
+    const inside = changes.filter(({ path }) => folder === "./" || (folder && `${path}/`.startsWith(folder)));
+    if (inside.length) return inside;
+    const fix = "Give its path from the workspace, as `atn diff` does.";
+    throw new AtnError("invalid", `${top.id} has no change to "${wanted}" that is left to ${action}. ${fix}`);
+  });
+  return [...new Set(found)];
+}
+
+/** Saves what lies at a path now as the side that is to be replaced, so that the opposite command brings it back. */
+function takeOver(db: Database, run: Run, change: RecordedChange, side: "before" | "after"): void {
   const file = join(run.root, change.path);
   const folder = resolve(file, "..");
   const now = destination(folder) === folder ? versionAt(file, db.save) : undefined;
-  if (now === undefined || isFolder(now)) return;
-  Object.assign(change, { after: now, is_shared: 0 });
-  db.run("update changes set after = ?, is_shared = 0 where run = ? and path = ?", now, run.key, change.path);
+  const target = side === "after" ? change.before : change.after;
+  if (now === undefined || now === target || isFolder(now) || !isSaved(now) || !isSaved(target)) return;
+  Object.assign(change, { [side]: now, is_shared: 0 });
+  db.run(`update changes set ${side} = ?, is_shared = 0 where run = ? and path = ?`, now, run.key, change.path);
 }
 
 interface Plan {
@@ -145,20 +168,26 @@ interface Plan {
   isUndo: boolean;
 }
 
-/** The run is marked last, so after a crash the same command finishes the job. */
 async function apply(db: Database, store: Store, { top, run, moves, isUndo }: Plan): Promise<Restoration> {
+  if (run.is_cut_off) {
+    for (const folder of new Set(moves.map(({ path }) => dirname(join(run.root, path))))) await removeDrafts(folder);
+  }
+  markMoving(db, run, store.settings.clock.now());
+  db.commit();
   const outcomes = await restore(db, run.root, moves);
   const shown = moves.filter(({ from, to }) => isListed(from) || isListed(to)).map(({ path }) => path);
   const isDone = (path: string) => outcomes.get(path) !== "kept";
   const kept = shown.filter((path) => !isDone(path));
   await tellConversation(store, top, isUndo, shown.filter(isDone), kept);
-  markUndone(db, run, moves.map(({ path }) => path).filter(isDone), isUndo);
-  return { execution_id: top.id, restored: shown.filter((path) => outcomes.get(path) === "restored"), kept };
+  markMoved(db, run, moves.map(({ path }) => path).filter(isDone), isUndo);
+  const restored = shown.filter((path) => outcomes.get(path) === "restored");
+  const gone = new Set(moves.filter(({ to }) => !isListed(to)).map(({ path }) => path));
+  return { execution_id: top.id, restored, removed: restored.filter((path) => gone.has(path)), kept };
 }
 
 const ORDERS = {
-  diff: "changed_order is not null order by undone_order is not null, changed_order desc",
-  undo: "changed_order is not null and undone_order is null order by changed_order desc",
+  diff: "changed_order is not null order by undone_order is not null and not is_cut_off, changed_order desc",
+  undo: "changed_order is not null and (undone_order is null or is_cut_off) order by changed_order desc",
   redo: "undone_order is not null order by undone_order desc",
 };
 
@@ -195,7 +224,8 @@ async function choose(
   const isTooLarge = db.get("select 1 from too_large where root = ?", folder);
   const off = config.undo.enabled ? "" : " `undo.enabled` is false in the config.";
   const large = isTooLarge ? " It is too large for the changes of commands to be recorded." : "";
-  throw new AtnError("missing", nothing[action] + (off || large));
+  const inHome = isInside(folder, destination(store.settings.home)) ? " Work inside ATN's home is not recorded." : "";
+  throw new AtnError("missing", nothing[action] + (off || large || inHome));
 }
 
 function whyUnrecorded({ settings }: Store, top: Execution, run: Run | undefined): string | undefined {

@@ -19,11 +19,12 @@ const SCHEMA = `
   create table if not exists too_large (root text primary key, run text not null);
   create table if not exists runs (
     key text primary key, execution_id text not null, root text not null, head text not null, began_at real not null,
-    active_at integer not null, changed_order integer, undone_order integer, gap text, is_dropped integer default 0);
+    active_at integer not null, changed_order integer, undone_order integer, gap text, is_dropped integer default 0,
+    is_cut_off integer default 0);
   create table if not exists changes (
     run text references runs on delete cascade, path text, before text, after text,
     is_shared integer not null, by_file_tool integer not null, is_undone integer not null, primary key (run, path));
-  create table if not exists open_calls (run text references runs on delete cascade, path text, before text)`;
+  create table if not exists open_calls (run text references runs on delete cascade, path text, before text, reach text)`;
 
 const FAST = { params: { [constants.ZSTD_c_compressionLevel]: 1 } };
 

@@ -21,10 +21,16 @@ import { TooLarge, tooLargeGap } from "./scan.ts";
 import { isSweepDue, sweep } from "./sweep.ts";
 import type { UndoOptions } from "./undo.ts";
 import { statsAt, versionOf } from "./versions.ts";
-import { createWorkspaces, overlap } from "./workspaces.ts";
+import { createWorkspaces, overlap, reachedBy } from "./workspaces.ts";
+
+interface CommandOptions {
+  signal: AbortSignal;
+  /** It can write only in its execution's own folder. */
+  isConfined: boolean;
+}
 
 export interface Recorder {
-  aroundCommand<Result>(execution: Execution, signal: AbortSignal, work: () => Promise<Result>): Promise<Result>;
+  aroundCommand<Result>(execution: Execution, options: CommandOptions, work: () => Promise<Result>): Promise<Result>;
   /** For a tool that changes only the files that it asks the workspace for. It covers ignored files too. */
   aroundFileTool<Result>(
     execution: Execution,
@@ -43,6 +49,8 @@ export interface Recorder {
 interface Party {
   id: string;
   root: string;
+  /** The part of it in which these commands can write. */
+  reach: string;
   /** The execution that began it, if it is the owner's and this is its workspace. Only then is it recorded. */
   top?: Execution | undefined;
 }
@@ -62,6 +70,8 @@ export function createRecorder(options: UndoOptions): Recorder {
   const commands = new Map<Promise<unknown>, string>();
   /** The last run for which git was asked which files it tracks. */
   let askedFor: string | undefined;
+  /** The runs of which a call could not be recorded. The record says so once it can be written again. */
+  const missed = new Map<string, Party>();
   let database: Database | undefined;
   let stopWatching: (() => void) | undefined;
   let last: Promise<unknown> = Promise.resolve();
@@ -82,8 +92,13 @@ export function createRecorder(options: UndoOptions): Recorder {
         database = openDatabase(undoFolder(home));
         await recover(database, workspaces, lastEnd(undoFolder(home)));
       }
+      for (const { top, root } of missed.values()) {
+        const run = top && (await runFor(database, top, root));
+        if (run) noteGap(database, run, "Some of its changes may be missing, since the record could not be written.");
+      }
       const result = await work(database);
       database.commit();
+      missed.clear();
       return result;
     } catch (cause) {
       if (cause instanceof AtnError) {
@@ -91,10 +106,13 @@ export function createRecorder(options: UndoOptions): Recorder {
         throw cause;
       }
       release();
-      for (const party of atWork) party.run = undefined;
+      for (const party of atWork) {
+        if (party.run) missed.set(party.id, party);
+        party.run = undefined;
+      }
       const fix = "Check that the disk has room. If the record is damaged, delete that folder.";
       const what = `The record for undo in ${undoFolder(home)} cannot be used: ${messageOf(cause)}.`;
-      throw new AtnError("unavailable", `${what} ${fix}`, { cause });
+      throw new AtnError("refused", `${what} ${fix}`, { cause });
     }
   }
 
@@ -106,8 +124,9 @@ export function createRecorder(options: UndoOptions): Recorder {
   }
 
   /** The work goes on without the record, and the owner is told once. */
-  async function tryTo(execution: Execution, work: (db: Database) => Promise<void>): Promise<void> {
+  async function tryTo(party: Party, execution: Execution, work: (db: Database) => Promise<void>): Promise<void> {
     await withDatabase(work).catch(async (error) => {
+      if (party.top) missed.set(party.id, party);
       if (hasToldOfFault || isClosed) return;
       hasToldOfFault = true;
       await tellOwner(execution, messageOf(error));
@@ -119,13 +138,14 @@ export function createRecorder(options: UndoOptions): Recorder {
   }
 
   /** Nothing for work in the home, such as a child's in its worktree. */
-  async function partyOf(execution: Execution): Promise<Party | undefined> {
+  async function partyOf(execution: Execution, isConfined = false): Promise<Party | undefined> {
     const rootOf = ({ place }: Execution) => destination(resolve(home, place.root));
     const [id, root] = [runOf(execution), rootOf(execution)];
     if (!store.settings.config.undo.enabled || workspaces.isHidden(root)) return undefined;
     const top = id === execution.id ? execution : await store.read((tx) => executions.findListed(tx, id));
     const isRecorded = top?.origin === "owner" && overlap(root, rootOf(top)) && !workspaces.isHidden(rootOf(top));
-    return isRecorded ? { id, root: rootOf(top), top } : { id, root };
+    if (!isRecorded) return { id, root, reach: root };
+    return { id, root: rootOf(top), reach: isConfined ? root : rootOf(top), top };
   }
 
   async function runFor(db: Database, top: Execution, root: string): Promise<Run | undefined> {
@@ -161,10 +181,10 @@ export function createRecorder(options: UndoOptions): Recorder {
     try {
       const seen = await workspaces.look(db, { root, runs, isWatched: watching.length > 0, mayAskGit, signal });
       const changes = seen.filter(({ path }) => !except.includes(join(root, path)));
-      for (const { id, run } of changes.length ? watching : []) {
+      for (const [id, own] of Map.groupBy(watching, (party) => party.id)) {
         const others = [...atWork].filter((other) => other.id !== id);
-        const isShared = ({ path }: SeenChange) => others.some((other) => isInside(join(root, path), other.root));
-        noteChanges(db, run as Run, changes, { isShared });
+        const inReach = changes.filter(reachedBy(own, root));
+        noteChanges(db, own[0]?.run as Run, inReach, { isShared: reachedBy(others, root) });
       }
       if (joining) db.run("delete from too_large where root = ?", root);
     } catch (error) {
@@ -193,17 +213,19 @@ export function createRecorder(options: UndoOptions): Recorder {
   }
 
   function stopRecording(db: Database, party: AtWork): void {
-    if (party.run) db.run("delete from open_calls where run = ? and path is null", party.run.key);
+    if (party.run) db.run("delete from open_calls where run = ? and reach = ?", party.run.key, party.reach);
     party.run = undefined;
   }
 
   async function begin(party: Party, execution: Execution, signal: AbortSignal): Promise<AtWork> {
-    const { id, root, top } = party;
-    const joining: AtWork = [...atWork].find((each) => each.id === id && each.root === root) ?? { ...party, calls: 0 };
+    const { id, root, reach, top } = party;
+    const joining: AtWork = [...atWork].find(
+      (each) => each.id === id && each.root === root && each.reach === reach,
+    ) ?? { ...party, calls: 0 };
     if (joining.calls++) return joining;
     let isReady = false;
     if (top || recordedAround(root).length) {
-      await tryTo(execution, async (db) => {
+      await tryTo(party, execution, async (db) => {
         const run = top && (await runFor(db, top, root));
         // A workspace that was too large is measured again once in each run.
         const isTooLarge = run && db.get("select 1 from too_large where root = ? and run = ?", root, run.key);
@@ -211,7 +233,7 @@ export function createRecorder(options: UndoOptions): Recorder {
         const roots = new Set(recordedAround(root).map((each) => each.root));
         for (const other of roots) if (other !== root || !joining.run) await look(db, other, {});
         if (joining.run) await look(db, root, { joining, signal });
-        if (joining.run) db.run("insert into open_calls (run) values (?)", joining.run.key);
+        if (joining.run) db.run("insert into open_calls (run, reach) values (?, ?)", joining.run.key, reach);
         isReady = true;
       });
     }
@@ -223,7 +245,7 @@ export function createRecorder(options: UndoOptions): Recorder {
   async function end(party: AtWork, execution: Execution): Promise<void> {
     if (--party.calls) return;
     if (recordedAround(party.root).length) {
-      await tryTo(execution, async (db) => {
+      await tryTo(party, execution, async (db) => {
         await settle(db, party.root);
         stopRecording(db, party);
         await sweepIfDue(db);
@@ -241,7 +263,7 @@ export function createRecorder(options: UndoOptions): Recorder {
   function saveBefore(db: Database, run: Run, file: string): SeenChange[] {
     const stats = statsAt(file);
     const [path, before] = [relative(run.root, file), stats ? versionOf(file, stats, db.save) : null];
-    db.run("insert into open_calls values (?, ?, ?)", run.key, path, before);
+    db.run("insert into open_calls (run, path, before) values (?, ?, ?)", run.key, path, before);
     const lacksFolder = dirname(file) !== run.root && !statsAt(dirname(file));
     const change = { path, before, after: before, beforeAt: stats?.ctimeMs };
     return [change, ...(lacksFolder ? saveBefore(db, run, dirname(file)) : [])];
@@ -260,8 +282,8 @@ export function createRecorder(options: UndoOptions): Recorder {
   }
 
   return {
-    async aroundCommand(execution, signal, work) {
-      const party = await partyOf(execution).catch(() => undefined);
+    async aroundCommand(execution, { signal, isConfined }, work) {
+      const party = await partyOf(execution, isConfined).catch(() => undefined);
       if (!party) return work();
       const command = inTurn(() => begin(party, execution, signal)).then(async (joined) => {
         try {
@@ -278,6 +300,7 @@ export function createRecorder(options: UndoOptions): Recorder {
       const party = await partyOf(execution).catch(() => undefined);
       if (!party || (!party.top && !recordedAround(party.root).length)) return work(workspace);
       const { root, top } = party;
+      const record = (step: (db: Database) => Promise<void>) => tryTo(party, execution, step);
       const files: string[] = [];
       const saved = new Map<string, SeenChange>();
       let run: Run | undefined;
@@ -286,7 +309,7 @@ export function createRecorder(options: UndoOptions): Recorder {
         const file = await workspace.writable(path);
         if (files.includes(file) || file === root || !isInside(file, root)) return file;
         files.push(file);
-        await tryTo(execution, async (db) => {
+        await record(async (db) => {
           await settle(db, file);
           if (!top || workspaces.isHidden(file) || isInGit(file)) return;
           run = await runFor(db, top, root);
@@ -299,7 +322,7 @@ export function createRecorder(options: UndoOptions): Recorder {
       return inTurn(() =>
         work({ ...workspace, writable }).finally(async () => {
           if (!files.length) return;
-          await tryTo(execution, async (db) => {
+          await record(async (db) => {
             if (run) saveAfter(db, run, [...saved.values()]);
             await settle(db, root, [...files, ...[...saved.keys()].map((path) => join(root, path))]);
             await sweepIfDue(db);

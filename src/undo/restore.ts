@@ -17,11 +17,14 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { AtnError } from "../core/errors.ts";
 import { destination } from "../sandbox/links.ts";
 import { inFolder, makeFolder, openExactly } from "../sandbox/open.ts";
 import type { Database } from "./database.ts";
 import { pacer } from "./pace.ts";
 import { isFolder, isLink, isSaved, modeOf, statsAt, type Version, versionAt } from "./versions.ts";
+
+const NO_ROOM = ["ENOSPC", "EDQUOT"];
 
 export interface Move {
   path: string;
@@ -51,7 +54,11 @@ export async function restore(db: Database, root: string, moves: Move[]): Promis
       await makeFolder(folder);
       await inFolder(folder, async (held) => act(join(held, basename(file)), now));
       outcomes.set(path, "restored");
-    } catch {
+    } catch (error) {
+      if (NO_ROOM.includes((error as NodeJS.ErrnoException).code ?? "")) {
+        const fix = "No file is half written. Make room, and run the command again to finish.";
+        throw new AtnError("refused", `The disk has no room for ${file}. ${fix}`);
+      }
       outcomes.set(path, "kept");
     }
   }
@@ -69,7 +76,7 @@ export async function restore(db: Database, root: string, moves: Move[]): Promis
       if (!isFolder(to)) return writeWhole(held, to, db.contentOf(to));
       if (now !== null && !isFolder(now)) unlinkSync(held);
       if (!isFolder(now)) mkdirSync(held, 0o700);
-      else chmodSync(held, (modeOf(to) & 0o7777) | 0o700);
+      chmodSync(held, (modeOf(to) & 0o7777) | 0o700);
     });
   }
   // A folder gets its mode last, since that may forbid writing in it.

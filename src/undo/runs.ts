@@ -20,6 +20,8 @@ export interface Run {
   gap: string | null;
   /** Its changes were deleted to keep the record within its size. */
   is_dropped: number;
+  /** An undo or a redo began and did not end, so each file may be on either side. Either command finishes it. */
+  is_cut_off: number;
 }
 
 export interface Change {
@@ -106,9 +108,16 @@ export function writtenByFileTools(db: Database, runs: Run[]): string[] {
   return rows.map(({ path }) => path);
 }
 
-export function markUndone(db: Database, { key }: Run, paths: string[], isUndone: boolean): void {
+export const isUndone = (run: Run | undefined) => Boolean(run?.undone_order && !run.is_cut_off);
+
+/** Comes before any file is touched. The run counts as active, so what an undo takes away has its full time to be redone. */
+export function markMoving(db: Database, { key }: Run, now: number): void {
+  const next = "(select coalesce(max(undone_order), 0) + 1 from runs)";
+  db.run(`update runs set is_cut_off = 1, undone_order = ${next}, active_at = ? where key = ?`, now, key);
+}
+
+export function markMoved(db: Database, { key }: Run, paths: string[], isUndo: boolean): void {
   for (const path of paths)
-    db.run("update changes set is_undone = ? where run = ? and path = ?", Number(isUndone), key, path);
-  const order = isUndone ? "(select coalesce(max(undone_order), 0) + 1 from runs)" : "null";
-  db.run(`update runs set undone_order = ${order} where key = ?`, key);
+    db.run("update changes set is_undone = ? where run = ? and path = ?", Number(isUndo), key, path);
+  db.run(`update runs set is_cut_off = 0, undone_order = ${isUndo ? "undone_order" : "null"} where key = ?`, key);
 }

@@ -34,9 +34,16 @@ export interface Writer {
 /**
  * Counts whatever changes in the workspace during `work` as the doing of the execution's run. Calls may overlap, nest
  * and last long. It must be called outside a transaction, and a fault of the record never fails the work.
+ * If `work` only runs commands in a workspace, give that: what they cannot write is then somebody else's doing.
  */
-export async function recordChanges<Result>(writer: Writer, work: () => Promise<Result>): Promise<Result> {
-  return (await writer.undo.recorder()).aroundCommand(writer.execution, writer.signal, work);
+export async function recordChanges<Result>(
+  { undo, execution, signal }: Writer,
+  work: () => Promise<Result>,
+  workspace?: Workspace,
+): Promise<Result> {
+  const reach = await workspace?.commandsWrite();
+  if (reach === "nowhere") return work();
+  return (await undo.recorder()).aroundCommand(execution, { signal, isConfined: reach === "in_root" }, work);
 }
 
 /** The same for a tool's call, which must use the workspace that it is given. */
@@ -47,7 +54,8 @@ export async function recordCall<Result>(
   call: (workspace: Workspace) => Promise<Result>,
 ): Promise<Result> {
   if (tool.readOnly) return call(workspace);
-  if (!tool.isFileTool) return recordChanges(writer, () => call(workspace));
+  if (!tool.isFileTool)
+    return recordChanges(writer, () => call(workspace), tool.name === "bash" ? workspace : undefined);
   return (await writer.undo.recorder()).aroundFileTool(writer.execution, workspace, call);
 }
 

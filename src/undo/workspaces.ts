@@ -15,6 +15,11 @@ const MOST_IN_MEMORY = 8;
 
 export const overlap = (one: string, other: string) => isInside(one, other) || isInside(other, one);
 
+/** Tells whether any of these commands could have made a change. The folders on the way to its reach are made for it. */
+export function reachedBy(commands: { reach: string }[], root: string): (change: SeenChange) => boolean {
+  return ({ path }) => commands.some(({ reach }) => reach === root || overlap(join(root, path), reach));
+}
+
 export interface Look {
   root: string;
   /** The runs that are at work there, or are about to be. */

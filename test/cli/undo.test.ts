@@ -50,6 +50,18 @@ it("counts nothing as the run's that changed between a crash and the next start"
   expect([restored.includes("a"), restored.includes("mine"), kept]).toEqual([true, false, []]);
 });
 
+it("keeps deleted what the owner deletes after a crash", async () => {
+  const command = (dir) => `rm theirs/old; ${gated(dir)}`;
+  const w = setUp({ agents, replies: (dir) => [call("bash", { command: command(dir) }), "Done."] });
+  shell(w.dir, "mkdir theirs mine; touch theirs/old mine/old");
+  const run = w.atn("run", "boss", "Go.");
+  await w.begun();
+  await run.kill("SIGKILL");
+  await w.text("interrupt", "boss");
+  rmSync(join(w.dir, "mine", "old"));
+  expect(await w.text("undo")).toMatch(/restored +theirs\/old\n +removed +begun\n +kept +mine\/old\n/);
+});
+
 it("keeps what was written if the whole machine stopped, and brings back what was deleted", async () => {
   const command = (dir) => `rm old; echo agent > a; ${gated(dir)}`;
   const w = setUp({ agents, replies: (dir) => [call("bash", { command: command(dir) }), "Done."] });

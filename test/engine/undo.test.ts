@@ -1,12 +1,15 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import fs, { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
-import { describe, expect, it, vi } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { z } from "zod";
 import { DAY } from "../../src/core/budget.ts";
+import { diagnose } from "../../src/sandbox/diagnose.ts";
 import { defineTool } from "../../src/tools/tool.ts";
 import { manualClock, seeded } from "../support/clock.ts";
 import { bash, COMMIT, contentsOf, GIT, project, shell, write } from "../support/project.ts";
+import { requires } from "../support/requires.ts";
 import { child, gate, inOrder, put, range, script, thinker, tool, use } from "../support/world.ts";
 
 const inbox = async (w) => JSON.stringify(await w.call("get_inbox"));
@@ -20,6 +23,22 @@ function longCall() {
   const [begun, go] = [gate(), gate()];
   const run = () => Promise.resolve(begun.open(true)).then(() => go.then(() => "ok"));
   return { begun, go, tools: [defineTool({ name: "hold", description: "Waits.", input: z.object({}), run })] };
+}
+
+/** The disk has room for one more restored file. */
+function fillDiskSoon() {
+  const full = () => {
+    throw Object.assign(new Error("no space"), { code: "ENOSPC" });
+  };
+  const spy = vi
+    .spyOn(fs, "fsyncSync")
+    .mockImplementationOnce(() => {})
+    .mockImplementationOnce(full);
+  syncBuiltinESMExports();
+  onTestFinished(() => {
+    spy.mockRestore();
+    syncBuiltinESMExports();
+  });
 }
 
 describe("undo", () => {
@@ -161,11 +180,30 @@ describe("undo", () => {
     expect(contentsOf(join(w.root, "outside"))).toEqual(outside);
   });
 
-  it("finishes an undo that was cut off", async () => {
+  it.each([
+    ["undo", "b", "old\n"],
+    ["redo", "a", "new\n"],
+  ])("that a full disk or a crash cut off is finished by %s, which clears away its draft", async (next, rest, text) => {
     const w = await project("echo old | tee a b");
+    await w.does(write("earlier", "x"));
     await w.does(bash("echo new | tee a b"));
-    w.write("a", "old\n");
-    expect(await w.undo()).toMatchObject({ restored: ["b"], kept: [] });
+    fillDiskSoon();
+    await expect(w.undo()).rejects.toThrow(/no room for .*b\. .*again/);
+    w.sh("touch -t 202001010000 .atn-00000000-0000-0000-0000-000000000000.tmp");
+    await w.restart();
+    expect(await w.diff()).toMatchObject({ execution_id: "boss@2", undone: false });
+    expect(await w[next]()).toMatchObject({ execution_id: "boss@2", restored: [rest], kept: [] });
+    expect([w.read("a"), w.read("b"), readdirSync(w.dir)]).toEqual([text, text, ["a", "b", "earlier"]]);
+  });
+
+  it("can be redone for the whole of `keep`, however late it came", async () => {
+    const clock = manualClock();
+    const w = await project("", { clock });
+    await w.does(write("a", "agent"));
+    clock.skip(13 * DAY);
+    expect(await w.undo()).toMatchObject({ restored: ["a"], removed: ["a"] });
+    clock.skip(13 * DAY);
+    expect(await w.redo()).toMatchObject({ restored: ["a"], removed: [] });
   });
 });
 
@@ -202,12 +240,14 @@ describe("what others change", () => {
     expect(w.read("a")).toBe("owner");
   });
 
-  it("stops redo too", async () => {
-    const w = await project("echo start | tee a b");
-    await w.does(bash("echo agent | tee a b"));
+  it("stops redo too, until it or its folder is named, and undo then brings it back", async () => {
+    const w = await project("mkdir d; echo start | tee a d/b");
+    const execution_id = await w.does(bash("echo agent | tee a d/b"));
     await w.undo();
-    w.write("b", "owner");
-    expect([await w.redo(), w.read("b")]).toMatchObject([{ restored: ["a"], kept: ["b"] }, "owner"]);
+    w.write("d/b", "owner");
+    expect([await w.redo(), w.read("d/b")]).toMatchObject([{ restored: ["a"], kept: ["d/b"] }, "owner"]);
+    await w.redo({ execution_id, overwrite: ["./d/"] });
+    expect([w.read("d/b"), await w.undo(), w.read("d/b")]).toMatchObject(["agent\n", { kept: [] }, "owner"]);
   });
 
   it.each(["the owner's", "a guest's"])("is told apart when it is %s run, at the same time", async (whose) => {
@@ -239,6 +279,27 @@ describe("what others change", () => {
     });
     await w.run("lead");
     expect([w.read("a"), await w.undo(), w.read("a")]).toMatchObject(["x x x x\n", { kept: [] }, "1 2 3 4\n"]);
+  });
+});
+
+requires("sandbox", (await diagnose()).ok)("a save by the owner while a command runs", () => {
+  const config = { sandbox: true };
+
+  it("is not even looked for if the command may only read", async () => {
+    const w = await project("", { config, roles: { leaf: inOrder(use(bash("echo looked")), "ok") } });
+    await w.does(child("leaf", { agent_type: "explore" }));
+    expect([w.model.last("leaf").results, existsSync(join(w.home, "undo"))]).toEqual([["looked"], false]);
+  });
+
+  it("is theirs if it lies outside the folder that the command is confined to", async () => {
+    const leaf = inOrder(use(bash("echo leaf > made; until test -e go; do sleep 0.02; done")), "ok");
+    const w = await project("", { config, roles: { leaf } });
+    const running = w.does(child("leaf", { workspace: "new/sub" }));
+    await vi.waitFor(() => expect(w.read("new/sub/made")).toBe("leaf\n"), 30_000);
+    w.sh("echo owner > mine; touch new/sub/go");
+    await running;
+    await w.undo();
+    expect(readdirSync(w.dir)).toEqual(["mine"]);
   });
 });
 
@@ -350,6 +411,8 @@ describe("the record", () => {
     expect([w.read("a"), w.read("b")]).toEqual(["a\n", "b"]);
     expect((await inbox(w)).match(/cannot be used/g)).toHaveLength(1);
     await expect(w.undo()).rejects.toThrow(/cannot be used.*delete that folder/);
+    fs.rmSync(join(w.home, "undo"), { recursive: true });
+    expect(await w.diff({ execution_id: "boss@1" })).toMatchObject({ incomplete: expect.stringMatching(/missing/) });
   });
 });
 

@@ -35,27 +35,27 @@ export async function undo(chat: Chat, id: string): Promise<Text[]> {
 }
 
 export async function redo(chat: Chat): Promise<Text[]> {
-  return restorationLines("Redid", await chat.client.call("redo_run", { cwd: chat.workspace() }));
+  return restorationLines("redo", await chat.client.call("redo_run", { cwd: chat.workspace() }));
 }
 
 /** Undoes each in turn, so the newest must come first. It says what it did as it goes, since a later one may be refused. */
 export async function undoRuns({ cli, client, window }: Chat, runs: Diff[], say = cli.out.say): Promise<void> {
-  const mustAsk = window && runs.some(({ head_moved, files }) => head_moved && files.length);
+  const moved = runs.findLast(({ head_moved, files }) => head_moved && files.length);
+  const mustAsk = window && moved;
   if (mustAsk) {
     const options = [
       { value: "no", label: "No" },
       { value: "yes", label: "Yes, put the files back" },
     ];
     const { value } = await window.choose({
-      title: yellow("HEAD has moved since then. Commits stay. Undo the files?"),
+      title: yellow(`HEAD has moved since ${moved.execution_id} began. Commits stay. Undo the files?`),
       options: () => options,
     });
     if (value !== "yes") throw new AtnError("refused", "Nothing was undone.");
   }
   for (const { execution_id, incomplete } of runs) {
     const result = await client.call("undo_run", { execution_id, even_if_head_moved: Boolean(mustAsk) });
-    const advice =
-      result.kept.length > 0 && dim(`\`atn undo ${execution_id} --overwrite FILE\` restores one all the same.`);
-    say(...restorationLines("Undid", result), advice, incomplete && yellow(incomplete));
+    const wayBack = result.restored.length > 0 && dim("/redo takes this back.");
+    say(...restorationLines("undo", result), wayBack, incomplete && yellow(incomplete));
   }
 }

@@ -24,8 +24,7 @@ export default async function undo(
   }
   const result = await session.call("undo_run", { execution_id, even_if_head_moved: yes || mustAsk, overwrite });
   if (run.incomplete) cli.out.say(run.incomplete);
-  const advice = `\`atn undo ${execution_id} --overwrite FILE\` restores one all the same, and \`atn redo\` takes that back.`;
-  printRestoration(cli, "Undid", result, result.kept.length > 0 && advice);
+  printRestoration(cli, "undo", result);
 }
 
 async function agrees({ signal }: Cli, question: string): Promise<boolean> {

@@ -104,7 +104,7 @@ function launch(
   }
 
   // The owner goes on editing while a server runs, and undo must not take that for the run's work.
-  return { output, ended: kind === "job" ? recordChanges({ undo, execution, signal }, run) : run() };
+  return { output, ended: kind === "job" ? recordChanges({ undo, execution, signal }, run, workspace) : run() };
 }
 
 async function look(worker: WorkerContext, id: number, isStop: boolean): Promise<ToolOutput> {
