@@ -13,6 +13,7 @@ import { CASES, size } from "./parts/size.js";
 import { start } from "./parts/start.js";
 import { undo } from "./parts/undo.js";
 import { wake } from "./parts/wake.js";
+import { workflow } from "./parts/workflow.js";
 import { publish, readResults, summaryOf } from "./report/publish.js";
 
 const EVERYONE = Object.keys(CONTENDERS);
@@ -24,6 +25,7 @@ const PARTS = {
   tree: { measure: tree, rounds: 3, contenders: EVERYONE },
   wake: { measure: wake, rounds: 5 },
   large: { measure: large, rounds: 3, contenders: ["atn", "floor"] },
+  workflow: { measure: workflow, rounds: 3 },
   idle: { measure: idle, rounds: 3 },
   undo: { measure: undo, rounds: 5 },
   size: { measure: size, rounds: 1 },

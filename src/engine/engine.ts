@@ -57,7 +57,8 @@ export async function startEngine(world: World, { daemon, canAsk, onFault }: Eng
     workers.set(id, { controller, background });
     lease?.lost.addEventListener("abort", () => controller.abort(LET_GO), { signal });
     try {
-      do await drive({ ...world, signal, background, traffic, threads, canAsk, onFault }, id, lease);
+      const parts = { ...world, signal, hostStopped: stopping.signal, background, traffic, threads, canAsk, onFault };
+      do await drive(parts, id, lease);
       while (await background.untilNeeded());
     } finally {
       controller.abort(LET_GO);

@@ -10,7 +10,7 @@ import { saveProgress, type WorkerContext, type World } from "./context.ts";
 
 export interface WorkerParts
   extends World,
-    Pick<WorkerContext, "signal" | "background" | "traffic" | "threads" | "canAsk"> {
+    Pick<WorkerContext, "signal" | "hostStopped" | "background" | "traffic" | "threads" | "canAsk"> {
   /** Hears of the store's faults that are waited out. */
   onFault(error: StoreError): void;
 }

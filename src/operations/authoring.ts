@@ -3,7 +3,7 @@ import { resolve as resolvePath } from "node:path";
 import { z } from "zod";
 import { excess, identify, lists } from "../core/authority.ts";
 import { BUILT_IN_PROVIDERS } from "../core/config.ts";
-import { AgentType, Fields, resolve, type Spec } from "../core/definition.ts";
+import { AgentType, Fields, hasCodeStep, resolve, type Spec } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { isInside, locate } from "../core/places.ts";
 import type { Execution } from "../core/records.ts";
@@ -70,24 +70,33 @@ export function checkProviders(tx: Tx, { provider, steps = [], budgets }: Spec):
 
 /** A child's spec, with its creator's model and tools wherever it names none. */
 export function inherit(spec: Spec, { execution, fields = {} }: Caller, grant: Grant): Spec {
-  const { connectors } = grant;
+  const { connectors, taken } = grant;
   const connector_ids = spec.connector_ids ?? execution?.definition.connector_ids;
   const isHeld = (name: string) => lists(grant.tools, identify(name, connectors));
-  const tools = inherited(fields.tools ?? []).flatMap((name) => {
+  // A script's tools are the ceiling of its children, who are then narrowed as any child is.
+  const isScript = hasCodeStep(spec);
+  const tools = (isScript ? (fields.tools ?? []) : inherited(fields.tools ?? [])).flatMap((name) => {
     if (grant.readOnly && (name === "write_file" || name === "edit_file")) return [];
-    const members = expand([name], connector_ids ?? connectors);
+    const members = expand([name], connector_ids ?? connectors, taken);
     return members.every(isHeld) ? [name] : members.filter(isHeld);
   });
   const model = spec.provider ? {} : { provider: fields.provider, model: fields.model };
   // A script runs as its author's shell would.
-  const network = grant.network.length && spec.steps?.some(({ type }) => type === "script") ? grant.network : undefined;
-  const given = { ...model, ...(!spec.steps && { tools }), connector_ids, network };
+  const needsHosts = isScript || spec.steps?.some(({ type }) => type === "script");
+  const network = grant.network.length && needsHosts ? grant.network : undefined;
+  const given = { ...model, ...((!spec.steps || isScript) && { tools }), connector_ids, network };
   return { ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)), ...spec };
 }
 
 /** Refuses a spec that asks for more than its author has. */
 export async function checkWithin(tx: Tx, id: string, spec: Spec, author: Execution, grant: Grant): Promise<void> {
-  const more = excess(resolve(id, spec, {}), grant, await limitsOf(tx, author), grant.connectors);
+  const more = excess(
+    resolve(id, spec, {}),
+    grant,
+    await limitsOf(tx, author),
+    grant.connectors,
+    tx.settings.toolNames,
+  );
   const root = resolvePath(tx.settings.home, author.place.root);
   const { workspace } = spec;
   if (workspace === "worktree" && grant.readOnly) more.push("a worktree, which is a write");

@@ -38,6 +38,10 @@ export interface Caller {
   isPlanning?: boolean | undefined;
   /** For the messages that it sends. */
   marks?: Marks;
+  /** For the first message of a child that it creates. */
+  data?: unknown;
+  /** For a script: the owner has let it pass `agents_per_run`. */
+  isBeyondLimit?: boolean;
   /** For the owner: the files in the input, which were read before the transaction began. */
   attachments?: Attachment[];
 }
@@ -50,12 +54,16 @@ export interface Operation<Input extends z.ZodType = z.ZodType, Result = unknown
   input: Input;
   /** The schema that callers are shown, where `input` is looser. */
   shown?: z.ZodType;
+  /** The schema that agents are shown, where the owner has more fields. */
+  forModels?: z.ZodType;
   /** Its HTTP method and path under `/api`. */
   route: `${"GET" | "POST" | "PATCH" | "DELETE"} /${string}`;
   /** The kind of transaction that it runs in. */
   access: "read" | "write";
   /** Reads the files in the owner's input, which is too slow for a transaction. */
   attachments?(input: z.output<Input>): Promise<Attachment[]>;
+  /** Work that must come first, in transactions of its own. It is safe to repeat, and shows the caller nothing. */
+  prepare?(store: Store, caller: Caller, input: z.output<Input>, signal?: AbortSignal): Promise<void>;
   /** Throws if the caller may not. */
   allowed: Rule<z.output<Input>>;
   /** Writes only rows and wakes, and last of all the file of an agent that it changes. */

@@ -11,9 +11,11 @@ import {
 import { createAgent } from "./create-agent.ts";
 import { getAgent, getOpenWork, getSnapshot, getStatus, listAgents, listPipelines } from "./fleet.ts";
 import { getConversation } from "./get-conversation.ts";
+import { getDescendants } from "./get-descendants.ts";
 import { getFeed } from "./get-feed.ts";
 import { getOutline } from "./get-outline.ts";
 import { getResult } from "./get-result.ts";
+import { getSpendReport } from "./get-spend-report.ts";
 import { getTimeline } from "./get-timeline.ts";
 import { getUsage } from "./get-usage.ts";
 import { getExecutionTree, getHistory, getOutput, getSetup, getTranscript, listEvents } from "./history.ts";
@@ -21,11 +23,13 @@ import * as host from "./host.ts";
 import { listHosts, revokeHost } from "./hosts.ts";
 import { answerQuestion, approve, clearInbox, deny, getInbox, listApprovals } from "./inbox.ts";
 import { listSpend, recordSpend } from "./ledger.ts";
+import { forget, importMemories, listMemories, recall, remember } from "./memory/operations.ts";
 import type { HostOperation, Operation } from "./operation.ts";
 import { postMessage } from "./post-message.ts";
 import * as project from "./project.ts";
 import { prune } from "./prune.ts";
 import { cancelReminder, listReminders } from "./reminders.ts";
+import { runWorkflow } from "./run-workflow.ts";
 import { sendMessage } from "./send-message.ts";
 import { startRun } from "./start-run.ts";
 import { activateAgent, deactivateAgent, interruptAgent, killAgent, removeAgent } from "./supervision.ts";
@@ -36,6 +40,7 @@ import { updateAgent } from "./update-agent.ts";
 /** Every operation, by name. `core/toolsets.ts` says which of them agents have as tools. */
 export const operations = {
   create_agent: createAgent,
+  run_workflow: runWorkflow,
   post_message: postMessage,
   await_agent: awaitAgent,
   get_agent: getAgent,
@@ -52,6 +57,11 @@ export const operations = {
   get_history: getHistory,
   get_transcript: getTranscript,
   get_usage: getUsage,
+  remember,
+  recall,
+  forget,
+  list_memories: listMemories,
+  import_memories: importMemories,
   list_agents: listAgents,
   list_pipelines: listPipelines,
   list_conversations: listConversations,
@@ -66,8 +76,10 @@ export const operations = {
   get_execution_tree: getExecutionTree,
   get_setup: getSetup,
   get_outline: getOutline,
+  get_descendants: getDescendants,
   get_feed: getFeed,
   get_timeline: getTimeline,
+  get_spend_report: getSpendReport,
   interrupt_agent: interruptAgent,
   get_status: getStatus,
   get_open_work: getOpenWork,

@@ -91,6 +91,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     userHome: env.HOME || homedir(),
     secrets,
     clock,
+    toolNames: (options.tools ?? []).map(({ name }) => name),
     hasDaemon: async () => isDaemon || Boolean((await backend.cluster?.nodes())?.length),
     get config() {
       return live.config;
@@ -111,7 +112,6 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     ...store.settings,
     env,
     providerKeys: () => secretsIn(readEntries({ config: live.config, env, home }).values(), env),
-    toolNames: (options.tools ?? []).map(({ name }) => name),
   };
   const projects = createProjects(machine, secrets, clock);
   const world: World = {
@@ -148,7 +148,10 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
 
   /** The config goes first, since an agent file may name a provider that it has just gained. */
   async function reload(): Promise<Problem[]> {
+    const { budgets } = live.config;
     const problems = [...(await live.reload()), ...(await fleet.reload())];
+    if (budgets !== live.config.budgets)
+      await store.transact(async (tx) => events.emit(tx, "budget.changed", OWNER, {}));
     await channels.sync();
     return problems;
   }

@@ -19,7 +19,6 @@ import type { Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
 import { cancelApprovals, runOf } from "./approvals.ts";
 import { announceRecovery, notify, outcomeOf } from "./notice.ts";
-import { tellChatOfEnd } from "./outbox.ts";
 import { cancelRemindersBeneath } from "./reminders.ts";
 import { route } from "./route.ts";
 import { restate, wake } from "./status.ts";
@@ -82,8 +81,10 @@ async function end(tx: Tx, open: Execution, ending: Ending): Promise<Closed> {
   if (!definition.steps) await conversations.update(tx, open.conversation, { active_at: tx.now });
   await timers.clear(tx, id);
   // One that completes has no call in flight. Otherwise its worker settles that, and if it is dead, another must.
-  if (status !== "completed" && (await spend.reservationOf(tx, id))) await tx.wake(id);
+  const call = status === "completed" ? undefined : await spend.reservationOf(tx, id);
+  if (call) await tx.wake(id);
   await cancelApprovals(tx, execution);
+  await tellOfStoppedJobs(tx, open);
   await tellChatOfEnd(tx, execution);
   tx.signal({ type: "closed", execution_id: id });
   // Events outlive the row, which goes when its agent is removed.
@@ -94,7 +95,13 @@ async function end(tx: Tx, open: Execution, ending: Ending): Promise<Closed> {
     mode: definition.mode,
   };
   if (status === "completed") emit(tx, "execution.completed", open, { preview: glimpse(outputText(output)), ...about });
-  else emit(tx, `execution.${status}`, open, { error: error ?? "", ...about });
+  else if (status === "failed") emit(tx, "execution.failed", open, { error: error ?? "", ...about });
+  else
+    emit(tx, "execution.killed", open, {
+      error: error ?? "",
+      ...about,
+      call_ms: call ? tx.now - call.created_at : null,
+    });
 
   const agent = await agents.get(tx, agent_id);
   const { activity, changed } = open.progress;
@@ -150,10 +157,12 @@ async function reroute(tx: Tx, { execution, ending }: Closed, isClosing: (id: st
     const { origin, run } = message.provenance;
     const hadItsChance = message.id <= execution.opened_by && !isOff(agent);
     const isCancelled = run && hadItsChance && ending.by?.id === OWNER;
-    const isPrivate = origin === "webhook" ? !isOff(agent) : keepsToItself(execution) && execution.origin !== "webhook";
+    const isPrivate =
+      (message.kind === "job" && execution.pooled) ||
+      (origin === "webhook" ? !isOff(agent) : keepsToItself(execution) && execution.origin !== "webhook");
     if (origin === "timer" || isCancelled || isPrivate) {
       await messages.update(tx, message.id, { is_read: true });
-      // A delivery, or what is a guest's, belongs in no other conversation, so the record of this one keeps it.
+      // A delivery, a command's end, or what is a guest's, belongs in no other conversation, so the record of this one keeps it.
       if (!isPrivate) continue;
       const kept = inboxMessageOf(await messages.whole(tx, message));
       await entries.append(tx, execution, execution.conversation, { kind: "message", message: kept });
