@@ -6,7 +6,7 @@ import { dim, green, red, type Text, yellow } from "./terminal/text.ts";
 type Action = "undo" | "redo";
 type Restoration = ResultOf<"undo_run">;
 
-const oneLine = (path: string) => (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
+export const oneLine = (path: string) => (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
 
 /** Prints what an undo or a redo did. */
 export function printRestoration({ out }: Cli, action: Action, result: Restoration): void {

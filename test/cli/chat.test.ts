@@ -91,6 +91,21 @@ requires("tmux")("a chat in a terminal", () => {
     await chat.shows(/status 0$/);
   });
 
+  it("names the children that an interruption has stopped", async () => {
+    const world = setUp({
+      agents: { boss },
+      replies: (dir) => [
+        { when: "Dig.", replies: [call("bash", { command: gated(dir) })] },
+        { replies: [call("create_agent", { prompt: "Dig." }), "Waiting."] },
+      ],
+    });
+    const chat = await chatIn(world);
+    chat.send("Go");
+    await chat.shows(/└─ ● boss\.1 +bash/);
+    chat.press("Escape");
+    await chat.shows(/boss was stopped: .*Stopped with it: boss\.1\./s);
+  });
+
   it("steps into a child, talks to it, and comes back without interrupting", async () => {
     const world = setUp({
       agents: { boss },
@@ -188,6 +203,7 @@ requires("tmux")("a chat in a terminal", () => {
     }
     chat.send("/diff");
     await chat.shows(/a\.txt \+1 · changed\n {2}1 {3}one\n {2}2 {3}two\n {2}3 \+ three/);
+    await chat.shows(/boss@3 changed 1 file\.\n {2}changed {2}a\.txt\n/);
     chat.send("/undo");
     await chat.shows(/Undid boss@3/);
     expect(text()).toBe("one\ntwo\n");

@@ -1,7 +1,9 @@
+import { glimpse } from "../../core/text.ts";
 import type { Client } from "../../runtime/client.ts";
 import { mark } from "../terminal/format.ts";
 import { branches } from "../terminal/table.ts";
-import type { Tree } from "../watch/tree.ts";
+import { dim, type Text } from "../terminal/text.ts";
+import type { Row, Tree } from "../watch/tree.ts";
 import type { Choice } from "./choice.ts";
 import type { Source } from "./feed.ts";
 
@@ -19,6 +21,14 @@ export function agentChoice(tree: Tree, own: string): Choice {
       return [...(byAgent.has(own) ? [] : [{ value: own, label: own }]), ...byAgent.values()];
     },
   };
+}
+
+/** Names the children that an interruption took with it, since the tree leaves the screen when the work ends. */
+export function stoppedChildren(root: Row | undefined): Text {
+  const beneath = branches(root?.children ?? [], (row) => row.children);
+  const stopped = new Set(beneath.filter(({ node }) => node.status === "killed").map(({ node }) => node.agent));
+  const names = glimpse([...stopped].join(", "));
+  return stopped.size > 0 && dim(`Stopped with it: ${names}. What they changed stays, and Ctrl-T shows their work.`);
 }
 
 /** Where an agent last worked. */

@@ -12,7 +12,7 @@ import type { Steady } from "../watch/steady.ts";
 import type { Row } from "../watch/tree.ts";
 import { watch } from "../watch/watch.ts";
 import type { RunOptions } from "../work.ts";
-import { agentChoice, latestWork } from "./agents.ts";
+import { agentChoice, latestWork, stoppedChildren } from "./agents.ts";
 import { createAsker } from "./approvals.ts";
 import { createCompletion } from "./completion.ts";
 import { type ConversationState, converse, type OnResult } from "./conversation.ts";
@@ -71,6 +71,7 @@ export async function chatLive(
   const onResult: OnResult = async (result, work) => {
     // A pipeline streams nothing.
     if (!result.conversation) say(outputLines(result.output, Number.POSITIVE_INFINITY), [main]);
+    if (result.status === "killed") say([stoppedChildren(tree.rowOf(result.execution_id))], [main]);
     say([result.usage.total_tokens > 0 && dim(spent(result.usage))], [main]);
     await main.feed.shown();
     if (work === "plan" && result.status === "completed" && !isLeaving) offerPlan(result.conversation);

@@ -1,10 +1,12 @@
 /** `/diff`, `/undo` and `/redo`, and the files' part of `/rewind`. */
 import { AtnError } from "../../core/errors.ts";
 import type { ResultOf } from "../../runtime/client.ts";
-import { restorationLines } from "../restoration.ts";
+import { oneLine, restorationLines } from "../restoration.ts";
 import { count } from "../terminal/format.ts";
 import { dim, type Text, yellow } from "../terminal/text.ts";
 import type { Chat } from "./slash.ts";
+
+const MOST_LISTED = 20;
 
 export type Diff = ResultOf<"get_diff">;
 
@@ -16,15 +18,15 @@ function which(chat: Chat, id: string) {
 export async function diff(chat: Chat, id: string): Promise<Text[]> {
   const { execution_id, files, patch, undone, incomplete } = await chat.client.call("get_diff", which(chat, id));
   const changed = files.length ? count(files.length, "file") : "no file";
-  const summary = [
-    `${execution_id} changed ${changed}${undone ? ", which was undone" : ""}.`,
-    incomplete && yellow(incomplete),
-  ];
-  if (!chat.window) return [patch.trimEnd(), ...summary];
+  const summary = `${execution_id} changed ${changed}${undone ? ", which was undone" : ""}.`;
+  const gap = incomplete && yellow(incomplete);
+  if (!chat.window) return [patch.trimEnd(), summary, gap];
   for (const [index, text] of (patch.match(/^diff --git .*\n(?:(?!diff --git )[^\n]*\n)*/gm) ?? []).entries()) {
     chat.window.show({ is: "patch", ...(files[index] as Diff["files"][number]), text });
   }
-  return summary;
+  // Only the end of a long diff is in view, so the files are listed there.
+  const listed = files.slice(0, MOST_LISTED).map(({ path, change }) => [dim(`  ${change.padEnd(9)}`), oneLine(path)]);
+  return [summary, ...listed, files.length > MOST_LISTED && dim(`  and ${files.length - MOST_LISTED} more`), gap];
 }
 
 export async function undo(chat: Chat, id: string): Promise<Text[]> {
