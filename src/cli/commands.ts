@@ -322,13 +322,14 @@ const MANAGE: CommandEntry[] = [
       "It leaves alone any file that somebody else has changed, and keeps commits. Run it again to undo the run before.",
     options: [
       ["-y, --yes", "go ahead although HEAD has moved"],
-      ["--overwrite <file>", "put this file back although somebody else has changed it", "repeatable"],
+      ["--overwrite <file>", "put this file or folder back although somebody else has changed it", "repeatable"],
     ],
     examples: ["atn undo", "atn undo orchestrator@7 --overwrite src/app.ts"],
   },
   {
     usage: "redo [execution]",
     summary: "Take back the last undo in this folder",
+    options: [["--overwrite <file>", "put this file or folder back although it has changed since", "repeatable"]],
     examples: ["atn redo"],
   },
   {
