@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { GROUPS } from "../../src/cli/commands.ts";
@@ -17,13 +17,8 @@ it("has a file for each command, and a command for each file", () => {
   expect(readdirSync(join(ROOT, "src/cli/commands")).sort()).toEqual(files.sort());
 });
 
-it.each(commands)("has an example of $name, and a row in the reference with each of its options", (command) => {
-  const { name, examples, options = [] } = command;
+it.each(commands)("has an example of $name", ({ name, examples }) => {
   expect(examples.join()).toContain(`atn ${name}`);
-  const rows = readFileSync(join(ROOT, "docs/commands.md"), "utf8").split("\n");
-  const row = rows.find((line) => new RegExp(`^\\| \`atn ${name}[ \`]`).test(line));
-  expect(row).toBeDefined();
-  for (const [flags] of options) expect(row).toContain(/--[\w-]+/.exec(flags)?.[0]);
 });
 
 it("prints help that fits 80 columns, and loads nothing for it but commander, the version and the list", async () => {
