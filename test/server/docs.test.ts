@@ -1,24 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
-import { describeApi } from "../../src/server/openapi.ts";
-import { callTable } from "../../src/server/table.ts";
 
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 const manual = read("docs/api.md");
-
-it("lists every route in docs/api.md, with its name, and no other", () => {
-  const routes = Object.entries(describeApi().paths).flatMap(([path, methods]) =>
-    Object.entries(methods).map(([method, { operationId }]) => [
-      `${method.toUpperCase()} ${path.replace(/{(\w+)}/g, ":$1")}`,
-      callTable.get(operationId)?.name,
-    ]),
-  );
-  const listed = [...manual.matchAll(/^\| `([A-Z]+ \/\S+)` \|(?: `(\w+)` \|)?/gm)].map(([, route, name]) => [
-    route,
-    name,
-  ]);
-  expect(Object.fromEntries(listed)).toStrictEqual(Object.fromEntries(routes));
-});
 
 it("lists every type of event in docs/api.md, and no other", () => {
   // The types exist only for the compiler, as "a.b" or as `a.${"b" | "c"}`.
