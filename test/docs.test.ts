@@ -15,37 +15,20 @@ import { MAIN, put, ROOT, setUp, until, watchProcess } from "./cli/support.ts";
 import { homeWith } from "./definitions/home.ts";
 import { projectWith, TSC } from "./examples/package.ts";
 import { NO_OLLAMA } from "./support/no-ollama.ts";
+import { blocksOf, patternOf, proseOf, read } from "./support/pages.ts";
 
-const PAGES = globSync(["*.md", "docs/*.md", "examples/README.md", "examples/*/README.md"], { cwd: ROOT }).sort();
-const FENCE = /^( *)```(\w*)\n(.*?)^\1```$/gms;
+const PAGES = globSync(["*.md", "docs/**/*.md", "examples/README.md", "examples/*/README.md"], { cwd: ROOT }).sort();
 
-const read = (page) => readFileSync(resolve(ROOT, page), "utf8");
-const proseOf = (page) => read(page).replace(FENCE, "");
 const found = (text, pattern) => [...text.matchAll(pattern)].map(([, first]) => first);
 
-/** A page's code blocks. A `text` block straight after one is what that one prints. */
-function blocksOf(page) {
-  const source = read(page);
-  return [...source.matchAll(FENCE)].map(({ 0: whole, 2: language, 3: code, index }) => ({
-    ...{ language, code, place: `${page}:${source.slice(0, index).split("\n").length}` },
-    prints: /^\s*```text\n(.*?)\n```/s.exec(source.slice(index + whole.length))?.[1],
-  }));
-}
-
-/** What matches output that holds these lines. `…` stands for anything, and counts of tokens may differ. */
-function patternOf(prints) {
-  const escaped = prints.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  return new RegExp(
-    escaped
-      .replace(/\d+\\\.\dk/g, "\\S+")
-      .replace(/\s*…\s*/g, ".*")
-      .replace(/\s+/g, "\\s+"),
-    "s",
-  );
-}
+describe("quotations in the docs", () => {
+  it.each(PAGES.flatMap(blocksOf).filter(({ quotes }) => quotes))("match their file at $place", ({ code, quotes }) => {
+    expect(read(quotes)).toMatch(patternOf(code.slice(code.indexOf("\n"))));
+  });
+});
 
 describe("YAML in the docs", () => {
-  const blocks = PAGES.flatMap(blocksOf).filter(({ language }) => language === "yaml");
+  const blocks = PAGES.flatMap(blocksOf).filter(({ language, quotes }) => language === "yaml" && !quotes);
 
   it.each(blocks)("is valid at $place", async ({ code }) => {
     const data = parse(code, { merge: true });
@@ -144,48 +127,4 @@ describe("programs in the docs", () => {
     const files = programsOf("docs/library.md").map(save);
     expect(await node(TSC, ...options, ...files)).toMatchObject({ code: 0, stdout: "" });
   });
-});
-
-describe("the tutorial", () => {
-  /** One bash, as a reader has one terminal. Each block's output goes to a file of its own. */
-  function terminal(more) {
-    const { root, dir, env } = setUp();
-    const shell = spawn("bash", [], { cwd: dir, env: { ...env, ...more }, detached: true });
-    onTestFinished(() => void process.kill(-shell.pid, "SIGKILL"));
-    const statuses = createInterface(shell.stdout)[Symbol.asyncIterator]();
-    shell.stdin.write(`atn() { '${process.execPath}' '${MAIN}' "$@"; }; trap 'failed=1' ERR\n`);
-    let count = 0;
-    async function type(code) {
-      const log = join(root, `${++count}.log`);
-      shell.stdin.write(`failed=0; {\n${code}\n} </dev/null >'${log}' 2>&1; echo $failed\n`);
-      const failed = (await statuses.next()).value !== "0";
-      return { failed, output: () => read(log) };
-    }
-    return { root, type };
-  }
-
-  it("does what it says, from the demo to a model's API", async () => {
-    const api = new LLMock({ port: 0, host: "127.0.0.1" });
-    api.on({ predicate: () => true }, { content: "A quiet week." });
-    const ANTHROPIC_BASE_URL = await api.start();
-    onTestFinished(() => api.stop());
-    const { root, type } = terminal({ ANTHROPIC_BASE_URL });
-
-    const [install, ...blocks] = blocksOf("docs/tutorial.md");
-    expect(install.code).toBe("npm ci\nnpm link\n");
-    for (const { language, code, prints = "", place } of blocks) {
-      if (language === "yaml") put(join(root, /^# ~\/(\S+)/.exec(code)[1]), code);
-      if (language !== "sh") continue;
-      async function step() {
-        const { failed, output } = await type(code.replace("API_KEY=…", "API_KEY=a-dummy-key"));
-        expect(output(), place).toMatch(patternOf(prints));
-        expect(failed, `${place}\n${output()}`).toBe(prints.includes("failed"));
-        if (code.endsWith("&\n")) await until(() => expect(output()).toContain("serving"));
-        if (code.startsWith("kill")) await type("wait");
-      }
-      // A reader looks again if the daemon has not got there yet.
-      await (/^atn (inbox|approvals)\n$/.test(code) ? until(step) : step());
-    }
-    expect((await type("atn output editor")).output()).toBe("A quiet week.\n");
-  }, 300_000);
 });

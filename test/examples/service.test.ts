@@ -3,7 +3,9 @@ import { cpSync } from "node:fs";
 import { basename, join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { MAIN, put, ROOT, until, watchProcess } from "../cli/support.ts";
+import { reader } from "../guides/reader.ts";
 import { NO_OLLAMA } from "../support/no-ollama.ts";
+import { tool } from "../support/script.ts";
 import { projectWith, TSC } from "./package.ts";
 
 describe("the service example", () => {
@@ -65,5 +67,12 @@ describe("the service example", () => {
     expect((await node(MAIN, "transcript", "support")).stdout).toContain("Refunded $400.");
     expect((await fetch(`${url}/tickets/support@9`)).status).toBe(404);
     expect(await service.kill("SIGTERM")).toMatchObject({ code: 0 });
+  });
+
+  it("does what its guide says", async () => {
+    const refund = tool("refund", { order: "18", dollars: 400, reason: "Broken" });
+    const { follow, requests } = await reader(({ results }) => results[0] ?? refund, { PORT: "0" });
+    await follow("service", { replace: { "cd examples/service\nnpm install": `cd '${project}' && rm -rf .atn` } });
+    expect(requests.at(-1).results).toEqual(["Refunded $400."]);
   });
 });
