@@ -1,9 +1,7 @@
 import { spawn } from "node:child_process";
-import { existsSync, globSync, readFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { createInterface } from "node:readline";
-import { LLMock } from "@copilotkit/aimock";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { existsSync, globSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { type CommandEntry, GROUPS } from "../src/cli/commands.ts";
 import { Config } from "../src/core/config.ts";
@@ -11,7 +9,7 @@ import { Fields } from "../src/core/definition.ts";
 import { readConfig } from "../src/definitions/config.ts";
 import { readSuite } from "../src/eval/suite.ts";
 import { parseScript } from "../src/testing/script-file.ts";
-import { MAIN, put, ROOT, setUp, until, watchProcess } from "./cli/support.ts";
+import { put, ROOT, watchProcess } from "./cli/support.ts";
 import { homeWith } from "./definitions/home.ts";
 import { projectWith, TSC } from "./examples/package.ts";
 import { NO_OLLAMA } from "./support/no-ollama.ts";
@@ -30,7 +28,7 @@ describe("quotations in the docs", () => {
 describe("YAML in the docs", () => {
   const blocks = PAGES.flatMap(blocksOf).filter(({ language, quotes }) => language === "yaml" && !quotes);
 
-  it.each(blocks)("is valid at $place", async ({ code }) => {
+  it.each(blocks)("is valid at $place", async ({ code, place }) => {
     const data = parse(code, { merge: true });
     const known = ({ shape }) => Object.keys(data).filter((key) => key in shape).length;
     if (Array.isArray(data)) {
@@ -40,7 +38,9 @@ describe("YAML in the docs", () => {
     } else if (known(Config) > known(Fields)) {
       expect((await readConfig(homeWith({ "config.yaml": code }).home, {})).warnings).toEqual([]);
     } else {
-      expect((await homeWith({ "agents/a.yaml": code }).load(() => false)).problems).toEqual([]);
+      const scripts = blocksOf(place.split(":")[0]).filter(({ saveAs }) => saveAs?.endsWith(".js"));
+      const beside = Object.fromEntries(scripts.map(({ saveAs, code }) => [`agents/${basename(saveAs)}`, code]));
+      expect((await homeWith({ ...beside, "agents/a.yaml": code }).load(() => false)).problems).toEqual([]);
     }
   });
 });
@@ -122,9 +122,9 @@ describe("programs in the docs", () => {
     expect(await node(save(program))).toMatchObject({ code: 0, stdout });
   });
 
-  it("type-check in docs/library.md", async () => {
+  it("type-check in the README and docs/library.md", async () => {
     const options = ["--strict", "--noEmit", "--skipLibCheck", "--module", "nodenext", "--types", "node"];
-    const files = programsOf("docs/library.md").map(save);
+    const files = ["README.md", "docs/library.md"].flatMap(programsOf).map(save);
     expect(await node(TSC, ...options, ...files)).toMatchObject({ code: 0, stdout: "" });
   });
 });

@@ -87,6 +87,8 @@ export async function runToEnd(cli: Cli, client: Steady, input: InputOf<"start_r
     await watching.caughtUp();
     view.freeze();
     out.say(failureOf(result));
+    // A run that `stop_if` ended would otherwise look as if it had lost its answer.
+    if (result.status === "completed" && !result.output) out.say(dim(`${result.agent} has no new output.`));
     out.print(result, outputLines(result.output, out.width));
     const status = result.status === "completed" ? 0 : signal.aborted ? INTERRUPTED : 1;
     await hostTheRest(cli, watching);

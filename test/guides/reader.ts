@@ -35,7 +35,7 @@ async function startModel(model) {
 /** Each block's output goes to a file of its own. */
 function startShell(root, env) {
   const [bin, cwd] = [join(root, "bin"), join(root, "checkout")];
-  put(join(bin, "atn"), `#!/bin/sh\nexec '${process.execPath}' '${process.env.BUILT ?? MAIN}' "$@"\n`);
+  put(join(bin, "atn"), `#!/bin/sh\nexec '${process.execPath}' '${MAIN}' "$@"\n`);
   chmodSync(join(bin, "atn"), 0o755);
   mkdirSync(cwd);
   symlinkSync(join(ROOT, "examples"), join(cwd, "examples"));
@@ -72,7 +72,8 @@ export async function reader(model, env = {}) {
   function onLoopback(code, replace) {
     const all = { "API_KEY=…": "API_KEY=a-dummy-key", "atn serve\n": "atn serve --port 0\n", ...replace };
     const typed = Object.entries<string>(all).reduce((text, [from, to]) => text.replaceAll(from, to), code);
-    expect(typed).not.toMatch(/https?:\/\/(?!127\.0\.0\.1:)/);
+    const untouched = Object.keys(replace).reduce((text, from) => text.replaceAll(from, ""), code);
+    expect(untouched).not.toMatch(/https?:\/\//);
     return typed.replace(/localhost:\d+/g, `127.0.0.1:${port}`).replace(SERVER, "$1 &\n");
   }
 
@@ -80,7 +81,6 @@ export async function reader(model, env = {}) {
     const { failed, output } = type(code);
     await meanwhile?.(output);
     const hasFailed = await failed;
-    if (process.env.SHOW) console.log(`$ ${code}${output()}`);
     expect(output(), place).toMatch(patternOf(prints));
     expect(hasFailed, `${place}\n${output()}`).toBe(prints.includes("failed"));
     if (SERVER.test(code)) port = await until(() => /http:\/\/127\.0\.0\.1:(\d+)/.exec(output())[1]);
@@ -103,5 +103,5 @@ export async function reader(model, env = {}) {
       await find(after)?.();
     }
   }
-  return { root, requests: api.requests, follow };
+  return { ...api, root, follow };
 }
