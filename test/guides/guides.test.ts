@@ -80,6 +80,7 @@ requires("git, curl and a sandbox", installed("git") && installed("curl") && (aw
       const { follow, requests, root } = await reader(({ last }) => (last.includes("Push this") ? push : "Done."));
       const files = {
         "CLAUDE.md": "Prices are in cents.",
+      "../.claude/CLAUDE.md": "Call me Sam.",
         ".claude/skills/release/SKILL.md": "---\ndescription: Cuts a release\n---\nTag it.",
         ".claude/commands/review.md": "Review $ARGUMENTS.",
         ".claude/agents/auditor.md": "---\ndescription: Finds leaks\ntools: Read\n---\nLook.",
@@ -87,7 +88,7 @@ requires("git, curl and a sandbox", installed("git") && installed("curl") && (aw
       };
       for (const [path, content] of Object.entries(files)) put(join(root, "checkout", path), content);
       await follow("claude-code");
-      for (const text of ["Prices are in cents.", "Cuts a release", "Finds leaks"]) {
+      for (const text of ["Prices are in cents.", "Call me Sam.", "Cuts a release", "Finds leaks"]) {
         expect(requests[0].text).toContain(text);
       }
       expect(requests.at(-1).results).toEqual([expect.stringContaining("Do not push.")]);
