@@ -31,8 +31,9 @@ import { sendMessage } from "./send-message.ts";
 import { startRun } from "./start-run.ts";
 import { activateAgent, deactivateAgent, interruptAgent, killAgent, removeAgent } from "./supervision.ts";
 import { triggerRun } from "./trigger-run.ts";
-import { getDiff, redoRun, undoRun } from "./undo.ts";
+import { getDiff, listChanges, redoRun, undoRun } from "./undo.ts";
 import { updateAgent } from "./update-agent.ts";
+import { getWorkflowProgress } from "./workflow-progress.ts";
 
 /** Every operation, by name. `core/toolsets.ts` says which of them agents have as tools. */
 export const operations = {
@@ -89,10 +90,12 @@ export const operations = {
   list_channels: listChannels,
   pair_channel: pairChannel,
   unpair_channel: unpairChannel,
+  get_workflow_progress: getWorkflowProgress,
   list_events: listEvents,
   list_spend: listSpend,
   record_spend: recordSpend,
   prune,
+  list_changes: listChanges,
   get_diff: getDiff,
   undo_run: undoRun,
   redo_run: redoRun,

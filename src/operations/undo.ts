@@ -1,11 +1,18 @@
 import { z } from "zod";
-import { Cwd, defineHostOperation, ExecutionId } from "./operation.ts";
+import { Cwd, defineHostOperation, ExecutionId, OfAgent, pageSize } from "./operation.ts";
 
 const actions = () => import("../undo/actions.ts");
 
 const Which = z.strictObject({
   execution_id: ExecutionId.optional().describe("Any execution of the run"),
   cwd: Cwd.describe("With no execution_id: the folder whose last run is meant"),
+});
+
+export const listChanges = defineHostOperation({
+  description: "List the runs of an agent that changed files and are still on record, the latest first.",
+  input: OfAgent.extend({ limit: pageSize(100) }),
+  route: "GET /agents/:agent_id/changes",
+  run: async (host, input) => (await actions()).listChanges(host, input),
 });
 
 export const getDiff = defineHostOperation({

@@ -1,4 +1,4 @@
-import type { StoredEvent, StoredEventData } from "../core/events.ts";
+import type { EventOf, StoredEvent, StoredEventData } from "../core/events.ts";
 import type { Link } from "../core/records.ts";
 import { iso } from "../core/text.ts";
 import * as counters from "./counters.ts";
@@ -35,6 +35,24 @@ export async function page(sql: Sql, { limit, after, agent_id }: Page): Promise<
     ? rows.select(sql, `where ${rest}`, after ?? 0, limit)
     : rows.select(sql, `where agent_id = ? and ${rest}`, agent_id, after ?? 0, limit));
   return (after === undefined ? found.reverse() : found).map(dated);
+}
+
+/** An execution's events between two ids. */
+export interface Stretch extends Link {
+  after: number;
+  before: number;
+}
+
+/** Oldest first. */
+export async function lastOfType<Type extends keyof StoredEventData>(
+  sql: Sql,
+  { id, agent_id, after, before }: Stretch,
+  type: Type,
+  limit: number,
+): Promise<(StoredEvent & EventOf<Type>)[]> {
+  const text = "where agent_id = ? and id > ? and id < ? and execution_id = ? and type = ? order by id desc limit ?";
+  const found = await rows.select(sql, text, agent_id, after, before, id, type, limit);
+  return found.reverse().map(dated) as (StoredEvent & EventOf<Type>)[];
 }
 
 const EXPIRED = "events_expired";

@@ -3,9 +3,11 @@ import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { AtnError } from "../core/errors.ts";
-import { isInside } from "../core/places.ts";
+import { isInside, undoFolder } from "../core/places.ts";
 import { type Execution, SOURCES } from "../core/records.ts";
+import { iso } from "../core/text.ts";
 import { destination } from "../sandbox/links.ts";
+import * as agents from "../store/agents.ts";
 import * as conversations from "../store/conversations.ts";
 import * as executions from "../store/executions.ts";
 import * as messages from "../store/messages.ts";
@@ -43,6 +45,8 @@ export interface Diff {
   /** What the paths are relative to. */
   workspace: string;
   undone: boolean;
+  /** The paths that its undo left as they were. */
+  kept: string[];
   head_moved: boolean;
   /** Why some changes may be missing. */
   incomplete: string | null;
@@ -52,6 +56,35 @@ export interface Restoration {
   execution_id: string;
   restored: string[];
   kept: string[];
+}
+
+export interface ChangedRun {
+  execution_id: string;
+  /** How many. */
+  files: number;
+  undone: boolean;
+  changed_at: string;
+}
+
+export async function listChanges(
+  { store, undo }: Parts,
+  { agent_id, limit }: { agent_id: string; limit: number },
+): Promise<ChangedRun[]> {
+  await store.read((tx) => agents.get(tx, agent_id));
+  if (!existsSync(undoFolder(store.settings.home))) return [];
+  return whenStill(undo, async (db) => {
+    const text = `select * from runs where is_dropped = 0 and active_at >= ? and changed_order is not null
+      and instr(execution_id, ?) = 1 order by changed_order desc limit ?`;
+    const listed: ChangedRun[] = [];
+    for (const run of db.all<Run>(text, horizon(store.settings), `${agent_id}@`, limit)) {
+      const { execution_id, key, undone_order, active_at } = run;
+      const files = changesOf(db, run).filter(isShown).length;
+      const top = files > 0 && (await store.read((tx) => executions.findListed(tx, execution_id)));
+      if (top && keyOf(top) === key)
+        listed.push({ execution_id, files, undone: Boolean(undone_order), changed_at: iso(active_at) });
+    }
+    return listed;
+  });
 }
 
 export async function getDiff({ store, undo }: Parts, input: Which & { patch: boolean }): Promise<Diff> {
@@ -69,6 +102,7 @@ export async function getDiff({ store, undo }: Parts, input: Which & { patch: bo
       patch: input.patch ? await (await import("./patch.ts")).patchOf(db, workspace, changes, secrets) : "",
       workspace,
       undone: Boolean(run?.undone_order),
+      kept: run?.undone_order ? changes.filter(({ is_undone }) => !is_undone).map(({ path }) => path) : [],
       head_moved: run !== undefined && run.head !== (await headOf(run.root, home)),
       incomplete: run?.gap ?? null,
     };

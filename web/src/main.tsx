@@ -5,6 +5,7 @@ import { createRoot } from "react-dom/client";
 import { openSession } from "./api/session.ts";
 import { connect } from "./live/connection.ts";
 import { App } from "./shell/app.tsx";
+import { followAttention } from "./state/attention.ts";
 import { followFleet } from "./state/fleet.ts";
 import { followPreferences } from "./state/preferences.ts";
 import { followRoster } from "./state/roster.ts";
@@ -19,5 +20,6 @@ if (hasToken) {
   connect();
   followFleet(!isPopOut);
   followRoster(!isPopOut);
+  followAttention();
 }
 createRoot(document.getElementById("root") as HTMLElement).render(<App />);

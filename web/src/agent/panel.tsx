@@ -3,6 +3,8 @@ import "./agent.css";
 import { ChevronRight, Maximize2, PanelRight, PictureInPicture2, SearchX } from "lucide-react";
 import { lazy, Suspense, useEffect, useRef } from "react";
 import { type Agent, OWNER, type Row } from "../api/types.ts";
+import { Changes } from "../changes/changes.tsx";
+import { useFollowChanges } from "../changes/runs.tsx";
 import { Composer } from "../feed/composer.tsx";
 import { EmptyFeed, Feed } from "../feed/feed.tsx";
 import { BrokenFile } from "../pages/file-errors.tsx";
@@ -10,6 +12,7 @@ import { NoProvider } from "../pages/no-provider.tsx";
 import { Spend } from "../pages/spend.tsx";
 import { Timeline } from "../pages/timeline.tsx";
 import { Bar, Page } from "../shell/page.tsx";
+import { useTitle } from "../state/attention.ts";
 import { usePreferences } from "../state/preferences.ts";
 import { useRow } from "../state/roster.ts";
 import { type AgentRoute, hrefOf, TABS } from "../state/route.ts";
@@ -108,6 +111,7 @@ function OtherTab({ route: { id, tab, execution }, agent }: Shown) {
         {tab === "timeline" && <Timeline agentId={id} executionId={execution} />}
         {tab === "spend" && <Spend id={id} />}
         {tab === "history" && <History id={id} />}
+        {tab === "changes" && <Changes agentId={id} executionId={execution} />}
         <Suspense>{tab === "settings" && agent && <Editor agent={agent} />}</Suspense>
       </div>
     </div>
@@ -123,9 +127,8 @@ function Found({ route, row }: Pick<Shown, "route" | "row">) {
     ({ type, agent_id }) => type === "files.checked" || (agent_id === id && /^(agent|schedule)/.test(type)),
   );
   const view = useView(route, row);
-  useEffect(() => {
-    document.title = dotted(title, isPopOut ? labelOf(state) : "ATN");
-  }, [title, state]);
+  useTitle(dotted(title, isPopOut ? labelOf(state) : "ATN"));
+  const hasChanges = useFollowChanges(id) || route.tab === "changes";
   // The link that led here has left the page, and would take the keyboard's place with it.
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => {
@@ -149,7 +152,7 @@ function Found({ route, row }: Pick<Shown, "route" | "row">) {
         <LayoutButtons route={route} />
       </Bar>
       <nav className="tabs" aria-label="Views">
-        {TABS.map((tab) => (
+        {TABS.filter((tab) => tab !== "changes" || hasChanges).map((tab) => (
           <a
             key={tab}
             href={hrefOf(id, tab, { conversation: route.conversation })}

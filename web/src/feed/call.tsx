@@ -48,7 +48,7 @@ export function CallItem({ id, call: { name, input: json, result, state } }: { i
     return { input, edit, changes: edit && changesIn(edit) };
   }, [name, json]);
 
-  const started = result && !result.is_error && /^(create_agent|trigger_run)$/.test(name);
+  const started = result && !result.is_error && /^(create_agent|trigger_run|run_workflow)$/.test(name);
   const child = started && (objectIn(result.text)?.agent_id ?? input?.agent_id);
   if (typeof child === "string") return <Delegation id={child} task={String(input?.prompt ?? input?.message ?? "")} />;
 

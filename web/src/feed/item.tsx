@@ -1,6 +1,7 @@
 import { Brain, StickyNote } from "lucide-react";
 import { memo, useDeferredValue } from "react";
 import type { Execution } from "../api/types.ts";
+import { ChangesLink } from "../changes/runs.tsx";
 import { hrefOf } from "../state/route.ts";
 import { Said } from "../ui/controls.tsx";
 import { cost, dotted, lasted, runName } from "../ui/format.ts";
@@ -11,6 +12,7 @@ import { CallItem } from "./call.tsx";
 import { Fold } from "./fold.tsx";
 import type { Item, Step } from "./items.ts";
 import { MessageItem } from "./message.tsx";
+import { WorkflowProgress } from "./workflow.tsx";
 
 function Aside({ id, label, text, icon: Icon }: { id: string; label: string; text: string; icon: typeof Brain }) {
   const summary = (
@@ -50,6 +52,7 @@ function StepItem({ id, step: { index, execution, output } }: { id: string; step
       <Fold id={id} summary={summary}>
         {output ? <Fields value={Object.fromEntries(filled)} /> : <p className="faint">It has no output.</p>}
       </Fold>
+      {type === "code" && <WorkflowProgress execution={execution} step={index} />}
     </div>
   );
 }
@@ -70,6 +73,7 @@ function Ending({ execution }: { execution: Execution }) {
         <a href={hrefOf(agent, "timeline", { execution: id })} title="See its timeline">
           {dotted(`${runName(id)} ${labelOf(status).toLowerCase()}`, lasted(execution), cost(usage))}
         </a>
+        <ChangesLink execution={execution} />
       </p>
     </div>
   );

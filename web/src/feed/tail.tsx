@@ -7,6 +7,7 @@ import { useFleet } from "../state/fleet.ts";
 import { isOpen, type Scope, type ThreadState } from "../state/thread.ts";
 import { capital } from "../ui/format.ts";
 import { Mark } from "../ui/status.tsx";
+import { BackgroundCommands } from "./background.tsx";
 import { type Item, isWithin } from "./items.ts";
 
 const DOING = { running: "Working…", waiting: "Waiting…", queued: "Queued…" };
@@ -52,6 +53,7 @@ export function Tail({
 
   return (
     <>
+      <BackgroundCommands executions={open} />
       {approvals.map((approval) => (
         <div key={approval.id} className="item">
           <ApprovalCard approval={approval} />

@@ -10,72 +10,20 @@ import { when } from "../ui/format.ts";
 import { Spelled } from "../ui/spelled.tsx";
 import { Mark } from "../ui/status.tsx";
 import { Input } from "../ui/values.tsx";
-
-/** A click that comes sooner than this after a card has appeared or moved was meant for something else. */
-const TO_READ_MS = 600;
-
-/** Whether the card has been in its place for long enough. Cards move when another request goes. */
-function useIsSettled(): boolean {
-  const departures = useFleet(({ departures }) => departures);
-  const [settledAt, settle] = useState<number>();
-  useEffect(() => {
-    const timer = setTimeout(settle, TO_READ_MS, departures);
-    return () => clearTimeout(timer);
-  }, [departures]);
-  return settledAt === departures;
-}
+import { useAnswering } from "./answering.ts";
+import { QuestionCard } from "./question.tsx";
 
 export function ApprovalCard({ approval }: { approval: Approval }) {
+  const question = questionIn(approval);
+  return question ? <QuestionCard approval={approval} asked={question} /> : <RequestCard approval={approval} />;
+}
+
+function RequestCard({ approval }: { approval: Approval }) {
   const { id: approval_id, agent, tool, input, hosts, why, created_at } = approval;
   const [reason, setReason] = useState("");
-  const { run, problem } = useAction();
-  const isSettled = useIsSettled();
+  const { answering, problem } = useAnswering();
   const approve = (for_run: boolean) => () => call("approve", { approval_id, for_run });
   const deny = () => call("deny", { approval_id, reason: reason.trim() || undefined });
-
-  /** Neither the second click of a double-click nor a key that is held down is an answer. */
-  const answering = (answer: () => Promise<unknown>) => ({
-    "aria-disabled": !isSettled,
-    onClick: ({ detail }: MouseEvent) => isSettled && detail < 2 && run(answer),
-    onKeyDown: (event: KeyboardEvent) => event.repeat && event.key !== "Tab" && event.preventDefault(),
-  });
-
-  const question = questionIn(approval);
-  if (question) {
-    const answer = (text: string) => () => call("answer_question", { approval_id, text });
-    return (
-      <article className="approval">
-        <header>
-          <Mark state="approval" />
-          <span>
-            <Who id={agent} /> has a question
-          </span>
-          <time dateTime={created_at}>{when(created_at)}</time>
-        </header>
-        <p>
-          <Spelled text={question.question} />
-        </p>
-        <Problem text={problem} />
-        <footer>
-          {[...new Set(question.options)].map((option) => (
-            <button key={option} type="button" className="button" {...answering(answer(option))}>
-              <Spelled text={option} />
-            </button>
-          ))}
-          <input
-            aria-label="Your answer"
-            placeholder="Your answer"
-            value={reason}
-            onChange={({ target }) => setReason(target.value)}
-            onKeyDown={({ key, nativeEvent }) => key === "Enter" && !nativeEvent.isComposing && run(answer(reason))}
-          />
-          <button type="button" className="button primary" {...answering(answer(reason))}>
-            Answer
-          </button>
-        </footer>
-      </article>
-    );
-  }
 
   return (
     <article className="approval">
@@ -130,7 +78,7 @@ export function ApprovalCard({ approval }: { approval: Approval }) {
         “Allow for this run” lets every agent in the run’s tree {hosts ? "reach these hosts" : "use this tool"} without
         asking, until the run ends.
         {hosts && (
-          <Said text=" “Always” does so for all later work in its workspace, until you take it back with `atn hosts`." />
+          <> “Always” does so for all later work in its workspace, until you <a href="#/hosts">take it back</a>.</>
         )}
       </small>
     </article>

@@ -11,6 +11,7 @@ import { useCall } from "../state/use-call.ts";
 import { Empty, Problem } from "../ui/controls.tsx";
 import { Segments } from "../ui/segments.tsx";
 import { ApprovalCard } from "./approval.tsx";
+import { NotifyButton } from "./notify-button.tsx";
 
 const PAGE = 50;
 const MOST = 1000;
@@ -30,7 +31,7 @@ export function Inbox() {
   const clear = () => attempt(call("clear_inbox", { up_to: data?.[0]?.id }).then(resync));
 
   return (
-    <Page title="Inbox">
+    <Page title="Inbox" action={<NotifyButton />}>
       {approvals.length > 0 && <h2 className="section-title">Waiting for your answer</h2>}
       <div className="stack">
         {approvals.slice(0, PAGE).map((approval) => (

@@ -6,6 +6,7 @@ import { Editor, Panel } from "../agent/panel.tsx";
 import { useSession } from "../api/session.ts";
 import { OWNER } from "../api/types.ts";
 import { useConnection } from "../live/connection.ts";
+import { Manage } from "../manage/manage.tsx";
 import { FileErrors } from "../pages/file-errors.tsx";
 import { Home } from "../pages/home.tsx";
 import { Inbox } from "../pages/inbox.tsx";
@@ -35,6 +36,8 @@ function Stage({ route, isDocked }: { route: Route; isDocked: boolean }) {
           <Spend id={OWNER} />
         </Page>
       );
+    case "manage":
+      return <Manage section={route.section} />;
     case "new":
       return (
         <Page title="New agent">

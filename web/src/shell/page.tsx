@@ -1,6 +1,7 @@
 import { Menu } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { create } from "zustand";
+import { useTitle } from "../state/attention.ts";
 import { useFleet } from "../state/fleet.ts";
 import { isPopOut } from "../state/windows.ts";
 import { IconButton } from "../ui/controls.tsx";
@@ -30,18 +31,21 @@ interface Props {
   className?: string;
   /** It gives way to the agent's panel, where there is room for only one. */
   isAside?: boolean;
+  /** At the end of its bar. */
+  action?: ReactNode;
+  tabs?: ReactNode;
   children: ReactNode;
 }
 
-export function Page({ title, className = "page", isAside, children }: Props) {
-  useEffect(() => {
-    if (!isAside) document.title = `${title} · ATN`;
-  }, [title, isAside]);
+export function Page({ title, className = "page", isAside, action, tabs, children }: Props) {
+  useTitle(isAside ? undefined : `${title} · ATN`);
   return (
     <section className={className} aria-label={title} data-aside={isAside}>
       <Bar>
         <h1 className="clip">{title}</h1>
+        {action}
       </Bar>
+      {tabs}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
       <div className="scroll" tabIndex={0}>
         <div className="column">{children}</div>

@@ -1,4 +1,4 @@
-import { ChartColumn, Contrast, Inbox, Monitor, Moon, Sun } from "lucide-react";
+import { ChartColumn, Contrast, Inbox, Monitor, Moon, SlidersHorizontal, Sun } from "lucide-react";
 import { useEffect } from "react";
 import { useFleet } from "../state/fleet.ts";
 import { usePreferences } from "../state/preferences.ts";
@@ -73,6 +73,9 @@ export function Sidebar({ page, selected }: { page: Route["page"]; selected: str
           <a href="#/spend" aria-current={current("spend")}>
             <ChartColumn /> Spend
             {daily && <span className="faint">{money(daily.spent)} today</span>}
+          </a>
+          <a href="#/memory" aria-current={current("manage")}>
+            <SlidersHorizontal /> Manage
           </a>
         </nav>
         <Tree selected={selected} onOpen={closeDrawer} />

@@ -11,6 +11,8 @@ export interface Frame {
 interface Preferences {
   theme: "system" | "light" | "dark";
   layout: "maximised" | "docked";
+  /** No notifications, even if the browser allows them. */
+  isMuted?: boolean;
   /** Where each agent's pop-out last was, the most recent last. */
   frames: [id: string, frame: Frame][];
 }

@@ -3,8 +3,11 @@ import { flushSync } from "react-dom";
 import { create } from "zustand";
 import { useRoster } from "./roster.ts";
 
-export const TABS = ["feed", "timeline", "spend", "history", "settings"] as const;
+export const TABS = ["feed", "timeline", "spend", "history", "changes", "settings"] as const;
 export type Tab = (typeof TABS)[number];
+
+export const SECTIONS = ["memory", "reminders", "channels", "hosts"] as const;
+export type Section = (typeof SECTIONS)[number];
 
 export interface AgentRoute {
   page: "agent";
@@ -13,12 +16,14 @@ export interface AgentRoute {
   execution?: string | undefined;
   conversation?: string | undefined;
 }
-export type Route = AgentRoute | { page: "home" | "inbox" | "spend" | "new" };
+export type Route = AgentRoute | { page: "home" | "inbox" | "spend" | "new" } | { page: "manage"; section: Section };
 
 function parse(hash: string): Route {
   const [path = "", search] = hash.slice(2).split("?");
   const [page, id = "", tab] = path.split("/");
   if (page === "inbox" || page === "spend" || page === "new") return { page };
+  const section = SECTIONS.find((each) => each === page);
+  if (section) return { page: "manage", section };
   if (page !== "agents" || !/^[\w.-]+$/.test(id)) return { page: "home" };
   const query = new URLSearchParams(search);
   return {

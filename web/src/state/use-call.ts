@@ -15,6 +15,8 @@ export function useCall<N extends Name>(
   name: N,
   input: InputOf<N>,
   matters: (event: AtnEvent) => boolean,
+  /** Also this often, for what changes with no event. */
+  everyMs?: number,
 ): Answer<ResultOf<N>> {
   const [answer, setAnswer] = useState<Answer<ResultOf<N>>>({});
   const json = JSON.stringify(input);
@@ -30,13 +32,15 @@ export function useCall<N extends Name>(
       (error) => isCurrent && setAnswer((last) => ({ ...last, error })),
     );
     const unlisten = listen({ event: (event) => isNews(event) && ask(), resync: ask });
+    const timer = everyMs && setInterval(() => document.hidden || ask(), everyMs);
     ask();
     return () => {
+      clearInterval(timer);
       isCurrent = false;
       stop();
       unlisten();
     };
-  }, [name, json]);
+  }, [name, json, everyMs]);
 
   return answer;
 }
