@@ -4,10 +4,14 @@ import { requires } from "../support/requires.ts";
 import { closeBrowser, openBrowser } from "./browser.ts";
 import { access } from "./suites/access.ts";
 import { approvals } from "./suites/approvals.ts";
+import { attention } from "./suites/attention.ts";
+import { changes } from "./suites/changes.ts";
 import { control } from "./suites/control.ts";
 import { conversations } from "./suites/conversations.ts";
 import { editing } from "./suites/editing.ts";
 import { feed } from "./suites/feed.ts";
+import { manage } from "./suites/manage.ts";
+import { progress } from "./suites/progress.ts";
 import { signIn } from "./suites/sign-in.ts";
 import { strain } from "./suites/strain.ts";
 import { tree } from "./suites/tree.ts";
@@ -18,4 +22,5 @@ requires("chromium")("the web page", () => {
   afterAll(closeBrowser);
   for (const suite of [tree, feed, conversations, windows, control, editing, approvals, signIn, strain, access])
     suite();
+  for (const suite of [changes, progress, attention, manage]) suite();
 });

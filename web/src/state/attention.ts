@@ -36,8 +36,9 @@ async function notify(tag: string, title: string, body: string): Promise<Notific
   if (Notification.permission !== "granted" || usePreferences.getState().isMuted) return undefined;
   const { held = [] } = await navigator.locks.query();
   if (document.hasFocus() || held.some(({ name }) => name === FOCUS)) return undefined;
+  const oneLine = (text: string) => spelledOut(text.replace(/\s+/g, " "));
   try {
-    const notification = new Notification(spelledOut(title), { tag, body: spelledOut(body), icon: "/icon.svg" });
+    const notification = new Notification(oneLine(title), { tag, body: oneLine(body), icon: "/icon.svg" });
     notification.onclick = () => {
       focus();
       go("#/inbox");
