@@ -27,6 +27,7 @@ import { postMessage } from "./post-message.ts";
 import * as project from "./project.ts";
 import { prune } from "./prune.ts";
 import { cancelReminder, listReminders } from "./reminders.ts";
+import { runWorkflow } from "./run-workflow.ts";
 import { sendMessage } from "./send-message.ts";
 import { startRun } from "./start-run.ts";
 import { activateAgent, deactivateAgent, interruptAgent, killAgent, removeAgent } from "./supervision.ts";
@@ -38,6 +39,7 @@ import { getWorkflowProgress } from "./workflow-progress.ts";
 /** Every operation, by name. `core/toolsets.ts` says which of them agents have as tools. */
 export const operations = {
   create_agent: createAgent,
+  run_workflow: runWorkflow,
   post_message: postMessage,
   await_agent: awaitAgent,
   get_agent: getAgent,
