@@ -1,6 +1,7 @@
 /** Makes the README's picture. Given a folder, it makes one of every view there, in both themes and at phone width. */
 import { join } from "node:path";
 import { launch } from "../test/web/daemon.ts";
+import { ERRAND_VIEWS, startErrands } from "../test/web/errands.ts";
 import { startScene, VIEWS, visit } from "../test/web/scene.ts";
 
 const LOOKS = {
@@ -21,6 +22,23 @@ async function open(look: keyof typeof LOOKS) {
   await page.goto(daemon.link);
   await visit(page, VIEWS.feed);
   return page;
+}
+
+async function pictureErrands(folder: string) {
+  const errands = await startErrands();
+  try {
+    for (const [look, options] of Object.entries(LOOKS)) {
+      const page = await browser.newPage({ ...options, reducedMotion: "reduce" });
+      await page.goto(errands.link);
+      for (const [name, view] of Object.entries(ERRAND_VIEWS)) {
+        await visit(page, view);
+        await page.screenshot({ path: join(folder, `${name}-${look}.png`) });
+      }
+      await page.close();
+    }
+  } finally {
+    await errands.close();
+  }
 }
 
 try {
@@ -45,6 +63,7 @@ try {
       }
       await page.close();
     }
+    await pictureErrands(folder);
   } else {
     const page = await open("light");
     await page.screenshot({ path: join(import.meta.dirname, "..", "docs", "images", "page.png") });

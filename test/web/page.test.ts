@@ -9,6 +9,7 @@ import { changes } from "./suites/changes.ts";
 import { control } from "./suites/control.ts";
 import { conversations } from "./suites/conversations.ts";
 import { editing } from "./suites/editing.ts";
+import { errandAccess } from "./suites/errand-access.ts";
 import { feed } from "./suites/feed.ts";
 import { manage } from "./suites/manage.ts";
 import { progress } from "./suites/progress.ts";
@@ -22,5 +23,5 @@ requires("chromium")("the web page", () => {
   afterAll(closeBrowser);
   for (const suite of [tree, feed, conversations, windows, control, editing, approvals, signIn, strain, access])
     suite();
-  for (const suite of [changes, progress, attention, manage]) suite();
+  for (const suite of [changes, progress, attention, manage, errandAccess]) suite();
 });

@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { eventually, openFamily, pageOn, press, row, shows } from "../browser.ts";
 import { startScene, VIEWS, visit } from "../scene.ts";
 
-async function faultsOn(page, view) {
+export async function faultsOn(page, view) {
   const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'] })");
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   return serious.flatMap(({ id, nodes }) =>

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { telegram } from "../../channels/telegram.ts";
-import { serve } from "../../support/machine.ts";
 import { inOrder, thinker, tool, use } from "../../support/script.ts";
 import { eventually, follow, open, press, sees } from "../browser.ts";
+import { allowHosts } from "../errands.ts";
 
 async function openSection(name, setting = {}) {
   const { d, page } = await open(setting);
@@ -75,21 +75,15 @@ export const manage = () =>
       expect((await d.call("list_channels"))[0].owners).toEqual([]);
     });
 
-    it("lists a host that was allowed always, and takes it back", async () => {
-      const { url } = await serve((_, response) => response.end("Hello."));
-      const { d, page, item, remove } = await openSection("Allowed hosts", {
-        config: { sandbox: true },
-        roles: { boss: inOrder(use(tool("web_fetch", { url })), "Read.") },
-      });
+    it("lists the hosts that are allowed always, and takes one back in one folder only", async () => {
+      const { d, page, item, remove } = await openSection("Allowed hosts");
       await sees(page, "No host is always allowed");
-      await d.start("boss");
-      await follow(page, "Inbox");
-      await press(page, "Always in this workspace");
-      await eventually(() => d.call("list_hosts")).toHaveLength(1);
-      await page.goBack();
-      await sees(page.getByRole("heading", { level: 2 }), d.dir);
-      await remove("127.0.0.1", "Revoke");
-      await item("127.0.0.1").waitFor({ state: "detached" });
-      expect(await d.call("list_hosts")).toEqual([]);
+      allowHosts(d, { "/work/a": ["one.invalid", "two.invalid"], "/work/b": ["two.invalid"] });
+      await sees(page, "/work/b");
+      await press(item("two.invalid").first(), "Revoke");
+      await press(page.getByRole("dialog"), "Revoke");
+      await eventually(() => item("two.invalid").count()).toBe(1);
+      await remove("one.invalid", "Revoke");
+      await eventually(() => d.call("list_hosts")).toMatchObject([{ workspace: "/work/b", host: "two.invalid" }]);
     });
   });

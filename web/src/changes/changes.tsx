@@ -138,7 +138,11 @@ function RunChanges({ agentId, executionId }: { agentId: string; executionId: st
               {kept.has(file.path) && (
                 <p className="kept">
                   Undo kept this file, usually because somebody else has changed it too.
-                  <button type="button" className="button" onClick={() => setWish({ verb: "Overwrite", path: file.path })}>
+                  <button
+                    type="button"
+                    className="button"
+                    onClick={() => setWish({ verb: "Overwrite", path: file.path })}
+                  >
                     Undo it all the same
                   </button>
                 </p>

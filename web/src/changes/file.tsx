@@ -49,7 +49,8 @@ export function ChangedFile({ file: { path, change }, patch, beginsOpen, childre
         </code>
         {change !== "changed" && <span className="tag">{capital(change)}</span>}
         <span className="diff-count">
-          {Boolean(patch?.added) && <ins>+{patch?.added}</ins>} {Boolean(patch?.removed) && <del>−{patch?.removed}</del>}
+          {Boolean(patch?.added) && <ins>+{patch?.added}</ins>}{" "}
+          {Boolean(patch?.removed) && <del>−{patch?.removed}</del>}
         </span>
       </button>
       {children}

@@ -24,7 +24,8 @@ export function useFollowChanges(id: string): boolean {
   return Boolean(runs?.length);
 }
 
-export const changesText = ({ files, undone }: ChangedRun) => dotted(`${plural(files, "file")} changed`, undone && "undone");
+export const changesText = ({ files, undone }: ChangedRun) =>
+  dotted(`${plural(files, "file")} changed`, undone && "undone");
 
 export function ChangesLink({ execution: { id, agent } }: { execution: Execution }) {
   const run = useChangedRuns(({ runs }) => runs?.find(({ execution_id }) => execution_id === id));

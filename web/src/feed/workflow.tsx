@@ -21,12 +21,10 @@ export function WorkflowProgress({ execution, step }: { execution: Execution; st
   const { running, completed, failed, log, has_earlier } = data;
   // An interrupt ends the children with no further report.
   const isAtWork = execution.step === step && !execution.ended_at;
-  const counts = [
-    ["completed", completed, "done"],
-    ["failed", failed, "failed"],
-    isAtWork ? ["running", running, "running"] : ["stopped", running, "stopped"],
-  ] as const;
-  const summary = dotted(...counts.map(([, count, word]) => count > 0 && `${count.toLocaleString("en")} ${word}`));
+  const counts = Object.entries({ done: completed, failed, [isAtWork ? "running" : "stopped"]: running }).filter(
+    ([, count]) => count > 0,
+  );
+  const summary = dotted(...counts.map(([state, count]) => `${count.toLocaleString("en")} ${state}`));
   if (!summary && !log.length) return null;
 
   return (
@@ -34,7 +32,9 @@ export function WorkflowProgress({ execution, step }: { execution: Execution; st
       {summary && (
         <p>
           <span className="workflow-bar" aria-hidden="true">
-            {counts.map(([state, count]) => count > 0 && <i key={state} data-state={state} style={{ flexGrow: count }} />)}
+            {counts.map(([state, count]) => (
+              <i key={state} data-state={state} style={{ flexGrow: count }} />
+            ))}
           </span>
           Agents: {summary}
         </p>

@@ -54,12 +54,11 @@ function Owners({ name, owners }: { name: string; owners: string[] }) {
       {owners.map((user) => (
         <li key={user}>
           <div>User {user}</div>
-          <Removal
-            label="Unpair"
-            question={`Unpair ${user}?`}
-            action={() => call("unpair_channel", { name, user })}
-          >
-            <p>This user can no longer talk to the agent on {name} or answer requests there, and gets no more of your inbox.</p>
+          <Removal label="Unpair" question={`Unpair ${user}?`} action={() => call("unpair_channel", { name, user })}>
+            <p>
+              This user can no longer talk to the agent on {name} or answer requests there, and gets no more of your
+              inbox.
+            </p>
           </Removal>
         </li>
       ))}

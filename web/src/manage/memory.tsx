@@ -101,8 +101,14 @@ function NoteRow({ note }: { note: Note }) {
     return (
       <li>
         <form className="adder" onSubmit={onSubmit}>
-          {/* biome-ignore lint/a11y/noAutofocus: it takes the place of the button that had the focus */}
-          <textarea aria-label="Note" autoFocus required value={edited} onChange={({ target }) => setEdited(target.value)} />
+          <textarea
+            aria-label="Note"
+            // biome-ignore lint/a11y/noAutofocus: it takes the place of the button that had the focus
+            autoFocus
+            required
+            value={edited}
+            onChange={({ target }) => setEdited(target.value)}
+          />
           <footer>
             <span className="faint">Once you change a note, it is yours, and no agent can change it.</span>
             <button type="button" className="button" onClick={() => setEdited(null)}>
@@ -153,15 +159,15 @@ export function Memory() {
         An agent with the tool set <code>memory</code> begins each conversation with its notes, and saves new ones.
       </p>
       <NewNote />
-        <input
-          type="search"
-          className="note-search"
-          aria-label="Search the notes"
-          placeholder="Search the notes"
-          maxLength={500}
-          value={search}
-          onChange={({ target }) => setSearch(target.value)}
-        />
+      <input
+        type="search"
+        className="note-search"
+        aria-label="Search the notes"
+        placeholder="Search the notes"
+        maxLength={500}
+        value={search}
+        onChange={({ target }) => setSearch(target.value)}
+      />
       <Problem text={error?.message} />
       <ul className="records" aria-label="Notes">
         {data?.map((note) => (

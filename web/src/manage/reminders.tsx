@@ -54,7 +54,12 @@ function NewReminder() {
         </label>
         <label>
           At
-          <input type="datetime-local" required value={at} onChange={(event) => setForm({ ...form, at: event.target.value })} />
+          <input
+            type="datetime-local"
+            required
+            value={at}
+            onChange={(event) => setForm({ ...form, at: event.target.value })}
+          />
         </label>
         <button type="submit" className="button primary" aria-disabled={isBusy}>
           Set reminder
@@ -65,7 +70,11 @@ function NewReminder() {
   );
 }
 
-function Reminder({ reminder: { id, source, target, preview, due } }: { reminder: ResultOf<"list_reminders">[number] }) {
+function Reminder({
+  reminder: { id, source, target, preview, due },
+}: {
+  reminder: ResultOf<"list_reminders">[number];
+}) {
   return (
     <li>
       <div>

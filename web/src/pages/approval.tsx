@@ -1,10 +1,8 @@
-import { type KeyboardEvent, type MouseEvent, useEffect, useState } from "react";
+import { useState } from "react";
 import { questionIn } from "../../../src/core/questions.ts";
 import { spelledOut } from "../../../src/core/unseen.ts";
 import { call } from "../api/session.ts";
 import type { Approval } from "../api/types.ts";
-import { useFleet } from "../state/fleet.ts";
-import { useAction } from "../state/use-action.ts";
 import { Problem, Said, Who } from "../ui/controls.tsx";
 import { when } from "../ui/format.ts";
 import { Spelled } from "../ui/spelled.tsx";
@@ -78,7 +76,10 @@ function RequestCard({ approval }: { approval: Approval }) {
         “Allow for this run” lets every agent in the run’s tree {hosts ? "reach these hosts" : "use this tool"} without
         asking, until the run ends.
         {hosts && (
-          <> “Always” does so for all later work in its workspace, until you <a href="#/hosts">take it back</a>.</>
+          <>
+            {" "}
+            “Always” does so for all later work in its workspace, until you <a href="#/hosts">take it back</a>.
+          </>
         )}
       </small>
     </article>

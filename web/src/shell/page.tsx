@@ -1,5 +1,5 @@
 import { Menu } from "lucide-react";
-import { type ReactNode, useEffect } from "react";
+import type { ReactNode } from "react";
 import { create } from "zustand";
 import { useTitle } from "../state/attention.ts";
 import { useFleet } from "../state/fleet.ts";

@@ -55,7 +55,11 @@ function notifyOfRequest(approval: Approval): Promise<Notification | undefined> 
   const { id, agent, hosts, tool } = approval;
   const question = questionIn(approval)?.question;
   const title = `${nameOf(agent)} ${question ? "has a question" : "needs your approval"}`;
-  return notify(`request ${id}`, title, question ?? `It asks to ${hosts ? `reach ${hosts.join(", ")}` : `use ${tool}`}.`);
+  return notify(
+    `request ${id}`,
+    title,
+    question ?? `It asks to ${hosts ? `reach ${hosts.join(", ")}` : `use ${tool}`}.`,
+  );
 }
 
 function holdWhileFocused(): void {
