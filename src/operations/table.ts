@@ -11,9 +11,11 @@ import {
 import { createAgent } from "./create-agent.ts";
 import { getAgent, getOpenWork, getSnapshot, getStatus, listAgents, listPipelines } from "./fleet.ts";
 import { getConversation } from "./get-conversation.ts";
+import { getDescendants } from "./get-descendants.ts";
 import { getFeed } from "./get-feed.ts";
 import { getOutline } from "./get-outline.ts";
 import { getResult } from "./get-result.ts";
+import { getSpendReport } from "./get-spend-report.ts";
 import { getTimeline } from "./get-timeline.ts";
 import { getUsage } from "./get-usage.ts";
 import { getExecutionTree, getHistory, getOutput, getSetup, getTranscript, listEvents } from "./history.ts";
@@ -75,8 +77,10 @@ export const operations = {
   get_execution_tree: getExecutionTree,
   get_setup: getSetup,
   get_outline: getOutline,
+  get_descendants: getDescendants,
   get_feed: getFeed,
   get_timeline: getTimeline,
+  get_spend_report: getSpendReport,
   interrupt_agent: interruptAgent,
   get_status: getStatus,
   get_open_work: getOpenWork,

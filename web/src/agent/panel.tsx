@@ -7,12 +7,13 @@ import { Changes } from "../changes/changes.tsx";
 import { useFollowChanges } from "../changes/runs.tsx";
 import { Composer } from "../feed/composer.tsx";
 import { EmptyFeed, Feed } from "../feed/feed.tsx";
-import { BrokenFile } from "../pages/file-errors.tsx";
+import { BrokenFile, GoneFile, NeverLoaded } from "../pages/file-errors.tsx";
 import { NoProvider } from "../pages/no-provider.tsx";
 import { Spend } from "../pages/spend.tsx";
 import { Timeline } from "../pages/timeline.tsx";
 import { Bar, Page } from "../shell/page.tsx";
 import { useTitle } from "../state/attention.ts";
+import { useScrollPlace } from "../state/kept.ts";
 import { usePreferences } from "../state/preferences.ts";
 import { useRow } from "../state/roster.ts";
 import { type AgentRoute, hrefOf, TABS } from "../state/route.ts";
@@ -104,13 +105,18 @@ function FeedTab({ route: { id, execution }, row, agent, view }: Shown) {
   );
 }
 
-function OtherTab({ route: { id, tab, execution }, agent }: Shown) {
+function OtherTab({ route: { id, tab, execution, conversation }, row, agent, view }: Shown) {
   return (
-    <div className="scroll">
+    <div
+      className="scroll"
+      ref={useScrollPlace(`${tab} ${id} ${tab === "timeline" ? (execution ?? conversation) : ""}`)}
+    >
       <div className="column">
-        {tab === "timeline" && <Timeline agentId={id} executionId={execution} />}
+        {tab === "timeline" && (
+          <Timeline agentId={id} executionId={execution} conversation={conversation} thread={view.thread} />
+        )}
         {tab === "spend" && <Spend id={id} />}
-        {tab === "history" && <History id={id} />}
+        {tab === "history" && <History row={row} agent={agent} />}
         {tab === "changes" && <Changes agentId={id} executionId={execution} />}
         <Suspense>{tab === "settings" && agent && <Editor agent={agent} />}</Suspense>
       </div>
@@ -155,7 +161,10 @@ function Found({ route, row }: Pick<Shown, "route" | "row">) {
         {TABS.filter((tab) => tab !== "changes" || hasChanges).map((tab) => (
           <a
             key={tab}
-            href={hrefOf(id, tab, { conversation: route.conversation })}
+            href={hrefOf(id, tab, {
+              conversation: route.conversation,
+              execution: tab === "timeline" ? route.execution : undefined,
+            })}
             aria-current={tab === route.tab ? "page" : undefined}
           >
             {capital(tab)}
@@ -166,6 +175,7 @@ function Found({ route, row }: Pick<Shown, "route" | "row">) {
         </span>
       </nav>
       <BrokenFile errors={agent?.file_errors} />
+      <GoneFile row={row} />
       <Tab route={route} row={row} agent={agent} view={view} />
     </section>
   );
@@ -177,12 +187,14 @@ export function Panel({ route }: { route: AgentRoute }) {
   if (row === undefined) return <section className="panel" />;
   return (
     <Page title={route.id} className="panel">
-      <Empty icon={SearchX} title="There is no such agent">
-        <p>It may have been removed.</p>
-        <a className="button" href="#/">
-          Go to the start
-        </a>
-      </Empty>
+      <NeverLoaded id={route.id}>
+        <Empty icon={SearchX} title="There is no such agent">
+          <p>It may have been removed.</p>
+          <a className="button" href="#/">
+            Go to the start
+          </a>
+        </Empty>
+      </NeverLoaded>
     </Page>
   );
 }

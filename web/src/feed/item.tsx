@@ -2,6 +2,7 @@ import { Brain, StickyNote } from "lucide-react";
 import { memo, useDeferredValue } from "react";
 import type { Execution } from "../api/types.ts";
 import { ChangesLink } from "../changes/runs.tsx";
+import { BudgetLink } from "../pages/budgets.tsx";
 import { hrefOf } from "../state/route.ts";
 import { Said } from "../ui/controls.tsx";
 import { cost, dotted, lasted, runName } from "../ui/format.ts";
@@ -66,6 +67,7 @@ function Ending({ execution }: { execution: Execution }) {
           <Mark state={status} />
           <span>
             <Said text={error} />
+            <BudgetLink agent={agent} error={error} />
           </span>
         </p>
       )}

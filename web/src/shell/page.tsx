@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { create } from "zustand";
 import { useTitle } from "../state/attention.ts";
 import { useFleet } from "../state/fleet.ts";
+import { useScrollPlace } from "../state/kept.ts";
 import { isPopOut } from "../state/windows.ts";
 import { IconButton } from "../ui/controls.tsx";
 
@@ -47,7 +48,7 @@ export function Page({ title, className = "page", isAside, action, tabs, childre
       </Bar>
       {tabs}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
-      <div className="scroll" tabIndex={0}>
+      <div className="scroll" tabIndex={0} ref={useScrollPlace(title)}>
         <div className="column">{children}</div>
       </div>
     </section>

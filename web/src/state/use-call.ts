@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent, useState } from "react";
+import { useCallback, useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Name } from "../api/http.ts";
 import { call } from "../api/session.ts";
 import type { AtnEvent, InputOf, ResultOf } from "../api/types.ts";
@@ -17,9 +17,11 @@ export function useCall<N extends Name>(
   matters: (event: AtnEvent) => boolean,
   /** Also this often, for what changes with no event. */
   everyMs?: number,
-): Answer<ResultOf<N>> {
+): Answer<ResultOf<N>> & { refresh(): void } {
   const [answer, setAnswer] = useState<Answer<ResultOf<N>>>({});
   const json = JSON.stringify(input);
+  const latestAsk = useRef(() => {});
+  const refresh = useCallback(() => latestAsk.current(), []);
   const isNews = useEffectEvent(matters);
 
   useEffect(() => {
@@ -33,6 +35,7 @@ export function useCall<N extends Name>(
     );
     const unlisten = listen({ event: (event) => isNews(event) && ask(), resync: ask });
     const timer = everyMs && setInterval(() => document.hidden || ask(), everyMs);
+    latestAsk.current = ask;
     ask();
     return () => {
       clearInterval(timer);
@@ -42,5 +45,5 @@ export function useCall<N extends Name>(
     };
   }, [name, json, everyMs]);
 
-  return answer;
+  return { ...answer, refresh };
 }
