@@ -59,6 +59,7 @@ export async function startDaemon({
   clock,
   variables,
   hasConfigFile,
+  spareModel,
 }: any = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "atn-web-")));
   const [home, dir] = [join(root, "home"), join(root, "work")];
@@ -78,7 +79,7 @@ export async function startDaemon({
   const settings = hasConfigFile ? undefined : parseConfig(whole, env);
   let halt = Promise.withResolvers<void>();
   const modelOf = (name) => halting(model.as(name), () => halt.promise);
-  const models = keyless ? undefined : { main: modelOf("main"), spare: modelOf("spare") };
+  const models = keyless ? undefined : { main: modelOf("main"), spare: { ...modelOf("spare"), ...spareModel } };
 
   const d: any = {
     ...{ home, dir, model, configure, port: 0 },

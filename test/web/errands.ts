@@ -33,7 +33,7 @@ const roles = {
     ),
   ),
   fine: "Fine.",
-  broken: fail(400),
+  broken: fail(404),
   slow: never,
 };
 

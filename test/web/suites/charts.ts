@@ -10,7 +10,7 @@ const PRICES = { context_window: 100_000_000, prices: { input: 3, output: 15 } }
 /** A reply that costs so many dollars. */
 const costing = (usd, reply: object = { text: "Done." }) => ({
   ...reply,
-  usage: { input: (usd / 3) * 1e6, output: 0 },
+  usage: { input: Math.round((usd / 3) * 1e6), output: 0 },
 });
 const goTo = (page, hash) => page.evaluate((to) => location.assign(to), hash);
 const tab = (page, name) => follow(page.getByRole("navigation", { name: "Views" }), name);
@@ -34,7 +34,7 @@ async function openWide(width) {
   const children = range(30).map((n) =>
     child(n === 1 ? "bad" : "good", { name: `Review the changes to the payment gateway, part ${n}` }),
   );
-  const roles = { boss: inOrder(use(...children), "Done."), bad: fail(400), good: "Fine." };
+  const roles = { boss: inOrder(use(...children), "Done."), bad: fail(404), good: "Fine." };
   const { d, page } = await open({ roles, browser: { viewport: { width, height: 700 } } });
   await d.run("boss");
   await goTo(page, "#/agents/boss/timeline");
@@ -169,7 +169,7 @@ export function charts() {
         agents: { boss: thinker("boss"), old: thinker("old", { provider: "spare" }) },
         roles: {
           old: costing(9),
-          boss: inOrder(costing(0.3, use(child("leaf", { name: "Count the boats" }))), costing(0)),
+          boss: inOrder(costing(0.3, use(child("leaf", { name: "Count the boats" }))), costing(0.0003)),
           leaf: costing(3),
         },
       });
@@ -273,6 +273,8 @@ export function charts() {
       const { d, page } = await open({
         agents: { boss: thinker("boss"), free: thinker("boss", { provider: "spare" }) },
         config: { providers: { main: PRICES, spare: { context_window: 100_000_000 } } },
+        // A scripted model is known to be free.
+        spareModel: { provider: "unlisted" },
         roles: { boss: costing(3) },
       });
       for (const id of ["boss", "free"]) await d.run(id);

@@ -32,7 +32,7 @@ export const progress = () =>
       ];
       const { d, page } = await open({
         agents: { boss: { steps } },
-        roles: { quick: "Done.", broken: fail(400), slow: () => slow },
+        roles: { quick: "Done.", broken: fail(404), slow: () => slow },
       });
       const [first, second] = [0, 1].map((index) => feedOf(page).locator(".workflow").nth(index));
       await d.start("boss");

@@ -3,7 +3,7 @@ import { useEffect } from "react";
 import { OWNER } from "../api/types.ts";
 import { Page } from "../shell/page.tsx";
 import { useFleet } from "../state/fleet.ts";
-import { hrefOf } from "../state/route.ts";
+import { leaveHome, hrefOf } from "../state/route.ts";
 import { useCall } from "../state/use-call.ts";
 import { Empty } from "../ui/controls.tsx";
 import { NoProvider } from "./no-provider.tsx";
@@ -15,7 +15,7 @@ function Start({ preferred }: { preferred: string }) {
   const { data: oldest } = useCall("get_outline", { limit: 50 }, isNews);
   const first = named && (named[0] ?? oldest?.find(({ parent_id }) => parent_id === OWNER) ?? oldest?.[0]);
   useEffect(() => {
-    if (first) location.replace(hrefOf(first.id));
+    if (first) leaveHome(hrefOf(first.id));
   }, [first]);
   if (oldest?.length !== 0) return null;
 

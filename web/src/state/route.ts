@@ -51,6 +51,11 @@ export function go(href: string): void {
   location.hash = href;
 }
 
+/** The address changes before the view does, so the reader may have gone elsewhere already. */
+export function leaveHome(href: string): void {
+  if (parse(location.hash).page === "home") location.replace(href);
+}
+
 function show(): void {
   const route = parse(location.hash);
   useRoute.setState(route.page === "agent" ? { route, agent: route } : { route });

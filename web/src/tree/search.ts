@@ -2,7 +2,7 @@ import type { Row } from "../api/types.ts";
 import { labelOf, type State, stateOf } from "../ui/status.tsx";
 
 /** What the page calls a state elsewhere, beside its label. */
-const ALSO: Partial<Record<State, string>> = { error: "failed", stopped: "killed interrupted" };
+const ALSO: Partial<Record<State, string>> = { approval: "question", error: "failed", stopped: "killed interrupted" };
 
 /** The agents in whose title, id or state every word is found. `asking` are those that wait for the owner. */
 export function matching(rows: Iterable<Row>, asking: ReadonlySet<string>, search: string): Row[] {
