@@ -79,13 +79,13 @@ export function Unloaded() {
   const missing = [...ids].filter((id) => !rows.has(id) && /^[\w.-]+$/.test(id));
   if (!missing.length) return null;
   return (
-    <nav className="unloaded" aria-label="Agents that did not load">
+    <section className="unloaded" aria-label="Agents that did not load">
       {missing.map((id) => (
         <a key={id} href={hrefOf(id)}>
           <span className="clip">{id}</span> <span className="tag warning">File error</span>
         </a>
       ))}
-    </nav>
+    </section>
   );
 }
 

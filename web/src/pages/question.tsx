@@ -32,7 +32,7 @@ export function QuestionCard({ approval, asked: { question, options = [] } }: { 
     <article className="approval question">
       <header>
         <span aria-hidden="true" className="mark">
-          <Mark state="approval" />
+          <Mark state="question" />
         </span>
         <span>
           <Who id={agent} /> has a question

@@ -155,6 +155,7 @@ export function Spend({ id }: { id: string }) {
   const isOfOther = data && (data.days !== days || data.day !== (day ?? null));
   const report = error && isOfOther ? undefined : data;
   const unit = unitFor(report ? [report.total] : []);
+  const budgets = report && <Budgets budgets={report.budgets} />;
 
   return (
     <div className="spend" aria-busy={Boolean(isOfOther && !error)}>
@@ -169,8 +170,10 @@ export function Spend({ id }: { id: string }) {
       </header>
       <Problem text={error && `${error.message}${report ? " These figures may be out of date." : ""}`} />
       {report && report.days > 1 && <Days report={report} onPick={(day) => setPeriod({ days, day })} />}
+      {/* A run that is out of budget leads to its agent's, which must be in view. The owner's list can be long. */}
+      {id !== OWNER && budgets}
       {report && report.total.calls > 0 && <Shares report={report} unit={unit} />}
-      {report && <Budgets budgets={report.budgets} />}
+      {id === OWNER && budgets}
     </div>
   );
 }

@@ -1,14 +1,16 @@
 import { Check, Circle, CircleDashed, Clock, Hand, Hourglass, Square, X } from "lucide-react";
+import { questionIn } from "../../../src/core/questions.ts";
 import type { Execution, Row } from "../api/types.ts";
 import { useFleet } from "../state/fleet.ts";
 
-export type State = Row["status"] | Execution["status"] | "approval";
+export type State = Row["status"] | Execution["status"] | "approval" | "question";
 
 const MARKS = {
   running: ["Running", undefined],
   waiting: ["Waiting", Hourglass],
   queued: ["Queued", Clock],
   approval: ["Needs approval", Hand],
+  question: ["Has a question", Hand],
   completed: ["Completed", Check],
   error: ["Error", X],
   failed: ["Failed", X],
@@ -28,8 +30,9 @@ export function stateOf({ status, one_shot, last_status }: Row, isAsking: boolea
 }
 
 export function useStateOf(row: Row | null | undefined): State | undefined {
-  const isAsking = useFleet(({ approvals }) => approvals.some(({ agent }) => agent === row?.id));
-  return row ? stateOf(row, isAsking) : undefined;
+  const request = useFleet(({ approvals }) => approvals.find(({ agent }) => agent === row?.id));
+  if (request && questionIn(request)) return "question";
+  return row ? stateOf(row, Boolean(request)) : undefined;
 }
 
 /** Each state has a shape of its own, so that none rests on colour alone. */
