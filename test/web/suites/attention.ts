@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { inOrder, tool, use } from "../../support/script.ts";
-import { eventually, follow, open, press, sees, shows } from "../browser.ts";
+import { eventually, follow, mark, open, press, row, sees, shows } from "../browser.ts";
 
 const QUESTION = { question: "Which **database**?\nBoth work.", options: ["SQLite", "PostgreSQL"] };
 const roles = { boss: inOrder(use(tool("ask_owner", QUESTION)), "Thanks.") };
@@ -8,7 +8,7 @@ const roles = { boss: inOrder(use(tool("ask_owner", QUESTION)), "Thanks.") };
 async function openQuestion() {
   const { d, page } = await open({ roles });
   await d.start("boss");
-  await sees(page, "has a question");
+  await sees(page.locator(".question"), "has a question");
   const told = () => JSON.stringify(d.model.last("boss").messages.at(-1));
   return { page, box: page.getByLabel("Your answer"), isTold: (text) => eventually(told).toContain(text) };
 }
@@ -35,6 +35,7 @@ export const attention = () => {
     it("is shown as it was written, and answered by an option", async () => {
       const { page, isTold } = await openQuestion();
       expect(await page.locator(".question-text").innerText()).toBe(QUESTION.question);
+      await mark(row(page, "boss"), "Has a question");
       await press(page, "PostgreSQL");
       await isTold('The owner answered: PostgreSQL"');
     });
