@@ -216,7 +216,12 @@ export function charts() {
         boss: thinker("boss", { budgets: { usd: { limit: 1, period: "daily" } } }),
         other: thinker("other", { budgets: { tokens: 90_000 } }),
       };
-      const { d, page } = await open({ clock: manualClock(), agents, roles: { boss: costing(3) }, browser: { viewport: { width: 390, height: 700 } } });
+      const { d, page } = await open({
+        clock: manualClock(),
+        agents,
+        roles: { boss: costing(3) },
+        browser: { viewport: { width: 390, height: 700 } },
+      });
       await d.run("boss");
       await d.run("boss");
       await follow(feedOf(page), "See its budgets");

@@ -3,7 +3,7 @@ import { useEffect } from "react";
 import { OWNER } from "../api/types.ts";
 import { Page } from "../shell/page.tsx";
 import { useFleet } from "../state/fleet.ts";
-import { leaveHome, hrefOf } from "../state/route.ts";
+import { hrefOf, leaveHome } from "../state/route.ts";
 import { useCall } from "../state/use-call.ts";
 import { Empty } from "../ui/controls.tsx";
 import { NoProvider } from "./no-provider.tsx";
