@@ -1,7 +1,7 @@
 /** What the demo's agents make of their tools' results, and the lines in which they pass it up the tree. */
 import { extname } from "node:path";
-import { OWNER } from "../../core/definition.ts";
 import { glimpse } from "../../core/text.ts";
+import type { ScriptedRequest } from "../../testing/index.ts";
 import { count, whole } from "../terminal/format.ts";
 import { pad, paint, widthOf } from "../terminal/text.ts";
 
@@ -36,12 +36,13 @@ export function findingOf(path: string, listing: string | undefined): string {
   return `- ${area} holds ${isCut ? "at least " : ""}${count(files.length, "file")}${kinds.length ? `: ${kinds.join(", ")}` : ""}.`;
 }
 
-/** A child that is asked again reports again, and only its latest report counts. */
-export function findingsHeard(heard: string): Finding[] {
+/** The latest report of each child that this conversation made. One that is asked again may report to a later survey. */
+export function findingsHeard({ heard, results }: ScriptedRequest): Finding[] {
+  const isOwn = (id: string) => results.some((result) => result.includes(`"agent_id":"${id}"`));
   const reports = new Map<string, Finding[]>();
   for (const [, sender = "", text = ""] of heard.matchAll(/<message [^>]*?from="([^"]+)"(.*?)<\/message>/gs)) {
     const findings = findingsIn(text);
-    if (findings.length && sender !== OWNER) reports.set(sender, findings);
+    if (findings.length && isOwn(sender)) reports.set(sender, findings);
   }
   return [...reports.values()].flat();
 }

@@ -27,7 +27,8 @@ function pathsIn({ heard }: ScriptedRequest): string[] {
   return JSON.parse(`[${/^(?:Survey|Count) (".*")$/m.exec(heard)?.[1] ?? ""}]`);
 }
 
-function surveyor({ turn, results, heard, messages }: ScriptedRequest): ScriptedReply {
+function surveyor(request: ScriptedRequest): ScriptedReply {
+  const { turn, results, messages } = request;
   if (turn === 0) return { text: "I will see what is here first.", calls: [call("list_directory", {})] };
   const { entries, isCut } = entriesIn(results[0] ?? "");
   const folders = entries.filter((entry) => entry.endsWith("/"));
@@ -44,7 +45,7 @@ function surveyor({ turn, results, heard, messages }: ScriptedRequest): Scripted
     const reading = readme ? [call("read_file", { path: readme, limit: 20 })] : [];
     return { text: "I will share the folders out among leads.", calls: [...leads, ...reading] };
   }
-  const findings = findingsHeard(heard);
+  const findings = findingsHeard(request);
   if (findings.length < areas.length) return "I am waiting for the leads.";
   const read = messages.find((message) => message.role === "tool" && message.name === "read_file" && !message.isError);
   const title = /^\d+\t#+ +(.+)$/m.exec(read?.text ?? "")?.[1];
@@ -55,7 +56,7 @@ function lead(request: ScriptedRequest): ScriptedReply {
   const paths = pathsIn(request);
   const scouts = paths.map((path) => child("scout", "Count", [path], ["list_directory"]));
   if (request.turn === 0) return { text: "I will send a scout to each.", calls: scouts };
-  const findings = findingsHeard(request.heard);
+  const findings = findingsHeard(request);
   if (findings.length < paths.length) return "I am waiting for the scouts.";
   return findings.map(({ line }) => line).join("\n");
 }
