@@ -4,12 +4,17 @@ import { requires } from "../support/requires.ts";
 import { closeBrowser, openBrowser } from "./browser.ts";
 import { access } from "./suites/access.ts";
 import { approvals } from "./suites/approvals.ts";
+import { attention } from "./suites/attention.ts";
+import { changes } from "./suites/changes.ts";
 import { charts } from "./suites/charts.ts";
 import { control } from "./suites/control.ts";
 import { conversations } from "./suites/conversations.ts";
 import { editing } from "./suites/editing.ts";
+import { errandAccess } from "./suites/errand-access.ts";
 import { feed } from "./suites/feed.ts";
 import { forms } from "./suites/forms.ts";
+import { manage } from "./suites/manage.ts";
+import { progress } from "./suites/progress.ts";
 import { signIn } from "./suites/sign-in.ts";
 import { strain } from "./suites/strain.ts";
 import { supervising } from "./suites/supervising.ts";
@@ -34,5 +39,6 @@ requires("chromium")("the web page", () => {
     access,
   ])
     suite();
+  for (const suite of [changes, progress, attention, manage, errandAccess]) suite();
   charts();
 });
