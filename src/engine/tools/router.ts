@@ -19,7 +19,7 @@ import { inputOf } from "./arguments.ts";
 import { askOwner } from "./ask-owner.ts";
 import { callBackground, isBackground, isLook } from "./background-calls.ts";
 import { consentToHosts, whyAsk } from "./consent.ts";
-import { callOperation, callPipeline } from "./inward.ts";
+import { callOperation, callPipeline, prepareOperation } from "./inward.ts";
 import { asWritten, maskIn } from "./masks.ts";
 import { type CheckedCall, callTools } from "./outward.ts";
 import { isGranted, type Offer, type Toolbox } from "./toolbox.ts";
@@ -115,6 +115,7 @@ async function run(
     return [await searchWeb(worker, parts.chain, offer, input, maxChars(parts, thread.unanswered.length))];
   }
   if (offer.kind !== "tool") {
+    if (offer.kind === "operation") await prepareOperation(worker, offer.operation, input);
     if (!isResumed) announce(worker, call);
     return [await worker.anywhere(() => callInward(worker, parts, checked, offer))];
   }

@@ -5,6 +5,7 @@ import type { Sql } from "../store.ts";
 import { column } from "../table.ts";
 import { addChannels } from "./2-channels.ts";
 import { makeConversations } from "./2-conversations.ts";
+import { makeMemory } from "./2-memory.ts";
 import { makeReminders } from "./2-reminders.ts";
 import { type Migration, runAll } from "./migration.ts";
 
@@ -25,6 +26,7 @@ export const format2: Migration = async (sql, serial) => {
   await sql.run(`insert into timers (kind, subject, due, set_at)
     select 'check_in', id, started_at, started_at from executions where ended_at is null and status = 'waiting'`);
   await makeConversations(sql, serial);
+  await makeMemory(sql, serial);
   await addChannels(sql, serial);
   await makeReminders(sql, serial);
 };
