@@ -55,12 +55,14 @@ export interface StoredEventData {
     context_window: number;
     duration_ms: number;
   };
+  "model.interrupted": { characters: number };
   "model.retried": FailedCall & { repair?: string | undefined; next_provider: string };
   "model.failed": FailedCall;
   "tool.started": { call_id: string; name: string; input: string };
   "tool.completed": { call_id: string; name: string; is_error: boolean; entry_id: number; preview: string };
   "conversation.compacted": { entries: number };
   "conversation.reset": { archived: string; conversation: string };
+  "conversation.renamed": { conversation: string };
   "conversation.forked": { conversation: string; source: string };
   "conversation.removed": { conversation: string };
   "message.posted": Pick<Message, "source" | "source_execution" | "kind"> & {

@@ -192,6 +192,8 @@ export interface BackgroundCommand {
 
 /** What a worker must know, beyond the transcript, to go on from where the last one stopped. */
 export interface Progress {
+  /** What had streamed of a reply when the execution was ended. */
+  cut_off?: string;
   activity?: Activity | undefined;
   /** The execution only compacts its conversation. `focus` is what the owner wants the notes to keep. */
   compact?: { focus?: string | undefined } | undefined;

@@ -70,7 +70,7 @@ export async function continued(tx: Tx, id: string | null): Promise<string | nul
 }
 
 /** For a command that takes no agent. */
-async function anywhere(tx: Tx, wanted: string, agentId: string | undefined): Promise<Conversation> {
+export async function anywhere(tx: Tx, wanted: string, agentId: string | undefined): Promise<Conversation> {
   if (agentId) return existing(tx, await agents.get(tx, agentId), wanted);
   const missing = new AtnError("missing", `There is no conversation "${wanted}". \`atn conversations\` lists them.`);
   return (await conversations.find(tx, wanted)) ?? theOnly(await conversations.allNamed(tx, wanted), wanted, missing);
@@ -112,17 +112,21 @@ export const listConversations = defineOperation({
 });
 
 export const createConversation = defineOperation({
-  description: "Begin an empty conversation, which is reached only by its id.",
-  input: OfAgent.extend({ cwd: Cwd }),
+  description: "Begin an empty conversation, which by default is reached only by its id.",
+  input: OfAgent.extend({
+    cwd: Cwd,
+    only_by_id: z.boolean().default(true).describe("If not, it is its folder's latest once it is written to"),
+  }),
   route: "POST /agents/:agent_id/conversations",
   access: "write",
   allowed: ownerOnly,
-  async run(tx, _, { agent_id, cwd }) {
+  async run(tx, _, { agent_id, cwd, only_by_id }) {
     const agent = await agents.get(tx, agent_id);
     if (agent.spec.steps) throw new AtnError("invalid", `${agent_id} is a pipeline, and has no conversations.`);
     const { folder } = destinationOf(agent, { is: "owner", cwd, isRun: true });
     // With a `last_message`, it expires if nobody ever writes to it.
-    return { conversation: (await begin(tx, agent_id, { cwd: folder, is_fresh: true, last_message: 0 })).id };
+    const apart = only_by_id && { is_fresh: true, last_message: 0 };
+    return { conversation: (await begin(tx, agent_id, { cwd: folder, ...apart })).id };
   },
 });
 
@@ -145,10 +149,17 @@ export const resetConversation = defineOperation({
   },
 });
 
-const OfConversation = z.strictObject({
+export const OfConversation = z.strictObject({
   conversation: Label.describe("Its id or name"),
   agent_id: AgentId.optional().describe("Whose it is, where several have that name"),
 });
+
+/** Refuses a name that a conversation like this one cannot take. */
+export async function checkName(tx: Tx, { agent_id, guest }: Conversation, name: string): Promise<void> {
+  if (isConversationId(agent_id, name)) throw new AtnError("invalid", `"${name}" has the form of an id.`);
+  if (await conversations.byName(tx, agent_id, name, guest))
+    throw new AtnError("refused", `${agent_id} has a conversation named "${name}" already.`);
+}
 
 export const forkConversation = defineOperation({
   description: "Begin a new conversation with the history of another, which stays as it is.",
@@ -164,10 +175,7 @@ export const forkConversation = defineOperation({
   async run(tx, _, { conversation, agent_id, before, name = null }) {
     const source = await anywhere(tx, conversation, agent_id);
     const { id, guest, title, cwd, is_fresh } = source;
-    if (name !== null && isConversationId(source.agent_id, name))
-      throw new AtnError("invalid", `"${name}" has the form of an id.`);
-    if (name !== null && (await conversations.byName(tx, source.agent_id, name, guest)))
-      throw new AtnError("refused", `${source.agent_id} has a conversation named "${name}" already.`);
+    if (name !== null) await checkName(tx, source, name);
     const fork_at = await (before
       ? startOf(tx, source, before.replace(/^\d+$/, `${source.agent_id}@$&`))
       : endOf(tx, source));

@@ -10,8 +10,8 @@ import type { Tx } from "../store/store.ts";
 import { conversationView, existing, usual } from "./conversations.ts";
 import { IdList } from "./get-outline.ts";
 import { getTranscript, transcriptPage } from "./history.ts";
-import { defineOperation, ownerOnly } from "./operation.ts";
-import { executionView } from "./views.ts";
+import { defineOperation, ownerOnly, pageSize } from "./operation.ts";
+import { type entryView, executionView } from "./views.ts";
 
 const MOST_RECENT = 20;
 /** How many of an agent's newest executions and unread messages are searched for those of one conversation. */
@@ -20,7 +20,7 @@ const MOST_SEARCHED = 200;
 async function withSteps(tx: Tx, execution: Execution) {
   const { output: _, ...view } = await executionView(tx, execution);
   const steps = (execution.definition.steps ?? []).map(({ type, name }) => ({ type, name }));
-  return { ...view, steps, step: execution.progress.step ?? null };
+  return { ...view, steps, step: execution.progress.step ?? null, cut_off: execution.progress.cut_off };
 }
 
 /** The newest, of one conversation or of all. */
@@ -33,28 +33,49 @@ async function recentExecutions(tx: Tx, agentId: string, conversation: string | 
 }
 
 /** Oldest first, each with the conversation that will read it. One that is for none in particular goes to `usualId`. */
-async function unreadMessages(tx: Tx, agentId: string, conversation: string | undefined, usualId: string | null) {
-  const limit = conversation ? MOST_SEARCHED : MOST_RECENT;
+async function unreadMessages(
+  tx: Tx,
+  agentId: string,
+  conversation: string | undefined,
+  usualId: string | null,
+  most: number,
+) {
+  const limit = conversation ? most + MOST_SEARCHED : most;
   const found = [];
   for (const message of await messages.inbox(tx, agentId, false, limit, Number.MAX_SAFE_INTEGER)) {
     const reader = message.execution_id ? await executions.findListed(tx, message.execution_id) : undefined;
     const readIn = reader?.conversation ?? message.conversation ?? usualId;
     if (conversation && readIn !== conversation) continue;
-    found.unshift({ ...inboxMessageOf(message), at: iso(message.created_at), conversation: readIn });
-    if (found.length === MOST_RECENT) break;
+    const { created_at, source_execution } = message;
+    found.unshift({ ...inboxMessageOf(message), at: iso(created_at), source_execution, conversation: readIn });
+    if (found.length === most) break;
   }
   return found;
+}
+
+/** An entry is made when its message is read, which can be long after that was sent. */
+async function withSending(tx: Tx, entry: ReturnType<typeof entryView>) {
+  if (entry.kind !== "message") return entry;
+  const sent = await messages.find(tx, entry.message.id);
+  return {
+    ...entry,
+    sent_at: sent ? iso(sent.created_at) : entry.at,
+    source_execution: sent?.source_execution ?? null,
+  };
 }
 
 export const getFeed = defineOperation({
   description:
     "Read a page of a transcript and, as of the same instant, its executions, the latest executions and unread " +
     "messages of that conversation or agent, and the id of the conversation that a message would go on with.",
-  input: getTranscript.input.extend({ also: IdList.optional().describe("Further executions to report on") }),
+  input: getTranscript.input.extend({
+    also: IdList.optional().describe("Further executions to report on"),
+    unread: pageSize(MOST_RECENT).describe("How many of the newest unread messages to give"),
+  }),
   route: "GET /agents/:agent_id/feed",
   access: "read",
   allowed: ownerOnly,
-  async run(tx, _, { also, ...page }) {
+  async run(tx, _, { also, unread, ...page }) {
     const agent = await agents.get(tx, page.agent_id);
     const { id, spec } = agent;
     const shown = page.conversation && !spec.steps ? await existing(tx, agent, page.conversation) : undefined;
@@ -71,9 +92,9 @@ export const getFeed = defineOperation({
       pooled: isPooled(resolve(id, spec, {}), spec.webhook ? "webhook" : "owner"),
       /** The conversation that was asked for. */
       shown: shown ? await conversationView(tx, shown) : null,
-      entries,
+      entries: await Promise.all(entries.map((each) => withSending(tx, each))),
       executions: await Promise.all([...found.values()].map((each) => withSteps(tx, each))),
-      unread: await unreadMessages(tx, id, shown?.id, usualId),
+      unread: await unreadMessages(tx, id, shown?.id, usualId, unread),
     };
   },
 });

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { OWNER } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { howToAnswer, questionIn } from "../core/questions.ts";
+import type { Message } from "../core/records.ts";
 import * as approvals from "../store/approvals.ts";
 import { oneBatch } from "../store/large.ts";
 import * as messages from "../store/messages.ts";
@@ -14,6 +15,14 @@ import { defineOperation, ownerOnly, pageSize } from "./operation.ts";
 import { approvalView, messageView } from "./views.ts";
 
 const Id = z.number().int().min(1);
+
+/** A request for approval that is settled comes with its `answer`. */
+async function inboxView(tx: Tx, message: Message) {
+  const { kind, data, source_execution } = message;
+  const asked = kind === "approval" ? await approvals.find(tx, Object(data).approval_id) : undefined;
+  const answer = asked && asked.status !== "pending" ? { status: asked.status, reason: asked.reason } : undefined;
+  return { ...messageView(await messages.whole(tx, message)), source_execution, answer };
+}
 
 export const getInbox = defineOperation({
   description: "List the owner's messages, newest first.",
@@ -27,7 +36,7 @@ export const getInbox = defineOperation({
   allowed: ownerOnly,
   async run(tx, _, { cleared, before, limit }) {
     const page = oneBatch(await messages.inbox(tx, OWNER, cleared, limit, before));
-    return Promise.all(page.map(async (message) => messageView(await messages.whole(tx, message))));
+    return Promise.all(page.map((message) => inboxView(tx, message)));
   },
 });
 

@@ -11,6 +11,7 @@ import {
 import { createAgent } from "./create-agent.ts";
 import { getAgent, getOpenWork, getSnapshot, getStatus, listAgents, listPipelines } from "./fleet.ts";
 import { getConversation } from "./get-conversation.ts";
+import { getExecutionOutput } from "./get-execution-output.ts";
 import { getFeed } from "./get-feed.ts";
 import { getOutline } from "./get-outline.ts";
 import { getResult } from "./get-result.ts";
@@ -27,6 +28,7 @@ import { postMessage } from "./post-message.ts";
 import * as project from "./project.ts";
 import { prune } from "./prune.ts";
 import { cancelReminder, listReminders } from "./reminders.ts";
+import { renameConversation } from "./rename-conversation.ts";
 import { sendMessage } from "./send-message.ts";
 import { startRun } from "./start-run.ts";
 import { activateAgent, deactivateAgent, interruptAgent, killAgent, removeAgent } from "./supervision.ts";
@@ -65,10 +67,12 @@ export const operations = {
   compact_conversation: compactConversation,
   create_conversation: createConversation,
   fork_conversation: forkConversation,
+  rename_conversation: renameConversation,
   remove_conversation: removeConversation,
   send_message: sendMessage,
   start_run: startRun,
   get_result: getResult,
+  get_execution_output: getExecutionOutput,
   get_execution_tree: getExecutionTree,
   get_setup: getSetup,
   get_outline: getOutline,

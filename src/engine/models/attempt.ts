@@ -25,6 +25,8 @@ export interface Attempt {
   outcome: ModelReply | Error;
   /** Nothing, if the call cost nothing. */
   charge: spend.Charge | undefined;
+  /** The text that had streamed, if the worker was stopped in the middle of it. */
+  cutOff?: string;
 }
 
 /** Never throws, since even a call that failed must be settled. */
@@ -40,6 +42,7 @@ export async function attemptCall(
   const abort = () => controller.abort(worker.signal.reason);
   let isOver = false;
   let bytesSeen = 0;
+  let text = "";
   let isSent = true;
   let cancel = () => {};
 
@@ -65,6 +68,7 @@ export async function attemptCall(
         watch();
         if (!delta?.text) return;
         bytesSeen += Buffer.byteLength(delta.text);
+        if (delta.type === "text") text += delta.text;
         announce("model.delta", delta);
       },
     });
@@ -77,6 +81,7 @@ export async function attemptCall(
     return {
       outcome: error,
       charge: isSent && !isFree ? abortedCharge(reservation, clock.now(), bytesSeen) : undefined,
+      cutOff: worker.signal.aborted ? text : "",
     };
   } finally {
     isOver = true;

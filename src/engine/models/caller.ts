@@ -11,6 +11,7 @@ import type { Tx } from "../../store/store.ts";
 import type { WorkerContext } from "../context.ts";
 import { type Admitted, admitCall } from "./admission.ts";
 import { type Attempt, attemptCall } from "./attempt.ts";
+import { keepCutOff } from "./cut-off.ts";
 import { type Attempts, attemptsOn } from "./fallback.ts";
 
 export interface ModelCall {
@@ -37,8 +38,11 @@ export async function callModel(worker: WorkerContext, chain: Model[], nextReque
     const { model, call, reservation } = admitted;
     const { outcome, charge } = await worker.outside(
       () => send(worker, admitted),
-      // The call is paid for even if its execution has ended meanwhile.
-      (tx, attempt) => spend.settle(tx, reservation, attempt.charge),
+      async (tx, { charge, cutOff }) => {
+        // The call is paid for even if its execution has ended meanwhile.
+        await spend.settle(tx, reservation, charge);
+        if (cutOff && !call.aside) await keepCutOff(tx, worker.execution.id, cutOff);
+      },
     );
     if (!outcome) continue;
     if (outcome instanceof ProviderError) {
