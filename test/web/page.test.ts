@@ -10,7 +10,9 @@ import { editing } from "./suites/editing.ts";
 import { feed } from "./suites/feed.ts";
 import { signIn } from "./suites/sign-in.ts";
 import { strain } from "./suites/strain.ts";
+import { text } from "./suites/text.ts";
 import { tree } from "./suites/tree.ts";
+import { typedText } from "./suites/typed.ts";
 import { windows } from "./suites/windows.ts";
 
 requires("chromium")("the web page", () => {
@@ -18,4 +20,5 @@ requires("chromium")("the web page", () => {
   afterAll(closeBrowser);
   for (const suite of [tree, feed, conversations, windows, control, editing, approvals, signIn, strain, access])
     suite();
+  for (const suite of [text, typedText]) suite();
 });

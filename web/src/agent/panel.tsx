@@ -20,6 +20,7 @@ import { Empty, IconButton, Problem, Who } from "../ui/controls.tsx";
 import { capital, cost, dotted, runName, when } from "../ui/format.ts";
 import { labelOf, Status, useStateOf } from "../ui/status.tsx";
 import { Actions } from "./actions.tsx";
+import { ConversationMenu } from "./conversation-menu.tsx";
 import { History } from "./history.tsx";
 import { ModelMenu } from "./model-menu.tsx";
 import { Switcher } from "./switcher.tsx";
@@ -92,7 +93,8 @@ function FeedTab({ route: { id, execution }, row, agent, view }: Shown) {
       ) : (
         <>
           {agent?.mode === "cognitive" && !agent.definition?.provider && <NoProvider />}
-          <Composer row={row} conversation={thread.scope.conversation} shown={shown}>
+          <Composer row={row} thread={thread} shown={shown}>
+            {agent?.mode === "cognitive" && <ConversationMenu agent={agent} shown={shown} />}
             {agent && <ModelMenu agent={agent} />}
           </Composer>
         </>

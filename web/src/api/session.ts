@@ -4,8 +4,10 @@
  */
 import { create } from "zustand";
 import type { Keys } from "../../../src/core/sign-in.ts";
+import { toast } from "../state/toasts.ts";
 import { type Credential, credentialIn, redeem, shakeHands, type Ticket } from "./handshake.ts";
 import { ApiError, type Name, ROUTES, request } from "./http.ts";
+import { MAKES_ANEW, once } from "./once.ts";
 import type { InputOf, ResultOf } from "./types.ts";
 
 const TICKET = "atn.ticket";
@@ -50,6 +52,7 @@ export function distrust(): void {
 }
 
 export async function call<N extends Name>(name: N, input: InputOf<N>, idempotencyKey?: string): Promise<ResultOf<N>> {
+  if (!idempotencyKey && MAKES_ANEW.has(name)) return once([name, input], (key) => call(name, input, key));
   const attempt = (keys: Keys) =>
     request(keys, name, input, idempotencyKey ? { "idempotency-key": idempotencyKey } : {});
   // A write holds the owner's words, which must not go to a stranger who has only just taken the port.
@@ -93,9 +96,19 @@ async function hear(ticket: Ticket | null): Promise<void> {
 
 /** Resolves to whether this window has a token. */
 export async function openSession(): Promise<boolean> {
-  addEventListener("hashchange", () => {
+  addEventListener("hashchange", ({ oldURL }) => {
     const next = takeFromAddress();
-    if (next) switchTo(next).catch(() => useSession.setState({ fault: "refused" }));
+    if (!next) return;
+    // Before the view follows the address, so that a wrong link leaves the page as it was.
+    const stays = new URL(oldURL).hash || "#/";
+    history.replaceState(null, "", stays);
+    switchTo(next).catch((error: Error) => {
+      if (useSession.getState().fault) useSession.setState({ fault: "refused" });
+      else
+        toast(
+          error instanceof ApiError && error.status === 401 ? "That link’s token does not work here." : error.message,
+        );
+    });
   });
   credential = takeFromAddress() ?? (await fromStorage().catch(() => undefined));
   // What fails here is tried again with the next ticket.

@@ -3,11 +3,13 @@ import { useMemo } from "react";
 import { useRow } from "../state/roster.ts";
 import { hrefOf } from "../state/route.ts";
 import { cost, objectIn } from "../ui/format.ts";
+import { Output } from "../ui/output.tsx";
 import { Spelled } from "../ui/spelled.tsx";
 import { Mark, Status, useStateOf } from "../ui/status.tsx";
-import { Code, changesIn, Diff, editIn, Input } from "../ui/values.tsx";
+import { changesIn, Diff, editIn, Input } from "../ui/values.tsx";
 import { Fold } from "./fold.tsx";
 import type { Call } from "./items.ts";
+import { Awaited, outcomeIn } from "./reports.tsx";
 
 const ICONS = [
   [/^bash$/, Terminal],
@@ -52,6 +54,9 @@ export function CallItem({ id, call: { name, input: json, result, state } }: { i
   const child = started && (objectIn(result.text)?.agent_id ?? input?.agent_id);
   if (typeof child === "string") return <Delegation id={child} task={String(input?.prompt ?? input?.message ?? "")} />;
 
+  const outcome = name === "await_agent" && result && !result.is_error && outcomeIn(result.text);
+  if (outcome) return <Awaited id={`${id} ${outcome.execution_id}`} outcome={outcome} />;
+
   const Icon = ICONS.find(([pattern]) => pattern.test(name))?.[1] ?? Wrench;
   const subject = [...SUBJECTS.map((key) => input?.[key]), ...Object.values(input ?? {})].find(
     (value) => typeof value === "string",
@@ -82,7 +87,7 @@ export function CallItem({ id, call: { name, input: json, result, state } }: { i
       {result && (
         <div className={result.is_error ? "result failed" : "result"}>
           <span className="caption">{result.is_error ? "Error" : "Result"}</span>
-          <Code>{result.text}</Code>
+          <Output text={result.text} />
           {result.images?.map(({ media_type, base64 }) => (
             <img key={base64.slice(-64)} src={`data:${media_type};base64,${base64}`} alt={`What ${name} returned`} />
           ))}

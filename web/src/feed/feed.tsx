@@ -1,6 +1,15 @@
 import "./feed.css";
 import { ArrowDown, MessageSquare } from "lucide-react";
-import { useCallback, useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef, useState } from "react";
+import {
+  type KeyboardEvent,
+  useCallback,
+  useEffect,
+  useEffectEvent,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 import { Virtualizer, type VirtualizerHandle } from "virtua";
 import { useStore } from "zustand";
 import { isMissing } from "../api/http.ts";
@@ -11,6 +20,7 @@ import { Folds } from "./fold.tsx";
 import { FeedItem } from "./item.tsx";
 import { type Item, itemsOf } from "./items.ts";
 import { Tail, useDrafts, withDrafts } from "./tail.tsx";
+import { useSelection } from "./use-selection.ts";
 
 const NEAR_TOP_PX = 1500;
 const NEAR_END_PX = 24;
@@ -31,8 +41,16 @@ function List({ thread, state, items: stored }: ListProps) {
   const content = useRef<HTMLDivElement>(null);
   const list = useRef<VirtualizerHandle>(null);
   const isPinned = useRef(!place.top);
+  // Until the items around the old place are measured, the list may be too short, and seem to be at its end.
+  const isReturning = useRef(Boolean(place.top));
+  const [sizes] = useState(() => (place.sizes?.from === items[0]?.key ? place.sizes?.cache : undefined));
+  const selected = useSelection(
+    content,
+    items.map(({ key }) => key),
+    hasOlder,
+  );
   const last = useRef({ scrollTop: 0, scrollHeight: 0 });
-  const [isAway, setAway] = useState(false);
+  const [isAway, setAway] = useState(!isPinned.current);
   const unpin = useCallback(() => {
     isPinned.current = false;
   }, []);
@@ -47,12 +65,13 @@ function List({ thread, state, items: stored }: ListProps) {
   });
 
   function toEnd(): void {
+    isReturning.current = false;
     isPinned.current = true;
     scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
   }
 
   function look(): void {
-    if (!scroller.current || !list.current) return;
+    if (!scroller.current || !list.current || isReturning.current) return;
     const { scrollTop, scrollHeight, clientHeight } = scroller.current;
     const isAtEnd = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
     // The offset also falls when the content shrinks, which is not the reader's doing.
@@ -65,6 +84,23 @@ function List({ thread, state, items: stored }: ListProps) {
     place.top = key === undefined ? undefined : { key, offset: scrollTop - list.current.getItemOffset(index) };
     if (hasOlder && scrollTop < NEAR_TOP_PX) thread.readOlder();
   }
+
+  function settle(): void {
+    isReturning.current = false;
+    look();
+    if (list.current) place.sizes = { from: items[0]?.key, cache: list.current.cache };
+  }
+
+  /** Selects the feed alone, and not the page around it. */
+  function onKeyDown(event: KeyboardEvent): void {
+    const isTyping = event.target instanceof HTMLInputElement || event.target instanceof HTMLTextAreaElement;
+    if (event.key !== "a" || !(event.ctrlKey || event.metaKey) || isTyping || !content.current) return;
+    event.preventDefault();
+    getSelection()?.selectAllChildren(content.current);
+  }
+
+  const onJump = useEffectEvent(toEnd);
+  useEffect(() => thread.store.subscribe((now, before) => now.jumps !== before.jumps && onJump()), [thread]);
 
   const onResize = useEffectEvent(() => {
     if (isPinned.current) toEnd();
@@ -97,14 +133,27 @@ function List({ thread, state, items: stored }: ListProps) {
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
         tabIndex={0}
         onScroll={look}
-        onWheel={({ deltaY, currentTarget }) => deltaY < 0 && currentTarget.scrollTop > 0 && unpin()}
+        onKeyDown={onKeyDown}
+        onWheel={({ deltaY, currentTarget }) => {
+          isReturning.current = false;
+          if (deltaY < 0 && currentTarget.scrollTop > 0) unpin();
+        }}
       >
         <div ref={content} className="column">
           <Folds value={folds}>
-            <Virtualizer ref={list} scrollRef={scroller} data={items} shift={hasGrownAtTop} bufferSize={600}>
+            <Virtualizer
+              ref={list}
+              scrollRef={scroller}
+              data={items}
+              shift={hasGrownAtTop}
+              bufferSize={600}
+              cache={sizes}
+              keepMounted={selected}
+              onScrollEnd={settle}
+            >
               {(item) => (
-                <div key={item.key} className="item" data-kind={item.kind}>
-                  <FeedItem item={item} />
+                <div key={item.key} className="item" data-kind={item.kind} data-key={item.key}>
+                  <FeedItem item={item} thread={thread} />
                 </div>
               )}
             </Virtualizer>

@@ -12,7 +12,8 @@ interface Props {
   children: ReactNode;
 }
 
-export function Fold({ id, summary, preview, children }: Props) {
+/** Whether something is unfolded, and the function that turns that round. */
+export function useFold(id: string): [boolean, () => void] {
   const { unfolded, onToggle } = use(Folds);
   const [isOpen, setOpen] = useState(unfolded.get(id) ?? false);
 
@@ -22,6 +23,11 @@ export function Fold({ id, summary, preview, children }: Props) {
     onToggle();
   }
 
+  return [isOpen, toggle];
+}
+
+export function Fold({ id, summary, preview, children }: Props) {
+  const [isOpen, toggle] = useFold(id);
   return (
     <div className="fold">
       <button type="button" aria-expanded={isOpen} onClick={toggle}>

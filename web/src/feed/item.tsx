@@ -2,15 +2,20 @@ import { Brain, StickyNote } from "lucide-react";
 import { memo, useDeferredValue } from "react";
 import type { Execution } from "../api/types.ts";
 import { hrefOf } from "../state/route.ts";
+import type { Thread } from "../state/thread.ts";
 import { Said } from "../ui/controls.tsx";
-import { cost, dotted, lasted, runName } from "../ui/format.ts";
+import { CopyButton } from "../ui/copy.tsx";
+import { cost, dotted, lasted, plural, runName } from "../ui/format.ts";
 import { Markdown } from "../ui/markdown.tsx";
+import { uncoloured } from "../ui/output.tsx";
 import { labelOf, Mark } from "../ui/status.tsx";
 import { Fields } from "../ui/values.tsx";
 import { CallItem } from "./call.tsx";
 import { Fold } from "./fold.tsx";
 import type { Item, Step } from "./items.ts";
 import { MessageItem } from "./message.tsx";
+import { Briefing, type Fleet } from "./reports.tsx";
+import { Rewind } from "./rewind.tsx";
 
 function Aside({ id, label, text, icon: Icon }: { id: string; label: string; text: string; icon: typeof Brain }) {
   const summary = (
@@ -29,13 +34,36 @@ function Aside({ id, label, text, icon: Icon }: { id: string; label: string; tex
 
 /** Deferred, so that parsing a long reply as it streams gives way to typing and scrolling. */
 function Text({ text }: { text: string }) {
-  return <Markdown text={useDeferredValue(text)} />;
+  return (
+    <div className="reply">
+      <Markdown text={useDeferredValue(text)} />
+      <CopyButton text={text} label="Copy reply" />
+    </div>
+  );
+}
+
+function BriefingItem({ id, fleet }: { id: string; fleet: Fleet }) {
+  const summary = (
+    <>
+      <StickyNote />
+      <b>Briefing</b>
+      <span className="clip">{plural(fleet.length, "agent")}, as this conversation began</span>
+    </>
+  );
+  return (
+    <Fold id={id} summary={summary}>
+      <Briefing fleet={fleet} />
+    </Fold>
+  );
 }
 
 /** Steps count from 0, as they do in errors and in `STEP_INDEX`. */
 function StepItem({ id, step: { index, execution, output } }: { id: string; step: Step }) {
   const { type, name } = execution.steps[index] ?? {};
-  const gist = String(output?.stdout ?? output?.target ?? output?.source ?? "").slice(0, 200);
+  const gist = uncoloured(String(output?.stdout ?? output?.target ?? output?.source ?? "").slice(0, 1000)).slice(
+    0,
+    200,
+  );
   const summary = (
     <>
       <Mark state={output ? "completed" : execution.status} />
@@ -48,7 +76,11 @@ function StepItem({ id, step: { index, execution, output } }: { id: string; step
   return (
     <div className="step">
       <Fold id={id} summary={summary}>
-        {output ? <Fields value={Object.fromEntries(filled)} /> : <p className="faint">It has no output.</p>}
+        {output ? (
+          <Fields value={Object.fromEntries(filled)} printed={["stdout", "stderr"]} />
+        ) : (
+          <p className="faint">It has no output.</p>
+        )}
       </Fold>
     </div>
   );
@@ -62,7 +94,7 @@ function Ending({ execution }: { execution: Execution }) {
         <p className="ending-error">
           <Mark state={status} />
           <span>
-            <Said text={error} />
+            <Said text={uncoloured(error)} />
           </span>
         </p>
       )}
@@ -75,10 +107,24 @@ function Ending({ execution }: { execution: Execution }) {
   );
 }
 
-export const FeedItem = memo(function FeedItem({ item }: { item: Item }) {
+export const FeedItem = memo(function FeedItem({ item, thread }: { item: Item; thread: Thread }) {
   switch (item.kind) {
     case "message":
-      return <MessageItem message={item.message} at={item.at} isUnread={item.isUnread} />;
+      return (
+        <MessageItem message={item.message} at={item.at} isUnread={item.isUnread}>
+          {item.began && thread.scope.conversation && (
+            <Rewind thread={thread} before={item.began} text={item.message.content} />
+          )}
+        </MessageItem>
+      );
+    case "unread":
+      return (
+        <button type="button" className="button more" onClick={thread.readOlderUnread}>
+          Show earlier unread messages
+        </button>
+      );
+    case "briefing":
+      return <BriefingItem id={item.key} fleet={item.fleet} />;
     case "text":
       return <Text text={item.text} />;
     case "thinking":

@@ -1,6 +1,8 @@
 /** Turns a transcript into what the feed shows, one item a row. */
-import type { Entry, Execution, InboxMessage, ToolResult } from "../api/types.ts";
+
+import { type Entry, type Execution, type InboxMessage, OWNER, type ToolResult } from "../api/types.ts";
 import type { Scope, ThreadState } from "../state/thread.ts";
+import { type Fleet, fleetIn } from "./reports.tsx";
 
 export interface Call {
   kind: "call";
@@ -19,8 +21,21 @@ export interface Step {
   output?: Record<string, unknown>;
 }
 
+export interface Message {
+  kind: "message";
+  message: InboxMessage & { source_execution: string | null };
+  /** When it was sent. */
+  at: string;
+  isUnread?: boolean;
+  /** The execution that it began, if it is the owner's. */
+  began?: string | undefined;
+}
+
 export type Item = { key: string } & (
-  | { kind: "message"; message: InboxMessage; at: string; isUnread?: boolean }
+  | Message
+  | { kind: "briefing"; fleet: Fleet }
+  /** Stands for unread messages that are not on the page. */
+  | { kind: "unread" }
   | { kind: "text" | "thinking"; text: string }
   | { kind: "aside"; label: string; text: string }
   | { kind: "ending"; execution: Execution }
@@ -29,7 +44,7 @@ export type Item = { key: string } & (
   | Step
 );
 
-type Source = Pick<ThreadState, "entries" | "executions" | "shown" | "hasOlder" | "unread">;
+type Source = Pick<ThreadState, "entries" | "executions" | "shown" | "hasOlder" | "unread" | "hasOlderUnread">;
 
 export function isWithin(scope: Scope, execution: Execution | undefined): boolean {
   if (scope.execution_id) return execution?.id === scope.execution_id;
@@ -39,13 +54,19 @@ export function isWithin(scope: Scope, execution: Execution | undefined): boolea
 function partsOf(entry: Entry, state: Call["state"]): Item[] {
   const key = String(entry.id);
   switch (entry.kind) {
-    case "message":
-      return [{ key: `m${entry.message.id}`, kind: "message", message: entry.message, at: entry.at }];
+    case "message": {
+      const message = { ...entry.message, source_execution: entry.source_execution };
+      const began = message.source === OWNER && entry.task === "opening" ? entry.execution_id : undefined;
+      return [{ key: `m${message.id}`, kind: "message", message, at: entry.sent_at, began }];
+    }
     case "prompt":
       return [{ key, kind: "aside", label: "Prompt", text: entry.text }];
-    case "note":
+    case "note": {
+      const fleet = fleetIn(entry.text);
+      if (fleet) return [{ key, kind: "briefing", fleet }];
       // A note with a topic is routine: the agent's name, its workspace, the date.
       return entry.topic ? [] : [{ key, kind: "aside", label: "Note from ATN", text: entry.text }];
+    }
     case "summary":
       return [{ key, kind: "aside", label: "Earlier turns were summarised for the model", text: entry.text }];
     case "reply":
@@ -91,6 +112,7 @@ export function itemsOf(source: Source, scope: Scope): Item[] {
       // A step that fails leaves no entry. It is the one after the last that did.
       const failed = next.steps.findLastIndex((_, index) => steps.get(`${next.id}/${index}`)?.output) + 1;
       if (next.error && next.started_at && next.steps[failed] && lastOf.has(next.id)) stepOf(next, failed);
+      if (next.cut_off) items.push({ key: `${next.id} cut off`, kind: "text", text: next.cut_off });
       items.push({ key: next.id, kind: "ending", execution: next });
       endings.pop();
     }
@@ -125,6 +147,7 @@ export function itemsOf(source: Source, scope: Scope): Item[] {
   const unread = scope.execution_id ? [] : source.unread.filter(({ kind }) => kind !== "heartbeat");
   for (const message of unread) {
     endBefore({ id: Number.MAX_SAFE_INTEGER, at: message.at });
+    if (source.hasOlderUnread && message === unread[0]) items.push({ key: "unread", kind: "unread" });
     items.push({ key: `m${message.id}`, kind: "message", message, at: message.at, isUnread: true });
   }
   endBefore();

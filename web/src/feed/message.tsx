@@ -1,38 +1,28 @@
 import { Activity, CalendarClock, Paperclip, Play } from "lucide-react";
-import { useState } from "react";
+import type { ReactNode } from "react";
 import { spelledOut } from "../../../src/core/unseen.ts";
 import { type WorktreeReport, worktreeText } from "../../../src/core/worktree-report.ts";
 import { GUEST, type InboxMessage, OWNER } from "../api/types.ts";
 import { Said, Who } from "../ui/controls.tsx";
 import { when } from "../ui/format.ts";
-import { Markdown } from "../ui/markdown.tsx";
+import { uncoloured } from "../ui/output.tsx";
 import { Spelled } from "../ui/spelled.tsx";
 import { Mark } from "../ui/status.tsx";
 import { Fields } from "../ui/values.tsx";
+import { Body, Result } from "./body.tsx";
+import { type Answer, Answered } from "./reports.tsx";
 
 type Post = Pick<
   InboxMessage,
-  "source" | "type" | "priority" | "content" | "data" | "untrusted" | "guest" | "attachments"
->;
+  "id" | "source" | "type" | "priority" | "content" | "data" | "untrusted" | "guest" | "attachments"
+> & { source_execution: string | null; answer?: Answer | undefined };
 
-const MOST_CHARS = 700;
-const MOST_LINES = 10;
-
-function Body({ text, isPlain }: { text: string; isPlain?: boolean }) {
-  const [isWhole, setWhole] = useState(false);
-  const isLong = text.length > MOST_CHARS || text.split("\n", MOST_LINES + 1).length > MOST_LINES;
-  return (
-    <>
-      <div className={isLong && !isWhole ? "clamped" : undefined}>
-        {isPlain ? <p className="verbatim">{text}</p> : <Markdown text={text} />}
-      </div>
-      {isLong && (
-        <button type="button" className="link" onClick={() => setWhole(!isWhole)}>
-          {isWhole ? "Show less" : "Show more"}
-        </button>
-      )}
-    </>
-  );
+interface Props {
+  message: Post;
+  at: string;
+  isUnread?: boolean | undefined;
+  /** Buttons for its header. */
+  children?: ReactNode;
 }
 
 /** Guests choose their names, so the tag comes first: one who is called "You" is not taken for the owner. */
@@ -49,8 +39,11 @@ function Sender({ message: { source, guest } }: { message: Post }) {
 }
 
 /** A message or a child's notice, under the name of its true sender. */
-export function MessageItem({ message, at, isUnread }: { message: Post; at: string; isUnread?: boolean | undefined }) {
-  const { source, type, priority, content, data, untrusted, attachments = [] } = message;
+export function MessageItem({ message, at, isUnread, children }: Props) {
+  const { source, type, priority, content, data, untrusted, answer, attachments = [] } = message;
+  const id = `m${message.id} ${at}`;
+  // Models write Markdown. What people and programs write is shown as it is.
+  const isPlain = source === OWNER || source.startsWith("(");
   const isGuest = source === GUEST;
   // A guest sends no notices or requests, whatever its data says.
   const about = Object(isGuest ? null : data);
@@ -68,6 +61,18 @@ export function MessageItem({ message, at, isUnread }: { message: Post; at: stri
     );
   }
 
+  if (answer) {
+    return (
+      <article className="message">
+        <header>
+          <Sender message={message} />
+          {time}
+        </header>
+        <Answered request={about} answer={answer} />
+      </article>
+    );
+  }
+
   const outcome = news === "child_completed" ? "completed" : news === "child_error" ? "failed" : undefined;
   const isKilled = outcome && about.status === "killed";
   return (
@@ -81,9 +86,12 @@ export function MessageItem({ message, at, isUnread }: { message: Post; at: stri
         {untrusted && <span className="tag">Untrusted</span>}
         {isUnread && <span className="tag">Not read yet</span>}
         {time}
+        {children}
       </header>
-      {outcome === "completed" && <Body text={String(about.result_preview ?? "")} />}
-      {outcome === "failed" && <p className="message-error">{content || String(about.error ?? "")}</p>}
+      {outcome === "completed" && (
+        <Result id={id} text={String(about.result_preview ?? "")} of={message.source_execution} />
+      )}
+      {outcome === "failed" && <p className="message-error">{uncoloured(content || String(about.error ?? ""))}</p>}
       {outcome && about.branch && <p className="faint">{worktreeText(about as WorktreeReport)}</p>}
       {content &&
         !outcome &&
@@ -92,7 +100,7 @@ export function MessageItem({ message, at, isUnread }: { message: Post; at: stri
             <Said text={spelledOut(content)} />
           </p>
         ) : (
-          <Body text={content} isPlain={isGuest} />
+          <Body id={id} text={content} isPlain={isPlain} />
         ))}
       {!outcome && news !== "child_recovered" && data !== null && <Fields value={data} />}
       {attachments.length > 0 && (

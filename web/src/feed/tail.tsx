@@ -18,7 +18,8 @@ export function useDrafts(scope: Scope, { entries, executions, finished }: Threa
   // A stored reply can arrive ahead of the last of its stream.
   return [...finished, ...streaming].filter(({ execution_id, since }) => {
     const stored = entries.findLast((entry) => entry.kind === "reply" && entry.execution_id === execution_id);
-    return isWithin(scope, executions.get(execution_id)) && !(stored && stored.at > since);
+    const execution = executions.get(execution_id);
+    return isWithin(scope, execution) && !execution?.cut_off && !(stored && stored.at > since);
   });
 }
 
@@ -31,7 +32,7 @@ export function withDrafts(items: Item[], drafts: Draft[]): Item[] {
       text: draft[kind],
     })),
   );
-  const end = items.findLastIndex((item) => !(item.kind === "message" && item.isUnread)) + 1;
+  const end = items.findLastIndex((item) => item.kind !== "unread" && !(item.kind === "message" && item.isUnread)) + 1;
   return items.toSpliced(end, 0, ...parts.filter(({ text }) => text.trim()));
 }
 

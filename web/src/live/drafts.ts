@@ -16,7 +16,7 @@ export type Drafts = Map<string, Draft>;
 
 const ENDS = /^(model\.(completed|retried)|execution\.|conversation\.compacted|tool\.started)/;
 
-/** Returns the draft that the event has turned into a stored reply, if it has. */
+/** Returns the draft that the event has ended, if its text is now stored. */
 export function applyTo(drafts: Drafts, { type, at, agent_id, execution_id, data }: AtnEvent): Draft | undefined {
   if (!execution_id) return undefined;
   const blank = { agent_id, execution_id, since: at, text: "", thinking: "" };
@@ -28,5 +28,5 @@ export function applyTo(drafts: Drafts, { type, at, agent_id, execution_id, data
     const draft = before ?? { ...blank, [data.type]: "…" };
     drafts.set(execution_id, { ...draft, [data.type]: draft[data.type] + data.text });
   } else if (ENDS.test(type)) drafts.delete(execution_id);
-  return type === "model.completed" ? before : undefined;
+  return type === "model.completed" || type === "execution.killed" ? before : undefined;
 }

@@ -3,6 +3,8 @@ import { type RefCallback, type SetStateAction, useCallback } from "react";
 import { create } from "zustand";
 
 const PREFIX = "atn.kept.";
+/** One large attachment must not take the room of all else. */
+const MOST_STORED_CHARS = 1_000_000;
 
 function stored(): Record<string, unknown> {
   const names = Object.keys(sessionStorage).filter((name) => name.startsWith(PREFIX));
@@ -21,8 +23,9 @@ export function keep(key: string, value: unknown): void {
   const { [key]: _, ...others } = useAllKept.getState();
   useAllKept.setState(value === undefined ? others : { ...others, [key]: value }, true);
   sessionStorage.removeItem(PREFIX + key);
+  const json = JSON.stringify(value);
   try {
-    if (value !== undefined) sessionStorage.setItem(PREFIX + key, JSON.stringify(value));
+    if (json && json.length <= MOST_STORED_CHARS) sessionStorage.setItem(PREFIX + key, json);
   } catch {
     // What is too large for the browser to store still lasts until a reload.
   }

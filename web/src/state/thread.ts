@@ -1,10 +1,12 @@
 /** The part of an agent's transcript that is on the page. It grows at both ends, each by its own cursor. */
+import type { CacheSnapshot } from "virtua";
 import { createStore, type StoreApi } from "zustand";
 import { call } from "../api/session.ts";
 import type { Entry, Execution, FeedPage } from "../api/types.ts";
 import { listen } from "../live/connection.ts";
 import type { Draft } from "../live/drafts.ts";
 import { refresher } from "./refresher.ts";
+import { toast } from "./toasts.ts";
 
 export interface Scope {
   agent_id: string;
@@ -18,6 +20,10 @@ export interface ThreadState extends Pick<FeedPage, "entries" | "unread" | "show
   hasOlder: boolean;
   /** Streamed replies that are stored but not yet read, and are shown meanwhile. */
   finished: Draft[];
+  /** Whether there may be unread messages from before those that were read. */
+  hasOlderUnread: boolean;
+  /** Counts the times that the view was asked to go to its end. */
+  jumps: number;
   error?: Error | undefined;
 }
 
@@ -27,14 +33,23 @@ export interface Thread {
   /** Keeps it current until the returned function is called. */
   follow(): () => void;
   readOlder(): void;
-  /** What the reader had unfolded, and the item at the top of the view if they had left the end. */
-  place: { unfolded: Map<string, boolean>; top?: { key: string; offset: number } | undefined };
+  readOlderUnread(): void;
+  showEnd(): void;
+  place: {
+    unfolded: Map<string, boolean>;
+    /** The item at the top of the view, if the reader had left the end. */
+    top?: { key: string; offset: number } | undefined;
+    /** The heights of the items, from the one with this key on. */
+    sizes?: { from: string | undefined; cache: CacheSnapshot };
+  };
 }
 
 const PAGE = 80;
 const CATCH_UP_PAGE = 500;
 const MOST_ENTRIES = 2000;
 const MOST_KEPT = 12;
+const UNREAD_PAGE = 100;
+const MOST_UNREAD = 1000;
 
 export const isOpen = ({ ended_at }: { ended_at: string | null }) => ended_at === null;
 
@@ -47,11 +62,14 @@ function openThread(scope: Scope): Thread {
     executions: new Map(),
     hasOlder: false,
     finished: [],
+    hasOlderUnread: false,
+    jumps: 0,
   };
   const store = createStore<ThreadState>(() => empty);
   const place: Thread["place"] = { unfolded: new Map() };
   let wantsNewer = false;
   let wantsOlder = false;
+  let unread = UNREAD_PAGE;
 
   function take({ executions, shown }: FeedPage, entries: Entry[], more: Partial<ThreadState>): void {
     const known = new Map(store.getState().executions);
@@ -64,10 +82,12 @@ function openThread(scope: Scope): Thread {
     const after = entries.at(-1)?.id;
     const limit = after ? CATCH_UP_PAGE : PAGE;
     const open = [...executions.values()].filter(isOpen).slice(0, 50);
-    const page = await call("get_feed", { ...scope, after, limit, also: open.map(({ id }) => id).join() || undefined });
+    const also = open.map(({ id }) => id).join() || undefined;
+    const page = await call("get_feed", { ...scope, after, limit, also, unread });
     const isFull = page.entries.length === limit;
     take(page, page.entries.length ? [...entries, ...page.entries] : entries, {
       unread: page.unread,
+      hasOlderUnread: page.unread.length === unread,
       finished: store.getState().finished.filter((draft) => !finished.includes(draft)),
       ...(!after && { hasOlder: isFull }),
     });
@@ -127,6 +147,15 @@ function openThread(scope: Scope): Thread {
     readOlder() {
       wantsOlder = true;
       ask();
+    },
+    readOlderUnread() {
+      if (unread === MOST_UNREAD) return toast(`The page shows the newest ${MOST_UNREAD} unread messages.`);
+      unread = Math.min(2 * unread, MOST_UNREAD);
+      refresh();
+    },
+    showEnd() {
+      place.top = undefined;
+      store.setState(({ jumps }) => ({ jumps: jumps + 1 }));
     },
   };
 }

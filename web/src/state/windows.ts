@@ -1,10 +1,19 @@
 /** Pop-outs: opening one where it last was, and handing its view back to the main window. */
 import { prove } from "../api/session.ts";
+import { keep, useAllKept } from "./kept.ts";
+import { takeOver } from "./outbox.ts";
 import { type Frame, usePreferences } from "./preferences.ts";
 import { go, hrefOf } from "./route.ts";
 import { attempt, toast } from "./toasts.ts";
 
-type Word = { type: "dock"; hash: string } | { type: "docked" };
+type Kept = Record<string, unknown>;
+
+/** What passes between a pop-out and the window that opened it. No other tab hears it. */
+type Word =
+  | { type: "opened"; id: string }
+  | { type: "kept"; kept: Kept }
+  | { type: "dock"; hash: string; kept: Kept }
+  | { type: "docked" };
 
 const MOST_FRAMES = 50;
 
@@ -12,8 +21,26 @@ const MOST_FRAMES = 50;
 export const poppedFor = new URLSearchParams(location.search).get("popout");
 export const isPopOut = poppedFor !== null;
 
-const channel = new BroadcastChannel("atn.windows");
-const say = (word: Word) => channel.postMessage(word);
+const DOCK_PATIENCE_MS = 8000;
+
+const tell = (other: Window, word: Word) => other.postMessage(word, location.origin);
+
+/** The window that opened this one, if it still shows the page. */
+function mainWindow(): Window | undefined {
+  try {
+    return window.opener?.closed === false && window.opener.origin === origin ? window.opener : undefined;
+  } catch {
+    // It has gone to another site.
+    return undefined;
+  }
+}
+
+/** Typed text is in one window at a time, so that no older copy is left to be sent. */
+function handOver(ending = ""): Kept {
+  const moved = Object.entries(useAllKept.getState()).filter(([key]) => key.endsWith(ending));
+  for (const [key] of moved) keep(key, undefined);
+  return Object.fromEntries(moved);
+}
 
 /** The window is loaded from whatever listens, and can reach into this one, so the listener proves itself first. */
 export function popOut(id: string, conversation?: string): void {
@@ -51,35 +78,59 @@ function watchFrame(id: string): void {
   }, 250);
 }
 
+function giveBack(): void {
+  const main = mainWindow();
+  if (main) tell(main, { type: "kept", kept: handOver() });
+}
+
+function becomeMain(): void {
+  removeEventListener("pagehide", giveBack);
+  location.replace(`/${location.hash}`);
+}
+
 export function dock(): void {
   if (poppedFor) rememberFrame(poppedFor);
-  // With no main window left to answer, this one becomes it.
-  const patience = window.opener && !window.opener.closed ? 8000 : 1000;
-  const alone = setTimeout(() => location.replace(`/${location.hash}`), patience);
-  channel.onmessage = ({ data }: MessageEvent<Word>) => {
-    if (data.type !== "docked") return;
-    clearTimeout(alone);
-    close();
-  };
   usePreferences.setState({ layout: "docked" });
-  say({ type: "dock", hash: location.hash });
+  const main = mainWindow();
+  if (!main) return becomeMain();
+  setTimeout(becomeMain, DOCK_PATIENCE_MS);
+  // The text stays here too, until the main window says that it has it.
+  tell(main, { type: "dock", hash: location.hash, kept: useAllKept.getState() });
+}
+
+function hear({ data, origin: from, source }: MessageEvent<Word>): void {
+  if (from !== origin) return;
+  switch (data?.type) {
+    case "opened":
+      return tell(source as Window, { type: "kept", kept: handOver(` ${data.id}`) });
+    case "kept":
+      return takeOver(data.kept);
+    case "dock":
+      takeOver(data.kept);
+      go(data.hash);
+      focus();
+      return tell(source as Window, { type: "docked" });
+    case "docked":
+      handOver();
+      return close();
+  }
 }
 
 export function followWindows(): void {
-  if (poppedFor !== null) {
-    // Browsers differ on whether `open` counts the title bar, and a window would creep by that much each time.
-    const frame = new Map(usePreferences.getState().frames).get(poppedFor);
-    if (frame) {
-      resizeTo(frame.width, frame.height);
-      moveTo(frame.left, frame.top);
-    }
-    watchFrame(poppedFor);
-    return;
+  addEventListener("message", hear);
+  if (poppedFor === null) return;
+  // Browsers differ on whether `open` counts the title bar, and a window would creep by that much each time.
+  const frame = new Map(usePreferences.getState().frames).get(poppedFor);
+  if (frame) {
+    resizeTo(frame.width, frame.height);
+    moveTo(frame.left, frame.top);
   }
-  channel.onmessage = ({ data }: MessageEvent<Word>) => {
-    if (data.type !== "dock") return;
-    go(data.hash);
-    focus();
-    say({ type: "docked" });
-  };
+  watchFrame(poppedFor);
+
+  const main = mainWindow();
+  if (!main) return;
+  // A new window begins with a copy of all that its opener had stored.
+  handOver();
+  tell(main, { type: "opened", id: poppedFor });
+  addEventListener("pagehide", giveBack);
 }

@@ -1,42 +1,70 @@
 /** A model's text. HTML in it stays text, an image is never loaded, and a link leads only to the web. */
 import "./markdown.css";
-import { Check, Copy, ImageOff } from "lucide-react";
-import { type ComponentProps, memo, useRef, useState } from "react";
+import { ImageOff } from "lucide-react";
+import { type ComponentProps, isValidElement, memo, type ReactElement } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
-import { attempt } from "../state/toasts.ts";
 import { Boundary } from "./boundary.tsx";
-import { IconButton } from "./controls.tsx";
+import { CopyButton } from "./copy.tsx";
+import { Highlighted } from "./highlighted.tsx";
+import { htmlAsCode, isTooHeavy, UNFENCED } from "./markdown-source.ts";
+import { Coloured, uncoloured } from "./output.tsx";
 
-/** Past these, parsing can hold up the page, so the text is shown as it is. */
-const MOST_CHARS = 60_000;
-const MOST_MARKS = 4000;
+/** Escapes that a parser added are taken out again. */
+function readable(href: string): string {
+  try {
+    return decodeURI(href);
+  } catch {
+    return href;
+  }
+}
 
-function Link({ href, children }: ComponentProps<"a">) {
-  if (!/^(https?:\/\/|mailto:)/i.test(href ?? "")) return children;
+function Link({ href = "", children }: ComponentProps<"a">) {
+  if (/^(https?:\/\/|mailto:)/i.test(href)) {
+    return (
+      <a href={href} title={href} target="_blank" rel="noreferrer">
+        {children}
+      </a>
+    );
+  }
+  // The page cannot open a file, so it says which one is meant.
+  const isPath = /^(file:|[^#:]+(:\d|#|$))/i.test(href);
+  if (!isPath) return children;
+  const path = readable(href);
+  const label = isValidElement<{ children?: unknown }>(children) ? children.props.children : children;
+  if (label === path) return <code>{path}</code>;
   return (
-    <a href={href} title={href} target="_blank" rel="noreferrer">
-      {children}
-    </a>
+    <>
+      {children} (<code>{path}</code>)
+    </>
   );
 }
 
 function CodeBlock({ children }: ComponentProps<"pre">) {
-  const block = useRef<HTMLPreElement>(null);
-  const [isCopied, setCopied] = useState(false);
-  const copy = () =>
-    attempt(navigator.clipboard.writeText(block.current?.textContent ?? "").then(() => setCopied(true)));
+  const { className = "", children: text = "" } = (children as ReactElement<ComponentProps<"code">>).props;
+  const code = String(text);
+  const language = className.replace("language-", "");
+  const isUnfenced = language === UNFENCED;
   return (
     <div className="code-block">
-      <pre ref={block}>{children}</pre>
-      {isSecureContext && (
-        <IconButton icon={isCopied ? Check : Copy} label="Copy" onClick={copy} onBlur={() => setCopied(false)} />
-      )}
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
+      <pre className={isUnfenced ? "verbatim" : undefined} tabIndex={0}>
+        <code>
+          {language && !code.includes("\x1b") ? (
+            <Highlighted code={code} language={isUnfenced ? "html" : language} />
+          ) : (
+            <Coloured text={code} />
+          )}
+        </code>
+      </pre>
+      <CopyButton text={uncoloured(code)} label="Copy" />
     </div>
   );
 }
 
-const plugins = [remarkGfm];
+const plugins = [remarkGfm, htmlAsCode];
+/** `Link` decides what becomes of an address. */
+const asWritten = (url: string) => url;
 const components: Components = {
   a: Link,
   pre: CodeBlock,
@@ -53,14 +81,13 @@ const components: Components = {
 
 export const Markdown = memo(function Markdown({ text }: { text: string }) {
   const plain = <p>{text}</p>;
-  const isHeavy = text.length > MOST_CHARS || text.split(/[*_[\]>~]/, MOST_MARKS).length === MOST_MARKS;
   return (
     <div className="markdown">
-      {isHeavy ? (
+      {isTooHeavy(text) ? (
         plain
       ) : (
         <Boundary fallback={plain}>
-          <ReactMarkdown remarkPlugins={plugins} components={components}>
+          <ReactMarkdown remarkPlugins={plugins} components={components} urlTransform={asWritten}>
             {text}
           </ReactMarkdown>
         </Boundary>

@@ -2,6 +2,8 @@
 import "./values.css";
 import { diffLines } from "diff";
 import { type ReactNode, useMemo } from "react";
+import { Copyable } from "./copy.tsx";
+import { Output } from "./output.tsx";
 import { Spelled } from "./spelled.tsx";
 
 export function Code({ children }: { children: ReactNode }) {
@@ -21,7 +23,8 @@ function Value({ value }: { value: unknown }) {
   );
 }
 
-export function Fields({ value }: { value: unknown }) {
+/** `printed` names the fields that hold what a program printed. */
+export function Fields({ value, printed }: { value: unknown; printed?: string[] }) {
   if (!value || typeof value !== "object" || Array.isArray(value)) return <Value value={value} />;
   return (
     <dl className="fields">
@@ -30,9 +33,7 @@ export function Fields({ value }: { value: unknown }) {
           <dt>
             <Spelled text={name} />
           </dt>
-          <dd>
-            <Value value={field} />
-          </dd>
+          <dd>{printed?.includes(name) ? <Output text={String(field)} /> : <Value value={field} />}</dd>
         </div>
       ))}
     </dl>
@@ -70,25 +71,30 @@ export function changesIn({ before, after }: Edit) {
 
 export function Diff({ before, after }: Edit) {
   const changes = useMemo(() => changesIn({ before, after }), [before, after]);
+  const patch = changes.map(({ value, added, removed }) =>
+    value.replace(/[^\n]*\n/g, `${added ? "+" : removed ? "-" : " "}$&`),
+  );
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
-    <pre className="code diff" tabIndex={0}>
-      {changes.map(({ value, added, removed }, index) => {
-        const [Tag, sign] = added
-          ? (["ins", "+"] as const)
-          : removed
-            ? (["del", "−"] as const)
-            : (["span", " "] as const);
-        const text = `${sign} ${value.slice(0, -1).replaceAll("\n", `\n${sign} `)}`;
-        return (
-          value && (
-            <Tag key={index}>
-              <Spelled text={text} />
-            </Tag>
-          )
-        );
-      })}
-    </pre>
+    <Copyable text={patch.join("")} label="Copy diff">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
+      <pre className="code diff" tabIndex={0}>
+        {changes.map(({ value, added, removed }, index) => {
+          const [Tag, sign] = added
+            ? (["ins", "+"] as const)
+            : removed
+              ? (["del", "−"] as const)
+              : (["span", " "] as const);
+          const text = `${sign} ${value.slice(0, -1).replaceAll("\n", `\n${sign} `)}`;
+          return (
+            value && (
+              <Tag key={index}>
+                <Spelled text={text} />
+              </Tag>
+            )
+          );
+        })}
+      </pre>
+    </Copyable>
   );
 }
 
