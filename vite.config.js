@@ -19,7 +19,7 @@ const BUNDLED = [
  */
 const CHUNKS = {
   // `atn --help` and the worker threads need these, and nothing below.
-  package: /src\/(system\/package|core\/errors)\.ts$/,
+  package: /src\/(system\/package|core\/(errors|workflow))\.ts$/,
   files: /src\/tools\/(encoding|files|signatures|text)\.ts$/,
   command: /src\/(cli\/(invoke|input|work)|host\/session)\.ts$/,
   host: /src\/(host\/become-host|providers\/(call|wires\/compatible))\.ts$/,
@@ -35,7 +35,11 @@ export default defineConfig({
     outDir: "dist/cli",
     license: { fileName: "licenses.md" },
     rolldownOptions: {
-      input: { main: "src/cli/main.ts", "thread-jobs": "src/tools/thread-jobs.ts" },
+      input: {
+        main: "src/cli/main.ts",
+        "thread-jobs": "src/tools/thread-jobs.ts",
+        "script-thread": "src/engine/workflows/script-thread.ts",
+      },
       output: { chunkFileNames: "[name]-[hash].js", codeSplitting: { groups } },
       // An import() that gains nothing here still does in the library, which is not bundled.
       checks: { ineffectiveDynamicImport: false },

@@ -38,6 +38,8 @@ export interface WorkerContext extends World {
   readonly execution: Execution;
   /** Aborted when the execution ends, the worker lets go or the host stops. */
   signal: AbortSignal;
+  /** Aborted only when the host stops. */
+  hostStopped: AbortSignal;
   background: Background;
   traffic: Traffic;
   threads: KeptThreads;

@@ -16,6 +16,7 @@ import { close } from "../supervisor/close.ts";
 import { giveWay } from "../system/give-way.ts";
 import { Final, saveProgress, type WorkerContext } from "./context.ts";
 import { objectionTo } from "./hooks.ts";
+import { codeStep, resumeScript } from "./steps/code.ts";
 import { cognitiveStep } from "./steps/cognitive.ts";
 import { collectStep } from "./steps/collect.ts";
 import { messageStep } from "./steps/message.ts";
@@ -32,9 +33,11 @@ const STEP_TYPES: { [Type in Step["type"]]: StepType<Type> } = {
   message: messageStep,
   pull: pullStep,
   collect: collectStep,
+  code: codeStep,
 };
 
 export async function runPipeline(worker: WorkerContext): Promise<void> {
+  if (worker.execution.progress.script) await resumeScript(worker);
   const { id, definition, conversation, place } = worker.execution;
   const { steps = [], output_schema: schema } = definition;
   // Storing a large message, reading it here and handing it to a step each hold the thread.
@@ -132,7 +135,7 @@ function checked(
   schema: Record<string, unknown> | undefined,
   check: Check | undefined,
 ): Output | undefined {
-  if (!check) return output;
+  if (!check || (output && "value" in output && !check(output.value))) return output;
   const required = Array.isArray(schema?.required) ? schema.required : [];
   const isOfOutput = required.length > 0 && required.every((key) => output && key in output);
   const verdict = isOfOutput ? { fault: check(output) } : valueIn(outputText(output), check);

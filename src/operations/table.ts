@@ -11,10 +11,12 @@ import {
 import { createAgent } from "./create-agent.ts";
 import { getAgent, getOpenWork, getSnapshot, getStatus, listAgents, listPipelines } from "./fleet.ts";
 import { getConversation } from "./get-conversation.ts";
+import { getDescendants } from "./get-descendants.ts";
 import { getExecutionOutput } from "./get-execution-output.ts";
 import { getFeed } from "./get-feed.ts";
 import { getOutline } from "./get-outline.ts";
 import { getResult } from "./get-result.ts";
+import { getSpendReport } from "./get-spend-report.ts";
 import { getTimeline } from "./get-timeline.ts";
 import { getUsage } from "./get-usage.ts";
 import { getExecutionTree, getHistory, getOutput, getSetup, getTranscript, listEvents } from "./history.ts";
@@ -29,6 +31,7 @@ import * as project from "./project.ts";
 import { prune } from "./prune.ts";
 import { cancelReminder, listReminders } from "./reminders.ts";
 import { renameConversation } from "./rename-conversation.ts";
+import { runWorkflow } from "./run-workflow.ts";
 import { sendMessage } from "./send-message.ts";
 import { startRun } from "./start-run.ts";
 import { activateAgent, deactivateAgent, interruptAgent, killAgent, removeAgent } from "./supervision.ts";
@@ -39,6 +42,7 @@ import { updateAgent } from "./update-agent.ts";
 /** Every operation, by name. `core/toolsets.ts` says which of them agents have as tools. */
 export const operations = {
   create_agent: createAgent,
+  run_workflow: runWorkflow,
   post_message: postMessage,
   await_agent: awaitAgent,
   get_agent: getAgent,
@@ -76,8 +80,10 @@ export const operations = {
   get_execution_tree: getExecutionTree,
   get_setup: getSetup,
   get_outline: getOutline,
+  get_descendants: getDescendants,
   get_feed: getFeed,
   get_timeline: getTimeline,
+  get_spend_report: getSpendReport,
   interrupt_agent: interruptAgent,
   get_status: getStatus,
   get_open_work: getOpenWork,

@@ -1,6 +1,7 @@
 import { Brain, StickyNote } from "lucide-react";
 import { memo, useDeferredValue } from "react";
 import type { Execution } from "../api/types.ts";
+import { BudgetLink } from "../pages/budgets.tsx";
 import { hrefOf } from "../state/route.ts";
 import type { Thread } from "../state/thread.ts";
 import { Said } from "../ui/controls.tsx";
@@ -95,6 +96,7 @@ function Ending({ execution }: { execution: Execution }) {
           <Mark state={status} />
           <span>
             <Said text={uncoloured(error)} />
+            <BudgetLink agent={agent} error={error} />
           </span>
         </p>
       )}
