@@ -20,7 +20,10 @@ const Id = z.number().int().min(1);
 async function inboxView(tx: Tx, message: Message) {
   const { kind, data, source_execution } = message;
   const asked = kind === "approval" ? await approvals.find(tx, Object(data).approval_id) : undefined;
-  const answer = asked && asked.status !== "pending" ? { status: asked.status, reason: asked.reason } : undefined;
+  const answer =
+    asked && asked.status !== "pending"
+      ? { status: asked.status, reason: asked.reason, question: questionIn(asked)?.question }
+      : undefined;
   return { ...messageView(await messages.whole(tx, message)), source_execution, answer };
 }
 

@@ -24,6 +24,8 @@ requires("chromium")("the web page", () => {
   for (const suite of [
     tree,
     feed,
+    text,
+    typedText,
     conversations,
     windows,
     control,
@@ -36,6 +38,5 @@ requires("chromium")("the web page", () => {
     access,
   ])
     suite();
-  for (const suite of [text, typedText]) suite();
   charts();
 });

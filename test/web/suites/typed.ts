@@ -76,18 +76,6 @@ export const typedText = () => {
       expect(await posted(d)).toEqual(["First.", "Second."]);
     });
 
-    it("makes one agent when the answer to Create and run is lost, and it is pressed again", async () => {
-      const { d, page } = await open({ roles: { boss: "Yes." } });
-      await page.goto(`${d.url}/#/new`);
-      await page.route("**/api/agents", (route) => route.fetch().then(() => route.abort()), { times: 1 });
-      await page.getByLabel("Task").fill("Count the boats.");
-      await press(page, "Create and run");
-      await sees(page.getByRole("alert"), "cannot be reached");
-      await press(page, "Create and run");
-      await box(page).waitFor();
-      expect(await d.call("list_agents")).toHaveLength(2);
-    });
-
     it("goes to the new conversation after a running agent is reset", async () => {
       const late = gate();
       const boss = ({ heard }) => (heard.includes("apples") ? late : "Plenty of pears.");

@@ -7,7 +7,6 @@ import type { Keys } from "../../../src/core/sign-in.ts";
 import { toast } from "../state/toasts.ts";
 import { type Credential, credentialIn, redeem, shakeHands, type Ticket } from "./handshake.ts";
 import { ApiError, type Name, ROUTES, request } from "./http.ts";
-import { MAKES_ANEW, once } from "./once.ts";
 import type { InputOf, ResultOf } from "./types.ts";
 
 const TICKET = "atn.ticket";
@@ -52,7 +51,6 @@ export function distrust(): void {
 }
 
 export async function call<N extends Name>(name: N, input: InputOf<N>, idempotencyKey?: string): Promise<ResultOf<N>> {
-  if (!idempotencyKey && MAKES_ANEW.has(name)) return once([name, input], (key) => call(name, input, key));
   const attempt = (keys: Keys) =>
     request(keys, name, input, idempotencyKey ? { "idempotency-key": idempotencyKey } : {});
   // A write holds the owner's words, which must not go to a stranger who has only just taken the port.

@@ -1,5 +1,4 @@
 /** What ATN tells a model as JSON, laid out for a reader. */
-import { questionIn } from "../../../src/core/questions.ts";
 import type { ResultOf } from "../api/types.ts";
 import { Who } from "../ui/controls.tsx";
 import { dotted, objectIn } from "../ui/format.ts";
@@ -78,9 +77,8 @@ interface Request {
 }
 
 /** A request for approval, or a question, that is settled. */
-export function Answered({ request, answer: { status, reason } }: { request: Request; answer: Answer }) {
+export function Answered({ request, answer: { status, reason, question } }: { request: Request; answer: Answer }) {
   const { tool, input, hosts } = request;
-  const question = questionIn(request)?.question;
   return (
     <>
       <p>

@@ -2,7 +2,7 @@
 import { Undo2 } from "lucide-react";
 import { useState } from "react";
 import { isMissing } from "../api/http.ts";
-import { newKey } from "../api/once.ts";
+import { newKey } from "../api/idempotency.ts";
 import { call } from "../api/session.ts";
 import type { ResultOf } from "../api/types.ts";
 import { putInBox } from "../state/outbox.ts";

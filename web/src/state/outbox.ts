@@ -1,7 +1,7 @@
 /** The owner's messages, from the box until ATN has them. They are kept outside the view, so they outlast it. */
 import { create } from "zustand";
 import { messageOf } from "../api/http.ts";
-import { newKey } from "../api/once.ts";
+import { newKey } from "../api/idempotency.ts";
 import { call } from "../api/session.ts";
 import { keep, kept } from "./kept.ts";
 
