@@ -38,12 +38,13 @@ export const text = () =>
       expect(await isFetched()).toBe(true);
     });
 
-    it("shows a command's colours, and copies an output and a diff", async () => {
+    it("shows an output's colours, and copies it and a diff", async () => {
       const edit = tool("edit_file", { path: "a.txt", old_string: "one\ntwo", new_string: "one\nthree" });
-      const boss = inOrder(use(edit, tool("bash", { command: "printf '\\033[1;31mFAIL\\033[0m one test'" })), "Done.");
-      const { d, page } = await open({ roles: { boss }, files: { "a.txt": "one\ntwo\n" }, browser });
+      const boss = inOrder(use(edit, tool("read_file", { path: "test.log" })), "Done.");
+      const files = { "a.txt": "one\ntwo\n", "test.log": "\x1b[1;31mFAIL\x1b[0m one test" };
+      const { d, page } = await open({ roles: { boss }, files, browser });
       await d.run("boss");
-      await page.getByRole("button", { name: /^bash/ }).click();
+      await page.getByRole("button", { name: /^read_file/ }).click();
       await sees(page.locator(".result [data-colour=red]"), "FAIL");
       await press(page, "Copy output");
       await eventually(clipboard(page)).toContain("FAIL one test");
@@ -75,7 +76,8 @@ export const text = () =>
       ["await_agent", [use(tool("await_agent", { agent_id: "boss.1" })), "Done."]],
     ])("has all of a child's long result that came by %s", async (how, rest) => {
       const leaf = `**Boats**\n\n${'A "line" of the report. '.repeat(2400)}THE END`;
-      const { d, page } = await open({ roles: { boss: inOrder(use(child("leaf")), ...rest, "Done."), leaf } });
+      const boss = inOrder(use(child("leaf", { max_tokens: 64_000 })), ...rest);
+      const { d, page } = await open({ roles: { boss, leaf } });
       await d.run("boss");
       const card = page.locator(how === "a notice" ? ".message:not(.own)" : ".awaited");
       await sees(card.locator("strong"), "Boats");
