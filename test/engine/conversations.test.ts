@@ -200,6 +200,22 @@ describe("a reset", () => {
   });
 });
 
+describe("a renamed conversation", () => {
+  it("keeps its title over later messages, and is reached by its new name, which must be free", async () => {
+    const w = await talker();
+    await w.ask("ONE1", { conversation: "old" });
+    await w.ask("TWO2", { conversation: "taken" });
+    const rename = (changes) => w.call("rename_conversation", { conversation: "old", ...changes });
+    await expect(rename({})).rejects.toThrow("Give a title or a name.");
+    await expect(rename({ name: "taken" })).rejects.toThrow(/named "taken" already/);
+    await expect(rename({ name: "boss#7" })).rejects.toThrow(/the form of an id/);
+    await rename({ name: "new", title: "Orchard" });
+    await w.ask("THREE3", { conversation: "new" });
+    expect(w.words()).toEqual(["ONE1", "THREE3"]);
+    expect(await w.list()).toContainEqual(expect.objectContaining({ id: "boss#1", name: "new", title: "Orchard" }));
+  });
+});
+
 describe("a fork", () => {
   const fork = (w, conversation, more = {}) => w.call("fork_conversation", { conversation, ...more });
 

@@ -47,8 +47,8 @@ export const typedText = () => {
       await eventually(typed(page)).toBe("Finished there");
     });
 
-    it("outlasts another view, a reload and a link with a wrong token", async () => {
-      const { d, page } = await open();
+    it("outlasts another view, a reload and a link with a wrong token, here or in another tab", async () => {
+      const { d, page } = await open({ roles: { boss: "Still here." } });
       await box(page).fill("Half a thought");
       await follow(page, "Inbox");
       await page.goBack();
@@ -57,7 +57,12 @@ export const typedText = () => {
       const address = page.url();
       await page.goto(`${d.url}/#token=wrong`);
       await sees(page, "That link’s token does not work here.");
-      expect([await typed(page)(), page.url()]).toEqual(["Half a thought", address]);
+      const other = await page.context().newPage();
+      await other.goto(`${d.url}/#token=wrong`);
+      await other.getByLabel(/token/i).waitFor();
+      await d.run("boss");
+      await sees(page, "Still here.");
+      expect([await typed(page)(), page.url().split("?")[0]]).toEqual(["Half a thought", address]);
     });
 
     it("leaves the box at once while the daemon hangs, and each message arrives once, in order", async () => {
