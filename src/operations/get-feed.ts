@@ -69,7 +69,7 @@ export const getFeed = defineOperation({
     "Read a page of a transcript and, as of the same instant, its executions, the latest executions and unread " +
     "messages of that conversation or agent, and the id of the conversation that a message would go on with.",
   input: getTranscript.input.extend({
-    also: IdList.optional().describe("Further executions to report on"),
+    also: IdList.optional().describe("More executions to include, with commas between their ids"),
     unread: pageSize(MOST_RECENT).describe("How many of the newest unread messages to give"),
   }),
   route: "GET /agents/:agent_id/feed",

@@ -30,7 +30,9 @@ export function senderOf(
 export const Piped = z
   .string()
   .optional()
-  .describe("Text to add to the message that is not the owner's own words, such as a file's. It names no host");
+  .describe(
+    "Text to add that the owner did not write, such as a file's content. Hosts that it names still need approval",
+  );
 
 export const Plan = z.boolean().optional().describe("Keep all the work that this starts read-only, and ask for a plan");
 
@@ -72,7 +74,7 @@ async function inReach(
   const topOf = async (agentId: string) => (await agents.get(tx, agentId)).ancestors[0] ?? agentId;
   if ((await topOf(target)) === (await topOf(id))) return;
   const why = execution.provenance.untrusted
-    ? "work that a webhook started"
+    ? "work that a webhook or forwarded text had a part in"
     : execution.authors.length > 0 && "an agent that another agent wrote";
   if (why) throw new AtnError("refused", `${target} is in another tree, which ${why} cannot reach.`);
 }
