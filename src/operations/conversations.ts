@@ -9,6 +9,7 @@ import { guestFolder, placeOf } from "../core/places.ts";
 import type { Agent, Conversation } from "../core/records.ts";
 import { destinationOf, isConversationId, isPooled } from "../core/routing.ts";
 import { iso } from "../core/text.ts";
+import { statOf } from "../definitions/disk.ts";
 import * as agents from "../store/agents.ts";
 import * as conversations from "../store/conversations.ts";
 import * as entries from "../store/entries.ts";
@@ -116,7 +117,7 @@ export const createConversation = defineOperation({
   description: "Begin an empty conversation, which by default is reached only by its id.",
   input: OfAgent.extend({
     cwd: Cwd,
-    only_by_id: z.boolean().default(true).describe("If not, it is its folder's latest once it is written to"),
+    only_by_id: z.boolean().default(true).describe("If false, it becomes its folder's latest once it is written to"),
   }),
   route: "POST /agents/:agent_id/conversations",
   access: "write",
@@ -125,6 +126,8 @@ export const createConversation = defineOperation({
     const agent = await agents.get(tx, agent_id);
     if (agent.spec.steps) throw new AtnError("invalid", `${agent_id} is a pipeline, and has no conversations.`);
     const { folder } = destinationOf(agent, { is: "owner", cwd, isRun: true });
+    // A workspace is fixed for good, so a mistyped one is caught now.
+    if (cwd && !statOf(cwd)?.isDirectory()) throw new AtnError("missing", `${cwd} is not a folder.`);
     // With a `last_message`, it expires if nobody ever writes to it.
     const apart = only_by_id && { is_fresh: true, last_message: 0 };
     return { conversation: (await begin(tx, agent_id, { cwd: folder, ...apart })).id };

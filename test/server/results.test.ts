@@ -113,7 +113,7 @@ it("answers with results that fit their schemas, and have no other field", async
   await call("pair_channel", { name: "phone" });
   await call("get_result", { execution_id: (await call("compact_conversation", { ...boss, cwd })).execution_id });
   await call("remove_conversation", await call("fork_conversation", { conversation }));
-  await call("create_conversation", boss);
+  await call("rename_conversation", { ...(await call("create_conversation", boss)), title: "Plans" });
   await call("reset_conversation", { ...boss, cwd });
   await call("await_agent", { agent_id: (await call("run_workflow", { source: "log('Hi'); return [1];" })).agent_id });
   await call("create_agent", { id: "made", colour: "blue" });
