@@ -18,7 +18,9 @@ import { progress } from "./suites/progress.ts";
 import { signIn } from "./suites/sign-in.ts";
 import { strain } from "./suites/strain.ts";
 import { supervising } from "./suites/supervising.ts";
+import { text } from "./suites/text.ts";
 import { tree } from "./suites/tree.ts";
+import { typedText } from "./suites/typed.ts";
 import { windows } from "./suites/windows.ts";
 
 requires("chromium")("the web page", () => {
@@ -27,6 +29,8 @@ requires("chromium")("the web page", () => {
   for (const suite of [
     tree,
     feed,
+    text,
+    typedText,
     conversations,
     windows,
     control,
