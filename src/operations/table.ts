@@ -12,6 +12,7 @@ import { createAgent } from "./create-agent.ts";
 import { getAgent, getOpenWork, getSnapshot, getStatus, listAgents, listPipelines } from "./fleet.ts";
 import { getConversation } from "./get-conversation.ts";
 import { getDescendants } from "./get-descendants.ts";
+import { getExecutionOutput } from "./get-execution-output.ts";
 import { getFeed } from "./get-feed.ts";
 import { getOutline } from "./get-outline.ts";
 import { getResult } from "./get-result.ts";
@@ -29,13 +30,15 @@ import { postMessage } from "./post-message.ts";
 import * as project from "./project.ts";
 import { prune } from "./prune.ts";
 import { cancelReminder, listReminders } from "./reminders.ts";
+import { renameConversation } from "./rename-conversation.ts";
 import { runWorkflow } from "./run-workflow.ts";
 import { sendMessage } from "./send-message.ts";
 import { startRun } from "./start-run.ts";
 import { activateAgent, deactivateAgent, interruptAgent, killAgent, removeAgent } from "./supervision.ts";
 import { triggerRun } from "./trigger-run.ts";
-import { getDiff, redoRun, undoRun } from "./undo.ts";
+import { getDiff, listChanges, redoRun, undoRun } from "./undo.ts";
 import { updateAgent } from "./update-agent.ts";
+import { getWorkflowProgress } from "./workflow-progress.ts";
 
 /** Every operation, by name. `core/toolsets.ts` says which of them agents have as tools. */
 export const operations = {
@@ -69,10 +72,12 @@ export const operations = {
   compact_conversation: compactConversation,
   create_conversation: createConversation,
   fork_conversation: forkConversation,
+  rename_conversation: renameConversation,
   remove_conversation: removeConversation,
   send_message: sendMessage,
   start_run: startRun,
   get_result: getResult,
+  get_execution_output: getExecutionOutput,
   get_execution_tree: getExecutionTree,
   get_setup: getSetup,
   get_outline: getOutline,
@@ -95,10 +100,12 @@ export const operations = {
   list_channels: listChannels,
   pair_channel: pairChannel,
   unpair_channel: unpairChannel,
+  get_workflow_progress: getWorkflowProgress,
   list_events: listEvents,
   list_spend: listSpend,
   record_spend: recordSpend,
   prune,
+  list_changes: listChanges,
   get_diff: getDiff,
   undo_run: undoRun,
   redo_run: redoRun,

@@ -61,7 +61,7 @@ export const approvals = () =>
       const { d, page } = await open({ roles: { boss: inOrder(use(ask), ({ results }) => `Got: ${results[0]}`) } });
       await d.start("boss");
       const card = page.locator(".approval");
-      expect(await card.locator(".question").innerText()).toBe("Which?\n- <b>red</b>");
+      expect(await card.locator(".question-text").innerText()).toBe("Which?\n- <b>red</b>");
       await press(card, "blue");
       await sees(page, "Got: The owner answered: blue");
     });

@@ -10,7 +10,7 @@ const PRICES = { context_window: 100_000_000, prices: { input: 3, output: 15 } }
 /** A reply that costs so many dollars. */
 const costing = (usd, reply: object = { text: "Done." }) => ({
   ...reply,
-  usage: { input: (usd / 3) * 1e6, output: 0 },
+  usage: { input: Math.round((usd / 3) * 1e6), output: 0 },
 });
 const goTo = (page, hash) => page.evaluate((to) => location.assign(to), hash);
 const tab = (page, name) => follow(page.getByRole("navigation", { name: "Views" }), name);
@@ -34,7 +34,7 @@ async function openWide(width) {
   const children = range(30).map((n) =>
     child(n === 1 ? "bad" : "good", { name: `Review the changes to the payment gateway, part ${n}` }),
   );
-  const roles = { boss: inOrder(use(...children), "Done."), bad: fail(400), good: "Fine." };
+  const roles = { boss: inOrder(use(...children), "Done."), bad: fail(404), good: "Fine." };
   const { d, page } = await open({ roles, browser: { viewport: { width, height: 700 } } });
   await d.run("boss");
   await goTo(page, "#/agents/boss/timeline");
@@ -169,7 +169,7 @@ export function charts() {
         agents: { boss: thinker("boss"), old: thinker("old", { provider: "spare" }) },
         roles: {
           old: costing(9),
-          boss: inOrder(costing(0.3, use(child("leaf", { name: "Count the boats" }))), costing(0)),
+          boss: inOrder(costing(0.3, use(child("leaf", { name: "Count the boats" }))), costing(0.0003)),
           leaf: costing(3),
         },
       });
@@ -216,11 +216,17 @@ export function charts() {
         boss: thinker("boss", { budgets: { usd: { limit: 1, period: "daily" } } }),
         other: thinker("other", { budgets: { tokens: 90_000 } }),
       };
-      const { d, page } = await open({ clock: manualClock(), agents, roles: { boss: costing(3) } });
+      const { d, page } = await open({
+        clock: manualClock(),
+        agents,
+        roles: { boss: costing(3) },
+        browser: { viewport: { width: 390, height: 700 } },
+      });
       await d.run("boss");
       await d.run("boss");
       await follow(feedOf(page), "See its budgets");
       await sees(page, /Used up\. Renews Jan [78], 2030/);
+      expect((await page.getByText("Used up").boundingBox()).y).toBeLessThan(660);
       await goTo(page, "#/spend");
       await eventually(meters(page, "Budgets")).toEqual([
         ...["Daily, all agents", "$3.00 of $50.00"],
@@ -273,6 +279,8 @@ export function charts() {
       const { d, page } = await open({
         agents: { boss: thinker("boss"), free: thinker("boss", { provider: "spare" }) },
         config: { providers: { main: PRICES, spare: { context_window: 100_000_000 } } },
+        // A scripted model is known to be free.
+        spareModel: { provider: "unlisted" },
         roles: { boss: costing(3) },
       });
       for (const id of ["boss", "free"]) await d.run(id);

@@ -3,6 +3,8 @@ import "./agent.css";
 import { ChevronRight, Maximize2, PanelRight, PictureInPicture2, SearchX } from "lucide-react";
 import { lazy, Suspense, useEffect, useRef } from "react";
 import { type Agent, OWNER, type Row } from "../api/types.ts";
+import { Changes } from "../changes/changes.tsx";
+import { useFollowChanges } from "../changes/runs.tsx";
 import { Composer } from "../feed/composer.tsx";
 import { EmptyFeed, Feed } from "../feed/feed.tsx";
 import { BrokenFile, GoneFile, NeverLoaded } from "../pages/file-errors.tsx";
@@ -10,6 +12,7 @@ import { NoProvider } from "../pages/no-provider.tsx";
 import { Spend } from "../pages/spend.tsx";
 import { Timeline } from "../pages/timeline.tsx";
 import { Bar, Page } from "../shell/page.tsx";
+import { useTitle } from "../state/attention.ts";
 import { useScrollPlace } from "../state/kept.ts";
 import { usePreferences } from "../state/preferences.ts";
 import { useRow } from "../state/roster.ts";
@@ -21,6 +24,7 @@ import { Empty, IconButton, Problem, Who } from "../ui/controls.tsx";
 import { capital, cost, dotted, runName, when } from "../ui/format.ts";
 import { labelOf, Status, useStateOf } from "../ui/status.tsx";
 import { Actions } from "./actions.tsx";
+import { ConversationMenu } from "./conversation-menu.tsx";
 import { History } from "./history.tsx";
 import { ModelMenu } from "./model-menu.tsx";
 import { Switcher } from "./switcher.tsx";
@@ -93,7 +97,8 @@ function FeedTab({ route: { id, execution }, row, agent, view }: Shown) {
       ) : (
         <>
           {agent?.mode === "cognitive" && !agent.definition?.provider && <NoProvider />}
-          <Composer row={row} conversation={thread.scope.conversation} shown={shown}>
+          <Composer row={row} thread={thread} shown={shown}>
+            {agent?.mode === "cognitive" && <ConversationMenu agent={agent} shown={shown} />}
             {agent && <ModelMenu agent={agent} />}
           </Composer>
         </>
@@ -114,6 +119,7 @@ function OtherTab({ route: { id, tab, execution, conversation }, row, agent, vie
         )}
         {tab === "spend" && <Spend id={id} />}
         {tab === "history" && <History row={row} agent={agent} />}
+        {tab === "changes" && <Changes agentId={id} executionId={execution} />}
         <Suspense>{tab === "settings" && agent && <Editor agent={agent} />}</Suspense>
       </div>
     </div>
@@ -129,9 +135,8 @@ function Found({ route, row }: Pick<Shown, "route" | "row">) {
     ({ type, agent_id }) => type === "files.checked" || (agent_id === id && /^(agent|schedule)/.test(type)),
   );
   const view = useView(route, row);
-  useEffect(() => {
-    document.title = dotted(title, isPopOut ? labelOf(state) : "ATN");
-  }, [title, state]);
+  useTitle(dotted(title, isPopOut ? labelOf(state) : "ATN"));
+  const hasChanges = useFollowChanges(id) || route.tab === "changes";
   // The link that led here has left the page, and would take the keyboard's place with it.
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => {
@@ -155,7 +160,7 @@ function Found({ route, row }: Pick<Shown, "route" | "row">) {
         <LayoutButtons route={route} />
       </Bar>
       <nav className="tabs" aria-label="Views">
-        {TABS.map((tab) => (
+        {TABS.filter((tab) => tab !== "changes" || hasChanges).map((tab) => (
           <a
             key={tab}
             href={hrefOf(id, tab, {
