@@ -51,7 +51,7 @@ export function slack({ app_token, bot_token, api_url }: ChannelEntry & { type: 
       const isSlacks =
         url?.origin === new URL(slackApiUrl).origin || /^https:\/\/[\w.-]+\.slack\.com$/.test(url?.origin ?? "");
       // The token goes along, so it must not go to where a shared file is kept.
-      if (!url || !isSlacks) throw new ServiceError("Slack does not hold it", { isFinal: true });
+      if (!url || !isSlacks) throw new ServiceError("it is stored outside Slack", { isFinal: true });
       const response = await http.download(url.href, { authorization: `Bearer ${bot_token}` });
       if (response.headers.get("content-type")?.startsWith("text/html") && mimetype !== "text/html")
         throw new ServiceError("the Slack app lacks the scope files:read", { isFinal: true });

@@ -22,7 +22,7 @@ export interface RunOptions {
 export async function openForWork(cli: Cli, prepare?: SessionOptions["prepare"]): Promise<Steady> {
   const options = { mode: "work", canAsk: cli.isInteractive } as const;
   return steady(await cli.open({ ...options, prepare }), () => {
-    cli.out.say(dim("The host has gone. Carrying on."));
+    cli.out.say(dim("The ATN process that was running the agents has stopped. Reconnecting, or taking over."));
     return cli.open(options);
   });
 }
@@ -52,7 +52,7 @@ async function checkAgent({ out }: Cli, session: Session, input: InputOf<"check_
   });
   out.say(...notices.map((notice) => dim(notice)));
   out.say(...own.map((problem) => yellow(formatProblem(problem))));
-  if (broken) out.say(yellow("Running its last good definition."));
+  if (broken) out.say(yellow("Running the last version of this agent that loaded."));
 }
 
 async function supplyOrchestrator({ home }: Cli, session: Session): Promise<void> {
@@ -81,7 +81,8 @@ export async function runToEnd(cli: Cli, client: Steady, input: InputOf<"start_r
     const started = await watching.start({ ...input, cwd: process.cwd() });
     const result = await resultOf(client, started, signal).catch((error) => {
       if (wasStopped(signal, "interrupt")) return interrupt(client, started);
-      if (wasStopped(signal)) out.say(dim(client.session.kind === "host" ? SUSPENDED : "The run goes on in its host."));
+      if (wasStopped(signal))
+        out.say(dim(client.session.kind === "host" ? SUSPENDED : "The run goes on in the other ATN process."));
       throw error;
     });
     await watching.caughtUp();

@@ -139,7 +139,7 @@ it.each([
 });
 
 it.each([
-  ["a: 1\nb: [\n", /config.yaml:\d: this is not YAML/],
+  ["a: 1\nb: [\n", /config.yaml:\d: this is not valid YAML/],
   ["connectors: [a]\n", /must map ids to entries/],
 ])("leaves the broken config %j alone", (before, reason) => {
   const { home, config } = homeWith(before);

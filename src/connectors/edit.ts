@@ -47,7 +47,7 @@ function editConnectors(home: string, edit: (connectors: YAMLMap, document: Docu
   const file = join(home, "config.yaml");
   const document: Document = parseDocument(existsSync(file) ? readFileSync(file, "utf8") : "", { stringKeys: true });
   const [error] = document.errors;
-  if (error) throw new AtnError("invalid", `${file}:${error.linePos?.[0].line}: this is not YAML. Mend it first.`);
+  if (error) throw new AtnError("invalid", `${file}:${error.linePos?.[0].line}: this is not valid YAML. Fix it first.`);
 
   document.contents = asMap(document.contents, `${file}: expected settings, as "name: value" lines.`);
   const connectors = asMap(document.get("connectors", true), `${file}: "connectors" must map ids to entries.`);

@@ -58,7 +58,7 @@ export function createProjects(machine: Machine, secrets: Secrets, clock: Clock)
   async function verified(folder: string): Promise<McpFile> {
     const file = await read(folder);
     if (file.digest === trustOf(home, folder)?.digest) return file;
-    const changed = `${join(folder, MCP_FILE)}, or a file that it names, is not as the owner accepted it.`;
+    const changed = `${join(folder, MCP_FILE)}, or a file that it names, has changed since the owner trusted it.`;
     throw new AtnError("refused", `${changed} The owner can run \`atn trust\` there.`);
   }
 

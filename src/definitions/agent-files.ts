@@ -128,7 +128,7 @@ function faultsAsFile(id: string, { webhook }: Spec): Fault[] {
   if (misnamed) faults.push(errorAt([], `"${id}" cannot be an id: ${misnamed}. Rename it, or give the file an id`));
   // A file that was written anew from the store must not make the mask a secret that anyone knows.
   if (webhook && ANY_MASK.test(webhook.secret)) {
-    faults.push(errorAt(["webhook", "secret"], `${MASK} stands where the secret was. Write the secret here again`));
+    faults.push(errorAt(["webhook", "secret"], `${MASK} is a mask, not the secret. Write the real secret here`));
   }
   return faults;
 }

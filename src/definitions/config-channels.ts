@@ -21,7 +21,11 @@ export function dropOwner(home: string, name: string, user: string): void {
     const isUser = (node: unknown) => isScalar(node) && String(node.value) === user;
     if (isUser(owners)) document.deleteIn(path);
     else if (isSeq(owners) && owners.items.some(isUser)) owners.items = owners.items.filter((item) => !isUser(item));
-    else throw new AtnError("refused", `${user} is in channels.${name}.owners by a variable or a program. Edit that.`);
+    else
+      throw new AtnError(
+        "refused",
+        `channels.${name}.owners gets ${user} from a variable or from createAtn. Remove the user there.`,
+      );
   });
 }
 
@@ -29,7 +33,7 @@ function edit(home: string, change: (document: Document) => void): void {
   const file = configFileIn(home);
   const document: Document = parseDocument(existsSync(file) ? readText(file) : "", { stringKeys: true });
   const [error] = document.errors;
-  if (error) throw new AtnError("invalid", `${file}:${error.linePos?.[0].line}: this is not YAML. Mend it first.`);
+  if (error) throw new AtnError("invalid", `${file}:${error.linePos?.[0].line}: this is not valid YAML. Fix it first.`);
   change(document);
   mkdirSync(home, { recursive: true, mode: 0o700 });
   // In place, so that a file that exists keeps its mode and its links.

@@ -1,5 +1,5 @@
 export const MOST_BYTES = 2_000_000;
-export const MOST_CHARACTERS = 500_000;
+const MOST_CHARACTERS = 500_000;
 export const MOST_LEVELS = 64;
 export const MOST_LEXEMES = 100_000;
 export const MOST_ALIASES = 1000;

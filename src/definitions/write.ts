@@ -12,8 +12,6 @@ import { MOST_BYTES } from "./limits.ts";
 import { formatProblem, isError, summarize } from "./problem.ts";
 import { scriptFiles } from "./script-files.ts";
 
-export { agentFilePath };
-
 const ORCHESTRATOR = `# The agent that \`atn ask\` and \`atn chat\` talk to. It is an ordinary agent file: change it as you like.
 # Every field is described in docs/agent-files.md.
 name: Orchestrator

@@ -113,8 +113,8 @@ async function stopsAfter(
   const seen = (await agents.get(tx, agent_id)).seen[index];
   if (seen === changed[index]) return true;
   if (seen === awaitingOwner(changed)[index] && origin !== "owner") {
-    const advice = `Check what that run did. \`atn run ${agent_id}\` runs it again, and a new value runs as usual.`;
-    throw new Final(`This value waits for you, as the outcome of its last run is unknown. ${advice}`);
+    const advice = `Check what that run did, then repeat it with \`atn run ${agent_id}\`. A different output runs as usual.`;
+    throw new Final(`The last run on this same output was cut off, and its outcome is unknown. ${advice}`);
   }
   await saveProgress(tx, execution, { changed: { ...progress.changed, ...changed } });
   return false;

@@ -17,6 +17,7 @@ import { runCognitive } from "./cognitive.ts";
 import { Final, type WorkerContext } from "./context.ts";
 import { unseenCharge } from "./models/charges.ts";
 import { runPipeline } from "./pipeline.ts";
+import { stepFailure } from "./step-failure.ts";
 import { inTransactions, type WorkerParts } from "./transactions.ts";
 
 const MOST_CRASHES = 3;
@@ -92,8 +93,7 @@ async function fail(tx: Tx, execution: Execution, cause: unknown): Promise<void>
   const { clock, secrets } = tx.settings;
   const { step: index = -1 } = progress;
   const step = definition.steps?.[index];
-  const where = step ? `Step ${step.name ?? index} (${step.type}): ` : "";
-  const error = secrets.mask(where + messageOf(cause));
+  const error = secrets.mask(step ? stepFailure(step, index, messageOf(cause)) : messageOf(cause));
   if (step) emit(tx, "step.failed", execution, { index, type: step.type, name: step.name, error });
 
   const policy = cause instanceof Final ? undefined : definition.restart;

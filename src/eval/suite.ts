@@ -25,7 +25,7 @@ const Task = z.strictObject({
 });
 export type Task = z.infer<typeof Task>;
 
-export const SuiteFile = z.strictObject({
+const SuiteFile = z.strictObject({
   agent: z.string().min(1).optional(),
   timeout: Duration.default("10m").describe("For each task that has none of its own"),
   tasks: z.array(Task).min(1),

@@ -59,7 +59,8 @@ export async function becomeHost(
     session.idle = daemon ? engine.idle : () => gate.shutWhen(engine.idle);
     const work = `${resumed} execution${resumed === 1 ? "" : "s"}`;
     if (resumed && !runtime.config.database) onNotice?.(`Resuming ${work}.`);
-    else if (resumed && !daemon) onNotice?.(`Resuming ${work}. What a dead node held is free in about 15 seconds.`);
+    else if (resumed && !daemon)
+      onNotice?.(`Resuming ${work}. Work that was on a dead node restarts in about 15 seconds.`);
     if (!listener.isLocal) onNotice?.(`Other machines can reach ${host}, over plain HTTP. Put TLS in front of it.`);
   }
 

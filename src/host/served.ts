@@ -24,7 +24,7 @@ export function whileServed(session: Session, onNotice: SessionOptions["onNotice
       silentLooks = latest === heartbeats ? silentLooks + 1 : 0;
       heartbeats = latest;
       if (silentLooks === LATE_LOOKS) {
-        onNotice?.("Waiting for the cluster's nodes, which are silent. If none returns, this command does the work.");
+        onNotice?.("No node of the cluster is responding. If none comes back, this command will do the work.");
       }
     } catch {
       // After an outage of the database every heartbeat is late, though its node is alive.

@@ -12,7 +12,6 @@ import { enter } from "./enter.ts";
 import { HostGone } from "./remote.ts";
 import type { Session, SessionOptions } from "./types.ts";
 
-export { DEFAULT_PORT } from "../server/listen.ts";
 export { HostGone, type Session, type SessionOptions };
 
 type Settings = RuntimeOptions["settings"];

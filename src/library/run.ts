@@ -72,7 +72,7 @@ export async function run<Value>(
   return parsed(result, schema);
 }
 
-export function inBase64({ data, ...file }: AttachedFile) {
+function inBase64({ data, ...file }: AttachedFile) {
   return { ...file, data: typeof data === "string" ? data : Buffer.from(data).toString("base64") };
 }
 

@@ -114,6 +114,9 @@ export async function checkWithin(tx: Tx, id: string, spec: Spec, author: Execut
     more.push(`the workspace ${workspace}, which is outside ${root}`);
   }
   if (more.length) {
-    throw new AtnError("refused", `An agent cannot give what it lacks. This asks for ${more.join("; and ")}.`);
+    throw new AtnError(
+      "refused",
+      `An agent cannot give a child more than it has itself. This asks for ${more.join("; and ")}.`,
+    );
   }
 }

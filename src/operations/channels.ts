@@ -88,7 +88,7 @@ export const unpairChannel = defineHostOperation({
     }));
     const user = given === undefined && owners.length === 1 ? owners[0] : given?.toString();
     if (!user || !owners.includes(user)) {
-      const problem = user ? `${user} is not an owner on ${name}` : `Say whom to take off ${name}`;
+      const problem = user ? `${user} is not an owner on ${name}` : `Say which user to unpair from ${name}`;
       throw new AtnError(user ? "missing" : "invalid", `${problem}. Its owners are: ${owners.join(", ") || "none"}.`);
     }
     if (entry.owners.includes(user)) {

@@ -166,7 +166,7 @@ export const forkConversation = defineOperation({
     const source = await anywhere(tx, conversation, agent_id);
     const { id, guest, title, cwd, is_fresh } = source;
     if (name !== null && isConversationId(source.agent_id, name))
-      throw new AtnError("invalid", `"${name}" has the form of an id.`);
+      throw new AtnError("invalid", `"${name}" looks like a conversation's id. Choose another name.`);
     if (name !== null && (await conversations.byName(tx, source.agent_id, name, guest)))
       throw new AtnError("refused", `${source.agent_id} has a conversation named "${name}" already.`);
     const fork_at = await (before

@@ -15,7 +15,7 @@ export async function allowForGood(tx: Tx, approval: Approval): Promise<string> 
   if (!approval.hosts) {
     throw new AtnError(
       "invalid",
-      `Approval ${approval.id} is for a call of ${approval.tool}. Only hosts can be allowed always.`,
+      `Approval ${approval.id} is for a call of ${approval.tool}. Only a request for a host can be approved permanently.`,
     );
   }
   const workspace = await workspaceOfRun(tx, await executions.get(tx, approval.execution_id));

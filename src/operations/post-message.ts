@@ -52,7 +52,7 @@ export function draftOf(tx: Tx, caller: Caller, message: Outgoing): Draft {
   const sender = senderOf(caller);
   const { hops } = tx.settings.config.limits;
   if (sender.provenance.hops > hops && message.agent_id !== OWNER) {
-    const chain = `${hops} messages have passed between agents, each in answer to the last (limits.hops)`;
+    const chain = `Agents have sent each other ${hops} messages in a row, which is the limit (limits.hops)`;
     throw new Runaway(`${chain}. No more can be sent to ${message.agent_id} until the owner or a timer steps in.`);
   }
   const { marks, attachments = [] } = caller;
@@ -74,7 +74,7 @@ async function inReach(
   const topOf = async (agentId: string) => (await agents.get(tx, agentId)).ancestors[0] ?? agentId;
   if ((await topOf(target)) === (await topOf(id))) return;
   const why = execution.provenance.untrusted
-    ? "work that a webhook or forwarded text had a part in"
+    ? "work that has read a webhook's data or forwarded text"
     : execution.authors.length > 0 && "an agent that another agent wrote";
   if (why) throw new AtnError("refused", `${target} is in another tree, which ${why} cannot reach.`);
 }

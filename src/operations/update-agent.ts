@@ -38,7 +38,10 @@ export const updateAgent = defineOperation({
 
     const parentId = "parent_id" in fields ? (spec.parent_id ?? OWNER) : agent.parent_id;
     if (parentId !== agent.parent_id && agent.authors.length) {
-      throw new AtnError("refused", `${agent_id} stays beneath ${agent.authors.join(" and ")}, who wrote it.`);
+      throw new AtnError(
+        "refused",
+        `${agent_id} cannot move to another parent, since ${agent.authors.join(" and ")} wrote it.`,
+      );
     }
     const one_shot = agent.one_shot && spec.schedule === undefined;
     const authors = [...new Set([...agent.authors, caller.id])];

@@ -142,8 +142,8 @@ function problemWith({
   const at = `providers.${name}`;
   if (!type) return `it has no type; set ${at}.type to one of ${ProviderType.options.join(", ")}`;
   if (type === "openai_compat" && !base_url) return `it has no address; set ${at}.base_url`;
-  if (type === "scripted" && !file) return `it has nothing to play; set ${at}.file to a file of replies`;
-  if (/[^ -~]/.test(api_key)) return `${keySource} holds a character that no key has; copy it again`;
+  if (type === "scripted" && !file) return `it has no replies; set ${at}.file to a file of replies`;
+  if (/[^ -~]/.test(api_key)) return `${keySource} has an invisible or non-ASCII character; copy the key again`;
   const bad = Object.entries(headers).find(
     ([key, value]) => /[^!#-'*+.^`|~\w-]/.test(key) || /[^ -~]/.test(value.trim()),
   );

@@ -56,7 +56,10 @@ export async function* streamEvents(
     const page = await store.read(async (tx) => {
       const { oldest, newest } = await events.range(tx);
       if (cursor >= oldest && cursor <= newest) return events.page(tx, { after: cursor, limit: PAGE });
-      throw new AtnError("missing", `The cursor ${cursor} has expired. Read the present state, and follow from there.`);
+      throw new AtnError(
+        "missing",
+        `The cursor ${cursor} has expired. Fetch the current state, then follow events without a cursor.`,
+      );
     });
     isBehind ||= page.length === PAGE;
     return page;

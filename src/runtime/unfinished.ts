@@ -22,7 +22,7 @@ export async function checkUnfinished(world: World): Promise<void> {
       checked.add(needs);
       await checkRunnable(world, definition).catch((error) => {
         if (!isRefusal(error)) throw error;
-        const advice = `\`atn interrupt ${agent_id}\` gives its work up.`;
+        const advice = `To abandon that work, run \`atn interrupt ${agent_id}\`.`;
         throw new AtnError("invalid", `${agent_id} has unfinished work, and cannot go on: ${error.message} ${advice}`);
       });
     }

@@ -7,7 +7,7 @@ import { post } from "../supervisor/post.ts";
 import type { Receipt } from "../supervisor/route.ts";
 import type { Fleet } from "./fleet.ts";
 
-export interface Delivery {
+interface Delivery {
   /** The sender's own id for it. One that has been seen before is dropped. */
   id?: string | undefined;
   event: string | null;

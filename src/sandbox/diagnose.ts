@@ -13,7 +13,7 @@ export interface Diagnosis {
 const PACKAGES = { bwrap: "bubblewrap", socat: "socat" };
 const NAMESPACES =
   "The sandbox needs user namespaces. On Ubuntu 24.04 and later, run " +
-  "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`. In a container that is confinement enough, " +
+  "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`. If a container already isolates ATN, " +
   "set `sandbox: false` in config.yaml.";
 
 /** Whether commands can be confined on this machine, found by confining one. */

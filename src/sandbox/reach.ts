@@ -128,7 +128,7 @@ function requireWithin(written: string, bound: string, home: string): void {
   const link = folder === written ? "" : `, which leads to ${folder},`;
   throw new AtnError(
     "refused",
-    `The workspace ${written}${link} is beyond its creator's, ${bound}. Use a folder in that.`,
+    `The workspace ${written}${link} is outside its creator's workspace, ${bound}. Use a folder inside that one.`,
   );
 }
 

@@ -3,7 +3,7 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { AtnError, type Cause } from "../core/errors.ts";
 import type { Exchange } from "./options.ts";
 
-export const STATUSES = {
+const STATUSES = {
   invalid: 400,
   missing: 404,
   refused: 409,

@@ -54,7 +54,7 @@ export function noStrangers(names: Names): MiddlewareHandler<Env> {
     const part = foreignPart(names, c.req.header("host"), c.req.header("origin"));
     if (!part) return next();
     const advice = "Behind a proxy, set public_url in config.yaml, and restart.";
-    return fail(c, "refused", `The ${part} of this request is not one of ATN's. ${advice}`, 403);
+    return fail(c, "refused", `ATN does not accept this request's ${part} header. ${advice}`, 403);
   };
 }
 

@@ -12,7 +12,12 @@ import { parseJson } from "./request.ts";
 export async function serveHook(c: Exchange, webhooks: Webhooks, bodies: Bodies, agentId: string): Promise<Response> {
   const bytes = await provenBody(c, bodies, await webhooks.secretOf(agentId));
   if (!bytes) {
-    return fail(c, "refused", "There is no such webhook, or the signature or bearer token is not its secret's.", 401);
+    return fail(
+      c,
+      "refused",
+      "There is no such webhook, or the signature or bearer token does not match its secret.",
+      401,
+    );
   }
   const type = c.req.header("content-type")?.toLowerCase() ?? "";
   const receipt = await webhooks.deliver(agentId, {

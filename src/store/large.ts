@@ -9,7 +9,7 @@ import { column } from "./table.ts";
 
 export const LARGE_BYTES = 256 * 1024;
 /** The most that one transaction reads of them. It has room for the largest message. */
-export const BATCH_BYTES = MESSAGE_BYTES + 7 * 1024 * 1024;
+const BATCH_BYTES = MESSAGE_BYTES + 7 * 1024 * 1024;
 const SHOWN_CHARS = 20_000;
 
 type Shelf = "large_messages" | "large_entries";

@@ -4,6 +4,7 @@ import { type BudgetStatus, HOUR, type Limit, periodStart } from "../core/budget
 import type { Tokens } from "../core/conversation.ts";
 import { OWNER } from "../core/definition.ts";
 import type { Usage } from "../core/records.ts";
+import { AMOUNTS } from "./ledger.ts";
 import type { Sql, Tx, Value } from "./store.ts";
 import { column, table } from "./table.ts";
 import { hold } from "./trees.ts";
@@ -40,26 +41,15 @@ export interface Charge {
   unconfirmed?: { tokens: number; usd: number };
 }
 
-const SHARED = [
-  "calls",
-  "input",
-  "cache_read",
-  "cache_write",
-  "output",
-  "usd",
-  "unpriced",
-  "unconfirmed_tokens",
-  "unconfirmed_usd",
-];
 const OWN = ["own_tokens", "own_usd"];
 const typed = (name: string) => `cast(? as ${name.endsWith("usd") ? "double precision" : "bigint"})`;
 
 /** Adds to some scopes in one statement. Each is given as its name, its hour, and 1 if the call was its own. */
-const addition = (scopes: number) => `insert into spend (scope, hour, provider, model, ${[...SHARED, ...OWN]})
-  select column1, column2, ?, ?, ${SHARED.map(typed)}, ${OWN.map((name) => `column3 * ${typed(name)}`)}
+const addition = (scopes: number) => `insert into spend (scope, hour, provider, model, ${[...AMOUNTS, ...OWN]})
+  select column1, column2, ?, ?, ${AMOUNTS.map(typed)}, ${OWN.map((name) => `column3 * ${typed(name)}`)}
   from (values ${Array(scopes).fill("(?, cast(? as bigint), cast(? as bigint))")}) as scopes where true
   on conflict (scope, hour, provider, model)
-  do update set ${[...SHARED, ...OWN].map((name) => `${name} = spend.${name} + excluded.${name}`)}`;
+  do update set ${[...AMOUNTS, ...OWN].map((name) => `${name} = spend.${name} + excluded.${name}`)}`;
 const additions: string[] = [];
 
 /** Replaces a reservation with what the call cost, if anything. One that is settled already is left alone. */

@@ -18,10 +18,10 @@ export function storeExists(path: string): boolean {
   // These come after the store, so they are looked for first: another process may be making it now.
   const wasUsed = existsSync(markOf(path)) || existsSync(`${path}-wal`);
   if (!existsSync(path)) {
-    if (wasUsed) throw damaged(path, "it has gone, though this home had one");
+    if (wasUsed) throw damaged(path, "it is missing, but this home has been used before");
     return false;
   }
-  if (statSync(path).size < HEADER_BYTES) throw damaged(path, "it is empty, so what it held is lost");
+  if (statSync(path).size < HEADER_BYTES) throw damaged(path, "it is empty, so its data is lost");
   return true;
 }
 

@@ -139,7 +139,7 @@ async function connect(path: string, { busyMs = 5000, onNotice }: SqliteOptions,
     try {
       db.exec(SHRINKING);
     } catch (error) {
-      onNotice?.(`The store cannot give space back yet, and will try again at the next start: ${error}`);
+      onNotice?.(`ATN could not shrink the database, and will try again at the next start: ${error}`);
     }
   }
 

@@ -49,7 +49,8 @@ async function warnOfFullInbox(tx: Tx, { agent_id, provenance }: Draft): Promise
   const name = `full:${agent_id}`;
   if (Math.abs(tx.now - (await counters.get(tx, name))) < DAY) return;
   await counters.set(tx, name, tx.now);
-  const drain = agent_id === OWNER ? "`atn inbox --clear` makes room" : `\`atn run ${agent_id}\` has it read them`;
+  const drain =
+    agent_id === OWNER ? "`atn inbox --clear` makes room" : `\`atn run ${agent_id}\` makes it read those that wait`;
   await alertOwner(tx, `${fullInbox(agent_id)} New ones are refused. ${drain}.`, { agent_id, provenance });
 }
 

@@ -91,7 +91,7 @@ function convert(root: Schema): PortableSchema {
 }
 
 /** Only a reference to one of the schema's own definitions is sure to hold once the rest has been mended. */
-export function referredTo(reference: string, root: Schema): unknown {
+function referredTo(reference: string, root: Schema): unknown {
   const [, shelf = "", name = ""] = /^#\/(\$defs|definitions)\/([^/]+)$/.exec(reference) ?? [];
   return Object(root[shelf])[name];
 }

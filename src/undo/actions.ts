@@ -145,7 +145,7 @@ function named(changes: RecordedChange[], paths: string[], top: Execution, actio
     const inside = changes.filter(({ path }) => folder === "./" || (folder && `${path}/`.startsWith(folder)));
     if (inside.length) return inside;
     const fix = "Give its path from the workspace, as `atn diff` does.";
-    throw new AtnError("invalid", `${top.id} has no change to "${wanted}" that is left to ${action}. ${fix}`);
+    throw new AtnError("invalid", `${top.id} has nothing left to ${action} in "${wanted}". ${fix}`);
   });
   return [...new Set(found)];
 }

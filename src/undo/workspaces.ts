@@ -20,7 +20,7 @@ export function reachedBy(commands: { reach: string }[], root: string): (change:
   return ({ path }) => commands.some(({ reach }) => reach === root || overlap(join(root, path), reach));
 }
 
-export interface Look {
+interface Look {
   root: string;
   /** The runs that are at work there, or are about to be. */
   runs: Run[];

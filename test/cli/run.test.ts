@@ -101,7 +101,11 @@ it("takes over from a daemon that is killed under it", async () => {
   const run = atn("run", "boss", "Go");
   await begun();
   await daemon.kill("SIGKILL");
-  expect(await run).toMatchObject({ code: 0, stdout: "Finished.\n", stderr: expect.stringContaining("host has gone") });
+  expect(await run).toMatchObject({
+    code: 0,
+    stdout: "Finished.\n",
+    stderr: expect.stringContaining("has stopped. Reconnecting"),
+  });
 });
 
 it("denies a call that needs approval where nobody can be asked", async () => {

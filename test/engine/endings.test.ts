@@ -223,7 +223,7 @@ describe("the owner of an agent on a schedule", () => {
     await tick();
     expect([w.read("deploys"), (await w.history("job"))[0].error]).toEqual([
       "v1\n",
-      expect.stringMatching(/waits for you/),
+      expect.stringMatching(/this same output was cut off/),
     ]);
     await w.run("job");
     await tick();

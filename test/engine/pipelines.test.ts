@@ -79,7 +79,7 @@ describe("a pipeline", () => {
       },
     });
     await w.run("job");
-    expect((await w.run("job")).error).toBe("Step check (script): It exited with 3. broken");
+    expect((await w.run("job")).error).toBe('Step "check" (script) exited with status 3. broken');
     expect((await w.call("get_output", { agent_id: "job" })).data.stdout).toBe("good");
     expect((await w.log("step.")).map(({ type }) => type).slice(-2)).toEqual(["step.started", "step.failed"]);
   });
@@ -192,7 +192,7 @@ describe("steps between agents", () => {
     });
     const errors = [await w.run("a"), await w.run("b"), await w.run("c")].map(({ error }) => error);
     expect(errors).toEqual(
-      [/it is registered/, /above it/, /exited with 1/].map((pattern) => expect.stringMatching(pattern)),
+      [/it is registered/, /above it/, /exited with status 1/].map((pattern) => expect.stringMatching(pattern)),
     );
   });
 

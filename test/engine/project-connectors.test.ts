@@ -78,7 +78,7 @@ it.each([
   w.write(path, content);
   await w.run("boss");
   expect([w.read("started"), w.offered()]).toEqual(["", []]);
-  expect(w.model.last("boss").heard).toContain("is not as the owner accepted it");
+  expect(w.model.last("boss").heard).toContain("has changed since the owner trusted it");
   await expect(w.call("trust_project", { folder, digest })).rejects.toThrow("has changed since it was shown");
   await w.trust();
   await w.run("boss");
@@ -91,7 +91,10 @@ it("does not start a server again from a file that an agent has edited meanwhile
   });
   await w.trust();
   await w.run("boss");
-  expect([w.read("started"), w.results()[2]]).toEqual(["x", expect.stringContaining("not as the owner accepted")]);
+  expect([w.read("started"), w.results()[2]]).toEqual([
+    "x",
+    expect.stringContaining("changed since the owner trusted"),
+  ]);
 });
 
 it("gives a server no provider's key under any name, and masks the secrets that it does give", async () => {

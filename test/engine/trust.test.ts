@@ -127,6 +127,7 @@ describe("authority", () => {
     expect(w.model.last("leaf").tools).toEqual([
       "read_file",
       "create_agent",
+      "run_workflow",
       "post_message",
       "await_agent",
       "get_agent",

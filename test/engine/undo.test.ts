@@ -233,7 +233,7 @@ describe("what others change", () => {
     const execution_id = await w.does(write("a", "agent"));
     w.write("a", "owner");
     expect(await w.undo()).toMatchObject({ kept: ["a"] });
-    await expect(w.undo({ execution_id, overwrite: ["b"] })).rejects.toThrow(/no change to "b"/);
+    await expect(w.undo({ execution_id, overwrite: ["b"] })).rejects.toThrow(/nothing left to undo in "b"/);
     await w.undo({ execution_id, overwrite: ["a"] });
     expect(w.read("a")).toBe("start\n");
     await w.redo();

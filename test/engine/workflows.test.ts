@@ -79,7 +79,7 @@ describe("a script", () => {
 
   it.each([
     [call("bad"), /^flow\.1 failed: .*NO-SUCH-MODEL/],
-    [call("echo", 0, "tools: ['bash']"), /cannot give what it lacks.*bash/],
+    [call("echo", 0, "tools: ['bash']"), /more than it has itself.*bash/],
     [call("echo", 0, "max_turn: 3"), /Did you mean "max_turns"/],
     [call("echo", 0, "schedule: '5m'"), /no result to wait for/],
     [call("echo", 0, "active: false"), /no result to wait for/],
@@ -305,7 +305,7 @@ describe("run_workflow", () => {
   it.each([
     [{ source: "return (" }, ["atn_core"], /source: line 1.*SyntaxError/],
     [{ source: "flow.js" }, ["atn_core"], /script itself/],
-    [{ source: "return 1" }, ["run_workflow"], /cannot give what it lacks.*create_agent/],
+    [{ source: "return 1" }, ["run_workflow"], /more than it has itself.*create_agent/],
   ])("starts nothing for %j with the tools %j", async (input, tools, why) => {
     const w = await world({ agents: { boss: thinker("boss", { tools }) }, roles: { boss: boss(input) } });
     expect((await w.run("boss")).output.text).toMatch(why);

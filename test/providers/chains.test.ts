@@ -62,7 +62,7 @@ describe("a chain", () => {
     ["antropic", {}, KEYS, 'Unknown provider "antropic". Did you mean "anthropic"?'],
     [["anthropic", "constructor"], {}, KEYS, 'Unknown provider "constructor". Use one of anthropic, openai'],
     [["openai", "anthropic"], {}, { ANTHROPIC_API_KEY: KEY }, "set OPENAI_API_KEY"],
-    ["openai", {}, { OPENAI_API_KEY: `“${KEY}”` }, "OPENAI_API_KEY holds a character"],
+    ["openai", {}, { OPENAI_API_KEY: `“${KEY}”` }, "OPENAI_API_KEY has an invisible or non-ASCII character"],
     ["openai", {}, { ...KEYS, OPENAI_BASE_URL: "gateway" }, "OPENAI_BASE_URL is not an address"],
     ["openai:sonnet", {}, KEYS, "sonnet is a model of Anthropic's"],
     ["claude_max", {}, KEYS, "npm install"],

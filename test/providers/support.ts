@@ -75,7 +75,7 @@ export const failureOf = (call: Promise<unknown>) =>
     (error) => error,
   );
 
-export interface Seen {
+interface Seen {
   path: string;
   headers: IncomingHttpHeaders;
   body: any;
@@ -156,7 +156,7 @@ export function chat(deltas: object[], finish_reason = "stop", usage?: object) {
   return [...deltas.map((delta) => ({ choices: [{ delta }] })), { choices: [{ delta: {}, finish_reason }], usage }];
 }
 
-export const INPUT = '{"city":"Oslo"}';
+const INPUT = '{"city":"Oslo"}';
 export const CALLS = {
   anthropic: [
     { type: "tool_use", id: "toolu_1", name: "weather", input: {} },

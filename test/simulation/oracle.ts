@@ -6,7 +6,7 @@
 const CORE = ["create_agent", "post_message", "await_agent", "get_agent", "kill_agent"];
 const SETS = { atn_core: CORE, atn_full: [...CORE, "update_agent"] };
 
-export const authorsOf = (id) => [...id.matchAll(/\./g)].map(({ index }) => id.slice(0, index));
+const authorsOf = (id) => [...id.matchAll(/\./g)].map(({ index }) => id.slice(0, index));
 
 export function oracleFor(supplied, ownersUpdates, toolCalls) {
   const done = (name) => toolCalls.filter(({ tool, result }) => tool === name && result?.is_error === false);

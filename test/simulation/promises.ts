@@ -10,7 +10,7 @@ export function brokenPromises(life) {
 }
 
 const EXPECTED_ERRORS =
-  /budget|Timed out|No\.|attempts|crashed|Killed|Interrupted|Cancelled|max_turns|context window|cut off|exited with 1|outcome is unknown|waits for you|It was denied|may not use|Removed|within an hour/;
+  /budget|Timed out|No\.|attempts|crashed|Killed|Interrupted|Cancelled|max_turns|context window|cut off|exited with status 1|outcome is unknown|was denied|may not use|Removed|within an hour/;
 
 const isScript = ({ step }) => step !== undefined;
 export const deploysIn = (uses) => uses.filter(({ token }) => token === "deploy");
@@ -131,7 +131,7 @@ const PROMISES = {
       const [{ executionId, step }] = tries;
       const restarts = events.filter(
         ({ type, execution_id, data }) =>
-          type === "execution.restarted" && execution_id === executionId && data.error.includes("exited with 1"),
+          type === "execution.restarted" && execution_id === executionId && data.error.includes("exited with status 1"),
       );
       if (tries.slice(0, -1).some(({ fails }) => !fails) || tries.length > restarts.length + 1)
         yield `step ${step} of ${executionId} ran ${tries.length} times`;

@@ -38,7 +38,7 @@ export function situationsIn(life): Record<string, number> {
     "an approved script": count(uses, (use) => use.step && oracle.needsApproval(use)),
     "a script cut off by a crash": errors(/ATN stopped while the script ran/),
     "a script that is restarted": count(ofType("execution.restarted"), ({ data }) => /exited with/.test(data.error)),
-    "a value that waits for the owner": errors(/waits for you/),
+    "a value that waits for the owner": errors(/this same output was cut off/),
     "a value that the owner deploys again": count(deploys, ({ stdin }, at) =>
       deploys.slice(0, at).some((earlier) => earlier.stdin === stdin && !earlier.fails),
     ),
@@ -52,7 +52,7 @@ export function situationsIn(life): Record<string, number> {
     "a schedule after a jump back": count(jumps, (jump) => jump.ms < 0 && firedAfter(jump)),
     "a delivery": deliveries.length,
     "a repeated delivery": deliveries.length - new Set(deliveries.map(({ id }) => id)).size,
-    "a child that would have more than its author": results(/cannot give what it lacks/),
+    "a child that would have more than its author": results(/more than it has itself/),
     "an agent that updates another": results(/"updated":\["tools"\]/),
     "a call of a tool that an author has lost": count(
       toolCalls,

@@ -35,14 +35,14 @@ describe("the store's file", () => {
     expect([statSync(path).size, readFileSync(`${path}-wal`, "utf8")]).toEqual([0, "the last writes"]);
   });
 
-  it("is missed when it has gone, until the owner does as the error says", async () => {
+  it("is missed when it is missing, until the owner does as the error says", async () => {
     const path = newPath();
     const db = await openSqlite(path);
     db.checkStorage!();
     rmSync(path);
-    expect(db.checkStorage).toThrow(/has gone/);
+    expect(db.checkStorage).toThrow(/is missing/);
     await db.close();
-    await expect(openSqlite(path)).rejects.toThrow(/has gone.*delete atn\.db and atn\.db-\*/);
+    await expect(openSqlite(path)).rejects.toThrow(/is missing.*delete atn\.db and atn\.db-\*/);
     for (const name of readdirSync(dirname(path))) rmSync(join(dirname(path), name));
     await touch(path);
   });

@@ -11,7 +11,7 @@ import { createRequests, type Requests } from "./requests.ts";
 type Execution = ResultOf<"get_execution_tree">[number];
 
 /** One of the editor's sessions, whose id is that of its conversation. */
-export interface OpenSession {
+interface OpenSession {
   pane: Pane;
   /** By conversation. */
   children: Map<string, Pane>;

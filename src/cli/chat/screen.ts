@@ -29,7 +29,7 @@ export interface Prompt extends Choice {
 }
 
 /** What a screen shows, and whom it tells of keys. */
-export interface Content {
+interface Content {
   items(): Item[];
   tree(width: number, height: number): Text[];
   status(width: number): Text;

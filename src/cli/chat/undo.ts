@@ -50,7 +50,7 @@ export async function undoRuns({ cli, client, window }: Chat, runs: Diff[], say 
       { value: "yes", label: "Yes, put the files back" },
     ];
     const { value } = await window.choose({
-      title: yellow(`HEAD has moved since ${moved.execution_id} began. Commits stay. Undo the files?`),
+      title: yellow(`HEAD has moved since ${moved.execution_id} began. Undo changes files, but keeps commits. Go on?`),
       options: () => options,
     });
     if (value !== "yes") throw new AtnError("refused", "Nothing was undone.");

@@ -17,7 +17,7 @@ export default async function backup({ home, env, out, signal }: Cli, given: str
   const { store, logins } = await saveBackup(home, config, path, signal);
   const note = store === "postgres" ? DUMP : undefined;
   out.print({ path, bytes: statSync(path).size, store, logins, note }, [
-    `Saved ${home} as ${path}. \`atn restore\` lays it into an empty home.`,
+    `Saved ${home} as ${path}. \`atn restore\` restores it to an empty home.`,
     note,
     logins.length > 0 && `Connectors' logins are left out: ${logins.join(", ")}.`,
   ]);

@@ -8,7 +8,9 @@ export default async function clusterForget({ open, out, home }: Cli, given: str
   const full = resolve(given);
   for (const path of [given, storedPath(full, home) || full]) {
     if (!(await session.call("forget_folder", { path })).forgotten) continue;
-    return out.print({ forgotten: path }, [`The next node to write in ${path} decides which folder it is.`]);
+    return out.print({ forgotten: path }, [
+      `Forgot ${path}. The next node that writes there records its folder as the shared one.`,
+    ]);
   }
   throw new AtnError("missing", `The cluster knows no workspace at ${full}. Give the path as the error named it.`);
 }

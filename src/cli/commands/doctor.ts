@@ -66,7 +66,7 @@ export default async function doctor(cli: Cli): Promise<number> {
 
 function checkNode(): Check {
   const isRelaunched = Boolean(process.send);
-  const detail = `${process.versions.node}, which was started in place of an older one`;
+  const detail = `${process.versions.node}, because the node on your PATH is too old`;
   return isRelaunched
     ? warning("Node", detail, "Install Node 24, and ATN starts sooner.")
     : ok("Node", process.versions.node);
@@ -130,7 +130,7 @@ async function checkStore(cli: Cli, config: Config): Promise<Check[]> {
     ...project.problems.map((problem) => warning("Project", problem)),
   ];
   if (statSync(home).mode & 0o077)
-    checks.push(warning("Home", "Other users can look into it.", `Run \`chmod 700 ${home}\`.`));
+    checks.push(warning("Home", "Other users can read it.", `Run \`chmod 700 ${home}\`.`));
   if (address) checks.push(ok("Host", `process ${address.pid}, at ${address.url}`));
   else if (open.length && !database)
     checks.push(warning("Host", "Work is unfinished, and nothing is running it.", "Run `atn resume`."));

@@ -111,5 +111,5 @@ function print({ out }: Cli, runs: Ended[], stopped?: string): void {
     out.width,
   );
   out.say("");
-  out.print({ results, totals, kept, stopped }, [...lines, stopped && "The evaluation did not reach its end."]);
+  out.print({ results, totals, kept, stopped }, [...lines, stopped && "The evaluation stopped early."]);
 }

@@ -17,5 +17,8 @@ export default async function hosts(
   }
   const all = await session.call("list_hosts", {});
   const lines = all.map(({ host, workspace }) => [host, dim(`  in ${workspace}`)]);
-  out.print(all, all.length ? lines : ["No host is allowed always. `atn approve ID --always` allows one."]);
+  out.print(
+    all,
+    all.length ? lines : ["You have not allowed any host permanently. `atn approve ID --always` allows one."],
+  );
 }

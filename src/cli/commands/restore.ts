@@ -12,6 +12,6 @@ export default async function restore({ home, out, signal }: Cli, path: string):
     `Restored ${home} as it was at ${created_at}.`,
     note,
     ...logins.map((id) => `Log in to ${id} again, with \`atn connectors login ${id}\`.`),
-    store === "sqlite" && "`atn serve` goes on with its work and schedules, so stop the original first.",
+    store === "sqlite" && "Stop the original before you run `atn serve` here, or both homes will do the same work.",
   ]);
 }

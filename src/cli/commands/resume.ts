@@ -10,7 +10,7 @@ import { watch } from "../watch/watch.ts";
 import { openForWork, SUSPENDED, untilIdle } from "../work.ts";
 
 const LOOK_MS = 250;
-const HOSTED = "A host is running, and it finishes all unfinished work.";
+const HOSTED = "ATN is already running for this home, and will finish any unfinished work.";
 const NOTHING = "Nothing was left unfinished.";
 
 export default async function resume(cli: Cli): Promise<number> {

@@ -19,7 +19,10 @@ export default async function undo(
     );
   }
   const mustAsk = run.head_moved && run.files.length > 0 && !yes && cli.isInteractive;
-  if (mustAsk && !(await agrees(cli, `HEAD has moved since ${execution_id} began. Commits stay. Undo its files?`))) {
+  if (
+    mustAsk &&
+    !(await agrees(cli, `HEAD has moved since ${execution_id} began. Undo changes files, but keeps commits. Go on?`))
+  ) {
     throw new AtnError("refused", "Nothing was undone.");
   }
   const result = await session.call("undo_run", { execution_id, even_if_head_moved: yes || mustAsk, overwrite });

@@ -34,7 +34,7 @@ export function clean(text: string): string {
   return text.replace(COLOURS, "").replaceAll("\r\n", "\n").replace(CONTROLS, escaped);
 }
 
-export function spansOf(text: Text): Span[] {
+function spansOf(text: Text): Span[] {
   if (!text) return [];
   if (Array.isArray(text)) return text.flatMap(spansOf);
   return [typeof text === "string" ? { text: clean(text) } : { ...text, text: clean(text.text) }];

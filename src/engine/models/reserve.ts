@@ -42,7 +42,7 @@ export async function reserve(
     if (verdict.verdict === "wait") return limit;
     const error =
       verdict.verdict === "unpriced"
-        ? `The price of ${provider}:${id} is not known, so ${nameOf(limit)} cannot be kept. Set providers.${provider}.prices.`
+        ? `The price of ${provider}:${id} is not known, so ATN cannot enforce ${nameOf(limit)}. Set providers.${provider}.prices.`
         : `Out of budget: ${nameOf(limit)} has ${amountOf(limit, Math.max(0, limit.amount - spent))} left, too little for another call. ${wayOn(limit, tx.now)}`;
     const { holder, key, amount, period = "execution" } = limit;
     emit(tx, "budget.exceeded", execution, { holder, key, period, limit: amount, spent, error });
@@ -53,7 +53,7 @@ export async function reserve(
   const isUnguarded = usd === null && statuses.some(({ limit }) => limit.built_in);
   if ((isUnguarded || model.pricedAs) && (await isFirstUse(tx, `unpriced:${provider}:${id}`))) {
     const effect = model.pricedAs
-      ? `it is counted at twice that of ${model.pricedAs}`
+      ? `ATN assumes twice the price of ${model.pricedAs}`
       : "the default budget does not limit it";
     const warning = `The price of ${provider}:${id} is not known, so ${effect}. Set providers.${provider}.prices.`;
     emit(tx, "budget.unpriced", execution, { provider, model: id, warning });
@@ -102,6 +102,6 @@ const ROUNDING = 1e-9;
 
 function wayOn({ holder, key, period }: Limit, now: number): string {
   const raise = `raise budgets.${key} in ${holder === OWNER ? "config.yaml" : `the definition of ${holder}`}`;
-  if (!period) return `Each execution has it anew. To allow more, ${raise}.`;
+  if (!period) return `This budget applies to each execution separately. To allow more, ${raise}.`;
   return `It renews at ${iso(periodEnd(period, now)).slice(0, 16).replace("T", " ")} UTC. To go on sooner, ${raise}.`;
 }

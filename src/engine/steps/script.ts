@@ -27,7 +27,9 @@ const MOST_BYTES = 16 * 1024 * 1024;
 
 export const scriptStep: StepType<"script"> = async (worker, config, context) => {
   if (activityOf(worker.execution, "in_flight")) {
-    const more = worker.execution.progress.changed ? ", and will not be on the same value unless you run it" : "";
+    const more = worker.execution.progress.changed
+      ? ", and until the watched output changes, only `atn run` will run it"
+      : "";
     throw new Final(`ATN stopped while the script ran, so its outcome is unknown. It was not run again${more}.`);
   }
   const ended = activityOf(worker.execution, "checking_script");
@@ -150,7 +152,7 @@ function outputOf(result: CommandResult, config: StepConfig<"script">): Output {
 function failureOf(result: CommandResult, { timeout = 60 }: StepConfig<"script">): string {
   const { stdout, stderr, exitCode, timedOut, blockedHosts } = result;
   const parts = [
-    timedOut ? `It timed out after ${toMs(timeout) / 1000} s.` : `It exited with ${exitCode}.`,
+    timedOut ? `It timed out after ${toMs(timeout) / 1000} s.` : `It exited with status ${exitCode}.`,
     blockedHosts.length > 0 && `The sandbox kept it from ${blockedHosts.join(", ")}, which \`network\` does not list.`,
     withoutMiddle(cleanOutput(stderr).trim() || cleanOutput(stdout).trim(), 1500),
   ];

@@ -45,10 +45,10 @@ export async function authorize(worker: WorkerContext, use: Use): Promise<Grant>
   checkToolNames(worker, [...grant.approve, ...grant.hooks.flatMap(({ tools = [] }) => tools)]);
   // The owner's own scripts are not confined.
   if (worker.execution.provenance.read_only && use.type === "script" && use.confinement !== "on")
-    throw new Final("This run is read-only, and no sandbox would hold the script to that.");
+    throw new Final("This run is read-only, and the script would run outside the sandbox, where it could write.");
   const couldWrite = use.confinement !== undefined && use.confinement !== "on";
   if (!grant.tools.includes(tool) || (grant.readOnly && couldWrite)) {
-    throw new Final(`It counts as ${tool}, which the agent that wrote it may not use.`);
+    throw new Final(`It needs the tool ${tool}, which the agent that wrote it may not use.`);
   }
   return grant;
 }

@@ -60,8 +60,8 @@ export async function consentToHosts(
   for (const group of [...asked.map((host) => [host]), rest].filter(({ length }) => length)) {
     const why =
       request.tool === "bash"
-        ? `It was kept from ${group.join(", ")}, and would run again with that allowed.`
-        : `You have not named ${group.join(", ")}, and an address can carry what the agent has read.`;
+        ? `The sandbox blocked its connection to ${group.join(", ")}. If you approve, it runs again with that allowed.`
+        : `You have not named ${group.join(", ")}, and a URL could leak data that the agent has read.`;
     const refusal = await consent(worker, aboutHosts(request, group, why));
     if (refusal) return refusal;
   }

@@ -116,7 +116,7 @@ export function installGlobals(outlet: Outlet, script: () => Promise<unknown>): 
   function settle({ call, value, error, agent_id }: CallResult): void {
     const result = waiting.get(call);
     waiting.delete(call);
-    if (!result) outlet.threw("The script took another course when it was run again, and cannot go on.", "");
+    if (!result) outlet.threw("The script made different calls when it was replayed, so it cannot go on.", "");
     else if (error === undefined) result.resolve(value);
     else result.reject(Object.assign(result.error, { message: error, agent_id }));
   }

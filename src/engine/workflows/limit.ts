@@ -1,4 +1,5 @@
 /** A script that would pass `agents_per_run` is more likely a big job than a runaway, so the owner is asked, once in a run. */
+import { amountOf } from "../../core/budget.ts";
 import { agentIdOf } from "../../core/lifecycle.ts";
 import type { Approval } from "../../core/records.ts";
 import type { ScriptProgress } from "../../core/workflow.ts";
@@ -52,7 +53,7 @@ async function askOwner(worker: WorkerContext): Promise<Approval> {
   const { tx, execution, canAsk } = worker;
   const { agents_per_run: limit } = tx.settings.config.limits;
   const { total_tokens, cost_usd } = await spend.usage(tx, execution.lineage[0]?.id ?? execution.id);
-  const cost = `$${cost_usd.toFixed(cost_usd && cost_usd < 0.1 ? 4 : 2)} and ${total_tokens.toLocaleString("en-US")} tokens`;
+  const cost = `${amountOf({ key: "usd" }, cost_usd)} and ${amountOf({ key: "tokens" }, total_tokens)}`;
   const why =
     `This run has created its ${limit} agents (limits.agents_per_run), and has cost ${cost} so far. ` +
     "A yes lets its scripts start as many more as they ask for, within the budgets.";

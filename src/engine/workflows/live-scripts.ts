@@ -30,7 +30,7 @@ interface LiveScript {
   cpuMs: number;
 }
 
-export interface Wanted extends Script {
+interface Wanted extends Script {
   executionId: string;
   /** How many turns it is to have run, and how many of its calls have been made. */
   turns: number;

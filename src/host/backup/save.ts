@@ -55,7 +55,10 @@ async function checkTarget(home: string, path: string): Promise<void> {
   const folder = await realpath(dirname(path));
   for (const name of SAVED.filter((name) => existsSync(join(home, name)))) {
     if (isInside(folder, await realpath(join(home, name)))) {
-      throw new AtnError("invalid", `A backup cannot go in the home's ${name}/, which it holds. Choose another place.`);
+      throw new AtnError(
+        "invalid",
+        `A backup cannot go in the home's ${name}/, since that folder is backed up. Choose another place.`,
+      );
     }
   }
 }

@@ -43,7 +43,7 @@ export async function readCurrent(tx: Tx, id: string): Promise<Current> {
   const agent = await agents.get(tx, id);
   if (!agent.file) return { agent };
   const broken = (why: string) =>
-    new AtnError("refused", `Nothing was changed. Mend the file of ${id} first: ${secrets.mask(why)}`);
+    new AtnError("refused", `Nothing was changed. Fix the file of ${id} first: ${secrets.mask(why)}`);
 
   const { files, problems } = await readAgentFiles(home, { mayRead: (of, name) => of === id && mayRead(agent, name) });
   const file = files.find((each) => each.id === id);

@@ -71,7 +71,7 @@ async function apply(tx: Tx, before: Agent | undefined, given: Given): Promise<v
   if (before.one_shot) throw invalid(`The id "${id}" is taken by a one-shot. Remove it, or choose another.`);
   if (before.authors.length && parentId !== before.parent_id) {
     const advice = "`atn create --replace FILE` makes it your own.";
-    throw invalid(`parent_id: ${id} stays beneath ${before.parent_id}, since an agent wrote it. ${advice}`);
+    throw invalid(`parent_id: ${id} cannot move away from ${before.parent_id}, since an agent wrote it. ${advice}`);
   }
   const isBack = before.file && !before.has_file;
   if (!isBack && essence(before) === essence({ spec, files })) return agents.update(tx, id, source);

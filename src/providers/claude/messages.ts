@@ -18,7 +18,7 @@ export interface Usage {
   output_tokens?: number | null;
 }
 
-export type StreamEvent =
+type StreamEvent =
   | { type: "message_start"; message: { usage?: Usage } }
   | { type: "content_block_start"; index: number; content_block: { type: string; id: string; name: string } }
   | { type: "content_block_delta"; index: number; delta: { text?: string; thinking?: string; partial_json?: string } }
