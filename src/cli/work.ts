@@ -52,7 +52,7 @@ async function checkAgent({ out }: Cli, session: Session, input: InputOf<"check_
   });
   out.say(...notices.map((notice) => dim(notice)));
   out.say(...own.map((problem) => yellow(formatProblem(problem))));
-  if (broken) out.say(yellow("Running the last version of this agent that loaded."));
+  if (broken) out.say(yellow("Running its last good definition."));
 }
 
 async function supplyOrchestrator({ home }: Cli, session: Session): Promise<void> {

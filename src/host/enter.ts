@@ -44,7 +44,7 @@ export async function enter({ home, mode, runtime, signal, onNotice }: SessionOp
       const silence = performance.now() - heardAt;
       if (silence > QUIET_MS) tell(`Waiting for ${holderOf(file)}, which has locked ${home}.`);
       if (silence > PATIENCE_MS && mode !== "daemon") {
-        const advice = "Let it go on if it was suspended, or end it.";
+        const advice = "If you suspended it with Ctrl-Z, resume it with `fg`. Otherwise end that process.";
         throw new AtnError("unavailable", `${home} is locked by ${holderOf(file)}, which does not answer. ${advice}`);
       }
       await sleep(host ? SLOW_RETRY_MS : RETRY_MS);

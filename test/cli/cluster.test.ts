@@ -51,7 +51,7 @@ requires("PostgreSQL", Boolean(postgresPrograms()))("the commands of a cluster",
     const done = {
       code: 0,
       stdout: expect.stringContaining("done"),
-      stderr: expect.stringMatching(/Waiting for .*nodes/),
+      stderr: expect.stringMatching(/No node of the cluster is responding/),
     };
     expect(await Promise.all([afterKill("run", "job"), afterKill("resume")])).toMatchObject([done, done]);
   });
