@@ -1,9 +1,7 @@
 import { spawn } from "node:child_process";
-import { existsSync, globSync, readFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { createInterface } from "node:readline";
-import { LLMock } from "@copilotkit/aimock";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { existsSync, globSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { type CommandEntry, GROUPS } from "../src/cli/commands.ts";
 import { Config } from "../src/core/config.ts";
@@ -11,43 +9,26 @@ import { Fields } from "../src/core/definition.ts";
 import { readConfig } from "../src/definitions/config.ts";
 import { readSuite } from "../src/eval/suite.ts";
 import { parseScript } from "../src/testing/script-file.ts";
-import { MAIN, put, ROOT, setUp, until, watchProcess } from "./cli/support.ts";
+import { put, ROOT, watchProcess } from "./cli/support.ts";
 import { homeWith } from "./definitions/home.ts";
 import { projectWith, TSC } from "./examples/package.ts";
 import { NO_OLLAMA } from "./support/no-ollama.ts";
+import { blocksOf, patternOf, proseOf, read } from "./support/pages.ts";
 
 const PAGES = globSync(["*.md", "docs/**/*.md", "examples/README.md", "examples/*/README.md"], { cwd: ROOT }).sort();
-const FENCE = /^( *)```(\w*)\n(.*?)^\1```$/gms;
 
-const read = (page) => readFileSync(resolve(ROOT, page), "utf8");
-const proseOf = (page) => read(page).replace(FENCE, "");
 const found = (text, pattern) => [...text.matchAll(pattern)].map(([, first]) => first);
 
-/** A page's code blocks. A `text` block straight after one is what that one prints. */
-function blocksOf(page) {
-  const source = read(page);
-  return [...source.matchAll(FENCE)].map(({ 0: whole, 2: language, 3: code, index }) => ({
-    ...{ language, code, place: `${page}:${source.slice(0, index).split("\n").length}` },
-    prints: /^\s*```text\n(.*?)\n```/s.exec(source.slice(index + whole.length))?.[1],
-  }));
-}
-
-/** What matches output that holds these lines. `…` stands for anything, and counts of tokens may differ. */
-function patternOf(prints) {
-  const escaped = prints.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  return new RegExp(
-    escaped
-      .replace(/\d+\\\.\dk/g, "\\S+")
-      .replace(/\s*…\s*/g, ".*")
-      .replace(/\s+/g, "\\s+"),
-    "s",
-  );
-}
+describe("quotations in the docs", () => {
+  it.each(PAGES.flatMap(blocksOf).filter(({ quotes }) => quotes))("match their file at $place", ({ code, quotes }) => {
+    expect(read(quotes)).toMatch(patternOf(code.slice(code.indexOf("\n"))));
+  });
+});
 
 describe("YAML in the docs", () => {
-  const blocks = PAGES.flatMap(blocksOf).filter(({ language }) => language === "yaml");
+  const blocks = PAGES.flatMap(blocksOf).filter(({ language, quotes }) => language === "yaml" && !quotes);
 
-  it.each(blocks)("is valid at $place", async ({ code }) => {
+  it.each(blocks)("is valid at $place", async ({ code, place }) => {
     const data = parse(code, { merge: true });
     const known = ({ shape }) => Object.keys(data).filter((key) => key in shape).length;
     if (Array.isArray(data)) {
@@ -57,7 +38,9 @@ describe("YAML in the docs", () => {
     } else if (known(Config) > known(Fields)) {
       expect((await readConfig(homeWith({ "config.yaml": code }).home, {})).warnings).toEqual([]);
     } else {
-      expect((await homeWith({ "agents/a.yaml": code }).load(() => false)).problems).toEqual([]);
+      const scripts = blocksOf(place.split(":")[0]).filter(({ saveAs }) => saveAs?.endsWith(".js"));
+      const beside = Object.fromEntries(scripts.map(({ saveAs, code }) => [`agents/${basename(saveAs)}`, code]));
+      expect((await homeWith({ ...beside, "agents/a.yaml": code }).load(() => false)).problems).toEqual([]);
     }
   });
 });
@@ -139,53 +122,9 @@ describe("programs in the docs", () => {
     expect(await node(save(program))).toMatchObject({ code: 0, stdout });
   });
 
-  it("type-check in docs/library.md", async () => {
+  it("type-check in the README and docs/library.md", async () => {
     const options = ["--strict", "--noEmit", "--skipLibCheck", "--module", "nodenext", "--types", "node"];
-    const files = programsOf("docs/library.md").map(save);
+    const files = ["README.md", "docs/library.md"].flatMap(programsOf).map(save);
     expect(await node(TSC, ...options, ...files)).toMatchObject({ code: 0, stdout: "" });
   });
-});
-
-describe("the tutorial", () => {
-  /** One bash, as a reader has one terminal. Each block's output goes to a file of its own. */
-  function terminal(more) {
-    const { root, dir, env } = setUp();
-    const shell = spawn("bash", [], { cwd: dir, env: { ...env, ...more }, detached: true });
-    onTestFinished(() => void process.kill(-shell.pid, "SIGKILL"));
-    const statuses = createInterface(shell.stdout)[Symbol.asyncIterator]();
-    shell.stdin.write(`atn() { '${process.execPath}' '${MAIN}' "$@"; }; trap 'failed=1' ERR\n`);
-    let count = 0;
-    async function type(code) {
-      const log = join(root, `${++count}.log`);
-      shell.stdin.write(`failed=0; {\n${code}\n} </dev/null >'${log}' 2>&1; echo $failed\n`);
-      const failed = (await statuses.next()).value !== "0";
-      return { failed, output: () => read(log) };
-    }
-    return { root, type };
-  }
-
-  it("does what it says, from the demo to a model's API", async () => {
-    const api = new LLMock({ port: 0, host: "127.0.0.1" });
-    api.on({ predicate: () => true }, { content: "A quiet week." });
-    const ANTHROPIC_BASE_URL = await api.start();
-    onTestFinished(() => api.stop());
-    const { root, type } = terminal({ ANTHROPIC_BASE_URL });
-
-    const [install, ...blocks] = blocksOf("docs/tutorial.md");
-    expect(install.code).toBe("npm ci\nnpm link\n");
-    for (const { language, code, prints = "", place } of blocks) {
-      if (language === "yaml") put(join(root, /^# ~\/(\S+)/.exec(code)[1]), code);
-      if (language !== "sh") continue;
-      async function step() {
-        const { failed, output } = await type(code.replace("API_KEY=…", "API_KEY=a-dummy-key"));
-        expect(output(), place).toMatch(patternOf(prints));
-        expect(failed, `${place}\n${output()}`).toBe(prints.includes("failed"));
-        if (code.endsWith("&\n")) await until(() => expect(output()).toContain("serving"));
-        if (code.startsWith("kill")) await type("wait");
-      }
-      // A reader looks again if the daemon has not got there yet.
-      await (/^atn (inbox|approvals)\n$/.test(code) ? until(step) : step());
-    }
-    expect((await type("atn output editor")).output()).toBe("A quiet week.\n");
-  }, 300_000);
 });

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Cwd, defineHostOperation, ExecutionId } from "./operation.ts";
+import { Cwd, defineHostOperation, ExecutionId, OfAgent, pageSize } from "./operation.ts";
 
 const actions = () => import("../undo/actions.ts");
 
@@ -12,6 +12,13 @@ const Overwrite = z
   .array(z.string())
   .default([])
   .describe("Files or folders to put back although somebody else has changed them");
+
+export const listChanges = defineHostOperation({
+  description: "List the runs of an agent that changed files and are still on record, the latest first.",
+  input: OfAgent.extend({ limit: pageSize(100) }),
+  route: "GET /agents/:agent_id/changes",
+  run: async (host, input) => (await actions()).listChanges(host, input),
+});
 
 export const getDiff = defineHostOperation({
   description: "List the files that a run and its whole tree changed in its workspace, with a unified diff.",

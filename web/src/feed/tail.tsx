@@ -7,6 +7,7 @@ import { useFleet } from "../state/fleet.ts";
 import { isOpen, type Scope, type ThreadState } from "../state/thread.ts";
 import { capital } from "../ui/format.ts";
 import { Mark } from "../ui/status.tsx";
+import { BackgroundCommands } from "./background.tsx";
 import { type Item, isWithin } from "./items.ts";
 
 const DOING = { running: "Working…", waiting: "Waiting…", queued: "Queued…" };
@@ -18,7 +19,8 @@ export function useDrafts(scope: Scope, { entries, executions, finished }: Threa
   // A stored reply can arrive ahead of the last of its stream.
   return [...finished, ...streaming].filter(({ execution_id, since }) => {
     const stored = entries.findLast((entry) => entry.kind === "reply" && entry.execution_id === execution_id);
-    return isWithin(scope, executions.get(execution_id)) && !(stored && stored.at > since);
+    const execution = executions.get(execution_id);
+    return isWithin(scope, execution) && !execution?.cut_off && !(stored && stored.at > since);
   });
 }
 
@@ -31,7 +33,7 @@ export function withDrafts(items: Item[], drafts: Draft[]): Item[] {
       text: draft[kind],
     })),
   );
-  const end = items.findLastIndex((item) => !(item.kind === "message" && item.isUnread)) + 1;
+  const end = items.findLastIndex((item) => item.kind !== "unread" && !(item.kind === "message" && item.isUnread)) + 1;
   return items.toSpliced(end, 0, ...parts.filter(({ text }) => text.trim()));
 }
 
@@ -52,6 +54,7 @@ export function Tail({
 
   return (
     <>
+      <BackgroundCommands executions={open} />
       {approvals.map((approval) => (
         <div key={approval.id} className="item">
           <ApprovalCard approval={approval} />
