@@ -160,7 +160,8 @@ export const OfConversation = z.strictObject({
 
 /** Refuses a name that a conversation like this one cannot take. */
 export async function checkName(tx: Tx, { agent_id, guest }: Conversation, name: string): Promise<void> {
-  if (isConversationId(agent_id, name)) throw new AtnError("invalid", `"${name}" has the form of an id.`);
+  if (isConversationId(agent_id, name))
+    throw new AtnError("invalid", `"${name}" looks like a conversation's id. Choose another name.`);
   if (await conversations.byName(tx, agent_id, name, guest))
     throw new AtnError("refused", `${agent_id} has a conversation named "${name}" already.`);
 }

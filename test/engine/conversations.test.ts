@@ -208,7 +208,7 @@ describe("a renamed conversation", () => {
     const rename = (changes) => w.call("rename_conversation", { conversation: "old", ...changes });
     await expect(rename({})).rejects.toThrow("Give a title or a name.");
     await expect(rename({ name: "taken" })).rejects.toThrow(/named "taken" already/);
-    await expect(rename({ name: "boss#7" })).rejects.toThrow(/the form of an id/);
+    await expect(rename({ name: "boss#7" })).rejects.toThrow(/looks like a conversation's id/);
     await rename({ name: "new", title: "Orchard" });
     await w.ask("THREE3", { conversation: "new" });
     expect(w.words()).toEqual(["ONE1", "THREE3"]);

@@ -80,7 +80,7 @@ requires("git, curl and a sandbox", installed("git") && installed("curl") && (aw
       const { follow, requests, root } = await reader(({ last }) => (last.includes("Push this") ? push : "Done."));
       const files = {
         "CLAUDE.md": "Prices are in cents.",
-      "../.claude/CLAUDE.md": "Call me Sam.",
+        "../.claude/CLAUDE.md": "Call me Sam.",
         ".claude/skills/release/SKILL.md": "---\ndescription: Cuts a release\n---\nTag it.",
         ".claude/commands/review.md": "Review $ARGUMENTS.",
         ".claude/agents/auditor.md": "---\ndescription: Finds leaks\ntools: Read\n---\nLook.",

@@ -112,6 +112,7 @@ export function sandboxIn(world, home): Sandbox {
       readable: refuse,
       writable: refuse,
       fetch: refuse,
+      commandsWrite: async () => "in_root",
       run: (command) => run(command, relative(home, root)),
     }),
     runUnconfined: (command) => run(command),
