@@ -92,7 +92,10 @@ export function dock(): void {
   if (poppedFor) rememberFrame(poppedFor);
   usePreferences.setState({ layout: "docked" });
   const main = mainWindow();
-  if (!main) return becomeMain();
+  if (!main) {
+    becomeMain();
+    return;
+  }
   setTimeout(becomeMain, DOCK_PATIENCE_MS);
   // The text stays here too, until the main window says that it has it.
   tell(main, { type: "dock", hash: location.hash, kept: useAllKept.getState() });
@@ -102,17 +105,20 @@ function hear({ data, origin: from, source }: MessageEvent<Word>): void {
   if (from !== origin) return;
   switch (data?.type) {
     case "opened":
-      return tell(source as Window, { type: "kept", kept: handOver(` ${data.id}`) });
+      tell(source as Window, { type: "kept", kept: handOver(` ${data.id}`) });
+      break;
     case "kept":
-      return takeOver(data.kept);
+      takeOver(data.kept);
+      break;
     case "dock":
       takeOver(data.kept);
       go(data.hash);
       focus();
-      return tell(source as Window, { type: "docked" });
+      tell(source as Window, { type: "docked" });
+      break;
     case "docked":
       handOver();
-      return close();
+      close();
   }
 }
 
