@@ -1,12 +1,26 @@
-import { defineConfig } from "vitest/config";
+import { configDefaults, defineConfig } from "vitest/config";
 import { postgresPrograms } from "./test/support/programs.ts";
 
+/** These start a browser, servers or many processes, or try thousands of cases. `npm run test:slow` runs them. */
+const SLOW = [
+  "test/{claude,cli,cluster,eval,guides,simulation,web}/**/*.test.ts",
+  "test/{channels,engine}/*crashes.test.ts",
+  "test/engine/size.test.ts",
+  "test/examples/service.test.ts",
+  "test/host/processes.test.ts",
+  "test/month.test.ts",
+  "test/providers/real-servers.test.ts",
+  "src/connectors/{conformance,official-servers}.test.ts",
+  "bench/*.test.js",
+];
+
+const main = { name: "main", include: ["{src,test,web}/**/*.test.ts"], exclude: [...configDefaults.exclude, ...SLOW] };
+const slow = { name: "slow", include: SLOW };
 /** The store's conformance suite, and the tests of the engine and the channels, run on both databases. */
-const onBoth = ["test/store/**/*.test.ts", "test/engine/**/*.test.ts", "test/channels/**/*.test.ts"];
-const onPostgres = { name: "postgres", include: onBoth, globalSetup: "test/support/postgres-setup.ts" };
-const main = {
-  name: "main",
-  include: ["src/**/*.test.ts", "web/**/*.test.ts", "test/**/*.test.ts", "bench/*.test.js"],
+const postgres = {
+  name: "postgres",
+  include: ["test/{channels,engine,store}/**/*.test.ts"],
+  globalSetup: "test/support/postgres-setup.ts",
 };
 
 export default defineConfig({
@@ -14,7 +28,9 @@ export default defineConfig({
     setupFiles: ["test/support/setup.ts"],
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    // By default one core is left free, and the tests often wait for the disk or a process.
+    maxWorkers: "100%",
     // Without PostgreSQL, the cluster's suite says so.
-    projects: [main, ...(postgresPrograms() ? [onPostgres] : [])].map((test) => ({ extends: true, test })),
+    projects: [main, slow, ...(postgresPrograms() ? [postgres] : [])].map((test) => ({ extends: true, test })),
   },
 });

@@ -103,7 +103,7 @@ it("sends a token to no other address than the one that it was made for", async 
 
 it("takes a damaged login for none, and deletes a login with its connector", async () => {
   const { tools, logIn, file, home, entry } = await guarded();
-  addConnectors(home, JSON.stringify({ a: entry }));
+  addConnectors(home, JSON.stringify({ a: entry }), home);
   await logIn();
   writeFileSync(file, "{");
   await expect(tools()).rejects.toThrow("needs a login");
