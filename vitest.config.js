@@ -5,11 +5,13 @@ import { postgresPrograms } from "./test/support/programs.ts";
 const SLOW = [
   "test/{claude,cli,cluster,eval,guides,simulation,web}/**/*.test.ts",
   "test/{channels,engine}/*crashes.test.ts",
-  "test/engine/size.test.ts",
+  "test/engine/{size,workflows,worktrees}.test.ts",
   "test/examples/service.test.ts",
   "test/host/processes.test.ts",
-  "test/month.test.ts",
+  "test/{authority,month,stored-home}.test.ts",
   "test/providers/real-servers.test.ts",
+  "test/server/mcp.test.ts",
+  "src/sandbox/shell.test.ts",
   "src/connectors/{conformance,official-servers}.test.ts",
   "bench/*.test.js",
 ];
