@@ -123,17 +123,23 @@ requires("PostgreSQL", Boolean(postgresPrograms()))("trees on three nodes", () =
   });
 
   it("read a message that comes while an answer waits to be passed to another tree", async () => {
-    const top = ({ heard }) => (heard.includes("LATE") ? "heard it" : "first answer");
+    async function top({ heard }) {
+      if (heard.includes("LATE")) return "heard it";
+      // A session that shares the fleet's lock keeps out whatever must run alone, and all that queues behind that.
+      await other.query("select pg_advisory_lock_shared(hashtext('atn'))");
+      isLocked = true;
+      return "first answer";
+    }
+    let isLocked = false;
     const agents = [
       { id: "a", ...thinker("top") },
       { id: "phone", ...thinker("phone", { notify_parent: false }) },
     ];
     const c = await cluster(agents, { top, phone: "ok" }, { owner: { forward_to: "phone" } });
-    // A session that shares the fleet's lock keeps out whatever must run alone.
     const other = new pg.Client(c.url);
     await other.connect();
-    await other.query("select pg_advisory_lock_shared(hashtext('atn'))");
     await c.call("send_message", { agent_id: "a", content: "Go." });
+    await until(() => isLocked);
     await until(
       async () => (await other.query("select 1 from pg_locks where locktype = 'advisory' and not granted")).rowCount,
     );
