@@ -62,7 +62,7 @@ describe("instructions", () => {
     [".env", 0],
     [".git/config", 0],
     ["docs/rules.md", 1],
-    ["../shared/AGENTS.md", 1],
+    ["../common/AGENTS.md", 1],
   ])("that link to %s are heard %i times", async (target, times) => {
     const w = await calling([]);
     w.write(target, "THE-TEXT");

@@ -78,12 +78,12 @@ export const manage = () =>
     it("lists the hosts that are allowed always, and takes one back in one folder only", async () => {
       const { d, page, item, remove } = await openSection("Allowed hosts");
       await sees(page, "No host is always allowed");
-      allowHosts(d, { "/work/a": ["one.invalid", "two.invalid"], "/work/b": ["two.invalid"] });
-      await sees(page, "/work/b");
+      allowHosts(d, { "/code/a": ["one.invalid", "two.invalid"], "/code/b": ["two.invalid"] });
+      await sees(page, "/code/b");
       await press(item("two.invalid").first(), "Revoke");
       await press(page.getByRole("dialog"), "Revoke");
       await eventually(() => item("two.invalid").count()).toBe(1);
       await remove("one.invalid", "Revoke");
-      await eventually(() => d.call("list_hosts")).toMatchObject([{ workspace: "/work/b", host: "two.invalid" }]);
+      await eventually(() => d.call("list_hosts")).toMatchObject([{ workspace: "/code/b", host: "two.invalid" }]);
     });
   });
