@@ -10,6 +10,7 @@ import {
 } from "./conversations.ts";
 import { createAgent } from "./create-agent.ts";
 import { getAgent, getOpenWork, getSnapshot, getStatus, listAgents, listPipelines } from "./fleet.ts";
+import { getAttachment } from "./get-attachment.ts";
 import { getConversation } from "./get-conversation.ts";
 import { getDescendants } from "./get-descendants.ts";
 import { getExecutionOutput } from "./get-execution-output.ts";
@@ -69,6 +70,7 @@ export const operations = {
   list_pipelines: listPipelines,
   list_conversations: listConversations,
   get_conversation: getConversation,
+  get_attachment: getAttachment,
   compact_conversation: compactConversation,
   create_conversation: createConversation,
   fork_conversation: forkConversation,

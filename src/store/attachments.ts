@@ -16,9 +16,13 @@ export async function attach(tx: Transaction, messageId: number, { hash, base64,
   await tx.write("insert into attached values (?, ?) on conflict do nothing", messageId, hash);
 }
 
+export async function contentOf(sql: Sql, hash: string): Promise<Pick<Attachment, "base64" | "text"> | undefined> {
+  const [json] = await column<string>(sql, "select content from attachments where hash = ?", hash);
+  return json === undefined ? undefined : JSON.parse(json);
+}
+
 export async function withContent(sql: Sql, attachment: Attachment): Promise<Attachment> {
-  const [json = "{}"] = await column<string>(sql, "select content from attachments where hash = ?", attachment.hash);
-  const { base64, text } = JSON.parse(json);
+  const { base64, text } = (await contentOf(sql, attachment.hash)) ?? {};
   return { ...attachment, text, base64: attachment.as_text ? undefined : base64 };
 }
 

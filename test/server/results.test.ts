@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { Validator } from "@cfworker/json-schema";
 import { expect, it } from "vitest";
 import { describeApi } from "../../src/server/openapi.ts";
@@ -85,6 +86,8 @@ it("answers with results that fit their schemas, and have no other field", async
   const note = await call("remember", { text: "A part of the plan." });
   await call("send_message", { ...boss, content: "Later.", after: "1h" });
   await call("post_message", { target: "boss", content: "For your information." });
+  await call("send_message", { ...boss, content: "A file.", attachments: [{ name: "a.txt", data: btoa("A") }] });
+  await call("get_attachment", { hash: hash("sha256", "A", "base64url") });
   await call("trigger_run", { agent_id: "job" });
   await call("await_agent", { agent_id: "job" });
   for (const agent_id of ["careful", "careful", "asker"]) await call("start_run", { agent_id, message: "Go." });

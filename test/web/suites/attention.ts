@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { inOrder, tool, use } from "../../support/script.ts";
+import { child, inOrder, tool, use } from "../../support/script.ts";
 import { eventually, follow, mark, open, press, row, sees, shows } from "../browser.ts";
 
 const QUESTION = { question: "Which **database**?\nBoth work.", options: ["SQLite", "PostgreSQL"] };
@@ -38,6 +38,27 @@ export const attention = () => {
       await mark(row(page, "boss"), "Has a question");
       await press(page, "PostgreSQL");
       await isTold('The owner answered: PostgreSQL"');
+    });
+
+    it("is not called an approval in the switcher, the timeline or a folded row", async () => {
+      const { d, page } = await open({
+        roles: {
+          leaf: roles.boss,
+          boss: inOrder("Yes.", use(child("leaf", { name: "Helper" })), use(tool("ask_owner", QUESTION))),
+        },
+      });
+      await d.run("boss");
+      await d.start("boss");
+      await mark(row(page, "Helper"), "Has a question");
+      await follow(page, "Timeline");
+      await eventually(() => page.locator(".timeline").getByRole("img", { name: "Has a question" }).count()).toBe(2);
+      await row(page, "boss").locator(".twisty").click();
+      await mark(row(page, "boss"), "Has a question: 1 agent beneath it");
+      const { conversation } = await d.call("create_conversation", { agent_id: "boss" });
+      await page.goto(`${d.url}/#/agents/boss?${new URLSearchParams({ conversation })}`);
+      await sees(page, "Another conversation has a question");
+      await page.getByRole("button", { name: /^Conversation: / }).click();
+      await mark(page.getByRole("menu"), "Has a question");
     });
 
     it("takes the owner's own lines, which outlast a visit to another view", async () => {

@@ -141,7 +141,9 @@ export const supervising = () =>
       rmSync(file("off"));
       await sees(page.getByRole("alert"), "agents/off.yaml, is gone");
       await sees(row(page, "off"), "File gone");
+      expect(await page.getByText(/Activate/).count()).toBe(0);
       writeFileSync(file("off"), "active: false\n");
+      await page.getByRole("button", { name: "Activate" }).waitFor();
       await page.getByText("File gone").waitFor({ state: "detached" });
       writeFileSync(file("boss"), "tools: [");
       writeFileSync(file("fresh"), "aprove: [bash]\n");

@@ -175,6 +175,48 @@ export const typedText = () => {
       expect([await typed(page)(), existsSync(join(d.dir, "pears.txt"))]).toEqual(["Write of pears.", false]);
       await sees(page.getByRole("list", { name: "Outbox" }), "Half a thought");
     });
+
+    it("is rewound with the message's attachments, which can be sent again", async () => {
+      const { d, page } = await open({ roles: { boss: ({ heard }) => `Read: ${heard.match(/Seven \S+/g)}` } });
+      const attachments = [{ name: "count.txt", data: Buffer.from("Seven böats").toString("base64") }];
+      await d.run("boss", "", { attachments });
+      await press(page, "Rewind to here");
+      await press(page, "Rewind");
+      await sees(page.getByRole("list", { name: "Files to send" }), "count.txt");
+      await page.getByText("Run 1 completed").waitFor({ state: "detached" });
+      await press(page, "Send");
+      await sees(page, "Run 2 completed");
+      await sees(page, /^Read: Seven böats$/);
+    });
+
+    it("is made once when Fork, New conversation or Rewind is tried again after a lost answer", async () => {
+      const { d, page } = await open({ roles: { boss: "Yes." } });
+      await d.run("boss", "About apples.");
+      await sees(page, "Run 1 completed");
+      const loseAnswer = (path) => page.route(path, (route) => route.fetch().then(() => route.abort()), { times: 1 });
+      const shown = () => new URLSearchParams(page.url().split("?")[1]).get("conversation");
+
+      await loseAnswer("**/fork");
+      await choose(page, "Fork");
+      await sees(page, "cannot be reached");
+      await choose(page, "Fork");
+      await sees(page, "Forked here");
+      expect(shown()).toBe("boss#2");
+
+      await loseAnswer("**/fork");
+      await press(page, "Rewind to here");
+      await press(page, "Rewind");
+      await sees(page.getByRole("dialog"), "cannot be reached");
+      await press(page, "Rewind");
+      await eventually(shown).toBe("boss#3");
+
+      await loseAnswer("**/boss/conversations");
+      await choose(page, "New conversation");
+      await press(page, "Begin");
+      await sees(page.getByRole("dialog"), "cannot be reached");
+      await press(page, "Begin");
+      await eventually(shown).toBe("boss#4");
+    });
   });
 
   describe("attachments", () => {

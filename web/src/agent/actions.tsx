@@ -1,10 +1,10 @@
 import { Archive, Ellipsis, OctagonX, Play, Power, PowerOff, Square, Trash2 } from "lucide-react";
-import { useEffect, useRef, useState } from "react";
-import { newKey } from "../api/idempotency.ts";
+import { useState } from "react";
 import { call } from "../api/session.ts";
 import { type Agent, OWNER, type Row } from "../api/types.ts";
 import { go, hrefOf } from "../state/route.ts";
 import { attempt } from "../state/toasts.ts";
+import { useOnce } from "../state/use-once.ts";
 import type { View } from "../state/use-view.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { when } from "../ui/format.ts";
@@ -51,21 +51,6 @@ const QUESTIONS = {
 const INTERRUPT_ALL =
   "Every run that it has begun ends now, with all the work that those started. Conversations are kept.";
 
-/** Until ATN has confirmed a run, or is seen at work, another press asks for the same one. */
-function useStart(target: Target, isBusy: boolean): () => void {
-  const key = useRef<string>(undefined);
-  useEffect(() => {
-    if (isBusy) key.current = undefined;
-  }, [isBusy]);
-
-  async function start(): Promise<void> {
-    key.current ??= newKey();
-    await call("start_run", target, key.current);
-    key.current = undefined;
-  }
-  return () => attempt(start());
-}
-
 export function Actions({ row, agent, view }: { row: Row; agent: Agent | undefined; view: View }) {
   const [asked, ask] = useState<keyof typeof QUESTIONS>();
   // That an agent further down is protected shows only when the removal is refused.
@@ -79,11 +64,12 @@ export function Actions({ row, agent, view }: { row: Row; agent: Agent | undefin
   const canReset = shown ? !shown.archived : of === "agent" && isPooled && usual !== null;
   const isOff = row.status === "stopped" || row.status === "registered";
 
-  const start = useStart(target, isBusy);
-  const run = { label: "Run", icon: Play, act: start };
+  // Until ATN has confirmed a run, or is seen at work, another press asks for the same one.
+  const once = useOnce(isBusy);
+  const run = { label: "Run", icon: Play, act: () => attempt(once("start_run", target)) };
   const activate = { label: "Activate", icon: Power, act: () => attempt(call("activate_agent", about)) };
   const interrupt = { label: "Interrupt", icon: Square, act: () => ask("Interrupt") };
-  const main = isBusy ? interrupt : isOff ? activate : run;
+  const main = isBusy ? interrupt : row.is_file_gone ? undefined : isOff ? activate : run;
   const choices: (Choice | false)[] = [
     !isOff && { label: "Deactivate", icon: PowerOff, act: () => attempt(call("deactivate_agent", about)) },
     canReset && { label: "Reset conversation", icon: Archive, act: () => ask("Reset") },
@@ -94,10 +80,12 @@ export function Actions({ row, agent, view }: { row: Row; agent: Agent | undefin
   return (
     <>
       {/* The second click of a double-click would land on whatever the first has turned the button into. */}
-      <button type="button" className="button" onClick={({ detail }) => detail < 2 && main.act()}>
-        <main.icon />
-        <span className="roomy-only">{main.label}</span>
-      </button>
+      {main && (
+        <button type="button" className="button" onClick={({ detail }) => detail < 2 && main.act()}>
+          <main.icon />
+          <span className="roomy-only">{main.label}</span>
+        </button>
+      )}
       <Menu label="More actions" className="icon-button" choices={choices.filter((choice) => choice !== false)}>
         <Ellipsis />
       </Menu>

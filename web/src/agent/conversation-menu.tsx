@@ -6,6 +6,7 @@ import { type Agent, type Conversation, OWNER } from "../api/types.ts";
 import { go, hrefOf } from "../state/route.ts";
 import { attempt, toast } from "../state/toasts.ts";
 import { useCall } from "../state/use-call.ts";
+import { useOnce } from "../state/use-once.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { type Choice, Menu } from "../ui/menu.tsx";
 
@@ -37,14 +38,22 @@ function FolderField({ shown }: { shown: Conversation | null }) {
   );
 }
 
-function NewDialog({ agent, shown, onClose }: { agent: Agent; shown: Conversation | null; onClose(): void }) {
+interface NewProps {
+  agent: Agent;
+  shown: Conversation | null;
+  /** The menu's, so that it outlasts the dialog. */
+  once: ReturnType<typeof useOnce>;
+  onClose(): void;
+}
+
+function NewDialog({ agent, shown, once, onClose }: NewProps) {
   const { workspace, schedule } = agent.definition ?? {};
   const takesFolder = workspace === "worktree" || (!workspace && !schedule && agent.parent_id === OWNER);
 
   async function begin(form: FormData): Promise<void> {
     const cwd = String(form.get("folder") ?? "").trim() || undefined;
     if (cwd && !cwd.startsWith("/")) throw new Error("Give the folder’s full path, which begins with `/`.");
-    show(agent.id, await call("create_conversation", { agent_id: agent.id, cwd, only_by_id: false }));
+    show(agent.id, await once("create_conversation", { agent_id: agent.id, cwd, only_by_id: false }));
   }
 
   return (
@@ -82,10 +91,11 @@ function RenameDialog({ shown: { id, name, title }, onClose }: { shown: Conversa
 
 export function ConversationMenu({ agent, shown }: { agent: Agent; shown: Conversation | null }) {
   const [asked, ask] = useState<"new" | "rename">();
+  const once = useOnce(`${shown?.id} ${shown?.active_at}`);
   const onClose = () => ask(undefined);
   const choices: Choice[] = [{ label: "New conversation", icon: MessageSquarePlus, act: () => ask("new") }];
   if (shown) {
-    const fork = () => call("fork_conversation", { conversation: shown.id }).then((made) => show(agent.id, made));
+    const fork = () => once("fork_conversation", { conversation: shown.id }).then((made) => show(agent.id, made));
     choices.push({ label: "Fork", icon: GitFork, act: () => attempt(fork()) });
   }
   // A guest's is found by its name.
@@ -96,7 +106,7 @@ export function ConversationMenu({ agent, shown }: { agent: Agent; shown: Conver
       <Menu label="New, fork or rename" className="icon-button" choices={choices}>
         <MessagesSquare />
       </Menu>
-      {asked === "new" && <NewDialog agent={agent} shown={shown} onClose={onClose} />}
+      {asked === "new" && <NewDialog agent={agent} shown={shown} once={once} onClose={onClose} />}
       {asked === "rename" && shown && <RenameDialog shown={shown} onClose={onClose} />}
     </>
   );

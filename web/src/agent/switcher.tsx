@@ -10,7 +10,7 @@ import { Mark, type State } from "../ui/status.tsx";
 /** History leads to the rest. */
 const MOST_LISTED = 50;
 
-/** Names the conversation on show, leads to the agent's others, and says when one of those needs an approval. */
+/** Names the conversation on show, leads to the agent's others, and says when one of those needs the owner. */
 export function Switcher({ id, view: { thread, shown, isPooled, asking } }: { id: string; view: View }) {
   const { data: listed = [] } = useCall(
     "list_conversations",
@@ -20,8 +20,7 @@ export function Switcher({ id, view: { thread, shown, isPooled, asking } }: { id
   const current = thread.scope.conversation;
   if (!isPooled && listed.every((each) => each.id === current)) return null;
 
-  const stateOf = ({ id, status }: Conversation): State =>
-    asking.includes(id) ? "approval" : status === "idle" ? "active" : status;
+  const stateOf = ({ id, status }: Conversation): State => asking.get(id) ?? (status === "idle" ? "active" : status);
   const choices: Choice[] = listed
     .toSorted((a, b) => Number(a.archived) - Number(b.archived))
     .map((each) => ({
@@ -36,7 +35,9 @@ export function Switcher({ id, view: { thread, shown, isPooled, asking } }: { id
 
   const known = shown ?? listed.find((each) => each.id === current);
   const name = known ? conversationName(known) : (current ?? "New conversation");
-  const elsewhere = asking.filter((each) => each !== current);
+  const elsewhere = [...asking.keys()].filter((each) => each !== current);
+  const need = elsewhere.every((each) => asking.get(each) === "question") ? "question" : "approval";
+  const wish = need === "question" ? "has a question" : "needs your approval";
 
   return (
     <div className="switcher">
@@ -51,9 +52,8 @@ export function Switcher({ id, view: { thread, shown, isPooled, asking } }: { id
       <div role="status">
         {elsewhere.length > 0 && (
           <a href={hrefOf(id, "feed", { conversation: elsewhere[0] })}>
-            <Mark state="approval" />
-            {elsewhere.length > 1 ? `${elsewhere.length} other conversations need` : "Another conversation needs"} your
-            approval
+            <Mark state={need} />
+            {elsewhere.length > 1 ? `${elsewhere.length} other conversations need you` : `Another conversation ${wish}`}
           </a>
         )}
       </div>

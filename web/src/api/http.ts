@@ -16,6 +16,7 @@ export const ROUTES = {
   create_conversation: "POST /agents/:agent_id/conversations",
   fork_conversation: "POST /conversations/:conversation/fork",
   rename_conversation: "PATCH /conversations/:conversation",
+  get_attachment: "GET /attachments/:hash",
   get_execution_output: "GET /executions/:execution_id/output",
   list_models: "GET /models",
   list_changes: "GET /agents/:agent_id/changes",

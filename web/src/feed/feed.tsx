@@ -166,14 +166,17 @@ function List({ thread, state, items: stored }: ListProps) {
   );
 }
 
-export function EmptyFeed({ row: { status } }: { row: Row }) {
+export function EmptyFeed({ row: { status, is_file_gone } }: { row: Row }) {
   const isOff = status === "stopped" || status === "registered";
   return (
     <div className="feed-frame centred">
       <Empty icon={MessageSquare} title="Nothing here yet">
-        <p>
-          {isOff ? "Activate it and send it a message" : "Send it a message"}, and its work appears here as it happens.
-        </p>
+        {!is_file_gone && (
+          <p>
+            {isOff ? "Activate it and send it a message" : "Send it a message"}, and its work appears here as it
+            happens.
+          </p>
+        )}
       </Empty>
     </div>
   );

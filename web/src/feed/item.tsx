@@ -119,7 +119,7 @@ export const FeedItem = memo(function FeedItem({ item, thread }: { item: Item; t
       return (
         <MessageItem message={item.message} at={item.at} isUnread={item.isUnread}>
           {item.began && thread.scope.conversation && (
-            <Rewind thread={thread} before={item.began} text={item.message.content} />
+            <Rewind thread={thread} before={item.began} message={item.message} />
           )}
         </MessageItem>
       );

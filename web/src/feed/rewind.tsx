@@ -4,11 +4,12 @@ import { useState } from "react";
 import { isMissing } from "../api/http.ts";
 import { newKey } from "../api/idempotency.ts";
 import { call } from "../api/session.ts";
-import type { ResultOf } from "../api/types.ts";
-import { putInBox } from "../state/outbox.ts";
+import type { InboxMessage, ResultOf } from "../api/types.ts";
+import { type Attached, putInBox } from "../state/outbox.ts";
 import { go, hrefOf } from "../state/route.ts";
 import type { Thread } from "../state/thread.ts";
 import { attempt, toast } from "../state/toasts.ts";
+import { useOnce } from "../state/use-once.ts";
 import { IconButton } from "../ui/controls.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { plural } from "../ui/format.ts";
@@ -37,22 +38,27 @@ interface Props {
   thread: Thread;
   /** The execution that the message began. */
   before: string;
-  text: string;
+  message: Pick<InboxMessage, "content" | "attachments">;
 }
 
-export function Rewind({ thread, before, text }: Props) {
+export function Rewind({ thread, before, message: { content: text, attachments = [] } }: Props) {
+  const once = useOnce();
   const [changes, ask] = useState<Change[]>();
   const { agent_id, conversation: source = "" } = thread.scope;
   const paths = [...new Set(changes?.flatMap(({ files }) => files.map(({ path }) => path)))];
 
   async function rewind(form: FormData): Promise<void> {
+    const files: Attached[] = [];
+    for (const { name, media_type, hash } of attachments) {
+      files.push({ name, media_type, ...(await call("get_attachment", { hash })) });
+    }
     const left: string[] = [];
-    // The files come first, since that can be refused.
+    // The undo comes before the fork, since it can be refused.
     for (const { execution_id } of form.has("files") ? await changesSince(thread, before) : []) {
       left.push(...(await call("undo_run", { execution_id })).kept);
     }
-    const { conversation } = await call("fork_conversation", { agent_id, conversation: source, before });
-    if (text) putInBox(agent_id, { key: newKey(), text, files: [], conversation });
+    const { conversation } = await once("fork_conversation", { agent_id, conversation: source, before });
+    if (text || files.length) putInBox(agent_id, { key: newKey(), text, files, conversation });
     if (left.length) toast(`Not put back, as somebody else may have changed them too: ${left.join(", ")}`);
     go(hrefOf(agent_id, "feed", { conversation }));
   }
@@ -68,8 +74,8 @@ export function Rewind({ thread, before, text }: Props) {
       {changes && (
         <Dialog title="Go back to before this message?" verb="Rewind" action={rewind} onClose={() => ask(undefined)}>
           <p>
-            A new conversation has all that came before it, and its text goes back into the box. This conversation stays
-            as it is.
+            A new conversation has all that came before it, and the message goes back into the box. This conversation
+            stays as it is.
           </p>
           {paths.length > 0 && (
             <label className="check">

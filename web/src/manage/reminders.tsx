@@ -1,11 +1,12 @@
 import { AlarmClock } from "lucide-react";
-import { type FormEvent, useRef } from "react";
+import type { FormEvent } from "react";
 import { call } from "../api/session.ts";
 import { OWNER, type ResultOf } from "../api/types.ts";
 import { resync } from "../live/connection.ts";
 import { useKept } from "../state/kept.ts";
 import { useAction } from "../state/use-action.ts";
 import { useCall } from "../state/use-call.ts";
+import { useOnce } from "../state/use-once.ts";
 import { Empty, Problem, Who } from "../ui/controls.tsx";
 import { when } from "../ui/format.ts";
 import { Spelled } from "../ui/spelled.tsx";
@@ -17,14 +18,11 @@ function NewReminder() {
   const [form, setForm] = useKept("new-reminder", BLANK);
   const { content, target, at } = form;
   const { run, isBusy, problem } = useAction();
-  // The same form, sent again after its answer was lost, sets one reminder.
-  const keys = useRef(new WeakMap<object, string>());
+  const once = useOnce();
 
   async function save(): Promise<void> {
-    const key = keys.current.get(form) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
-    keys.current.set(form, key);
     // The time is in the browser's zone, which may not be the daemon's.
-    await call("post_message", { target, content, at: new Date(at).toISOString() }, key);
+    await once("post_message", { target, content, at: new Date(at).toISOString() });
     setForm((now) => (now === form ? BLANK : now));
     resync();
   }

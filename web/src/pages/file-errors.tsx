@@ -74,7 +74,7 @@ export function Unloaded() {
   const errors = useFileErrors();
   const rows = useRoster(({ rows }) => rows);
   if (!errors?.length) return null;
-  const loaded = new Set(rows.values().map(({ file }) => file));
+  const loaded = new Set([...rows.values()].map(({ file }) => file));
   const ids = new Set(errors.flatMap(({ path }) => (loaded.has(path) ? [] : (idAt(path) ?? []))));
   const missing = [...ids].filter((id) => !rows.has(id) && /^[\w.-]+$/.test(id));
   if (!missing.length) return null;

@@ -5,13 +5,12 @@ import { type CSSProperties, useEffect, useState } from "react";
 import type { AtnEvent, ResultOf } from "../api/types.ts";
 import { itemsOf } from "../feed/items.ts";
 import { useConnection } from "../live/connection.ts";
-import { useFleet } from "../state/fleet.ts";
 import { hrefOf } from "../state/route.ts";
 import { isOpen, type Thread } from "../state/thread.ts";
 import { useCall } from "../state/use-call.ts";
 import { Empty, Problem, useName } from "../ui/controls.tsx";
 import { dotted, duration, runName, runNumber, when } from "../ui/format.ts";
-import { Mark } from "../ui/status.tsx";
+import { Mark, useNeed } from "../ui/status.tsx";
 import { type Lane, lanesOf, summaryOf } from "./timeline-lanes.ts";
 
 type Data = ResultOf<"get_timeline">;
@@ -36,14 +35,14 @@ function useNow(said: string, isTicking: boolean): number {
 }
 
 function LaneRow({ lane, scale }: { lane: Lane; scale: Scale }) {
-  const isAsking = useFleet(({ approvals }) => approvals.some(({ execution_id }) => execution_id === lane.id));
+  const need = useNeed(({ execution_id }) => execution_id === lane.id);
   const wakers = [...new Set(lane.wakes.map(({ source }) => source))].join(", ");
   return (
     <li data-status={lane.status}>
       <a href={hrefOf(lane.agent, "feed", { execution: lane.id })}>
         <span className="lane-label" style={{ "--level": Math.min(lane.level, 5) } as CSSProperties}>
           <span className="lane-name">
-            <Mark state={isAsking ? "approval" : lane.status} />
+            <Mark state={need ?? lane.status} />
             <b>{useName(lane.agent)}</b>
           </span>
           <span className="faint">{summaryOf(lane)}</span>

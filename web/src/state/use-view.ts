@@ -3,6 +3,7 @@ import { useEffect, useMemo } from "react";
 import { useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
 import type { Conversation, Row } from "../api/types.ts";
+import { type Need, needOf } from "../ui/status.tsx";
 import { useFleet } from "./fleet.ts";
 import { type AgentRoute, pin } from "./route.ts";
 import { type Thread, threadOf } from "./thread.ts";
@@ -17,24 +18,34 @@ export interface View {
   usual: string | null;
   /** Whether the agent has a feed of all its runs. */
   isPooled: boolean;
-  /** The conversations that wait for an approval. */
-  asking: string[];
+  /** The conversations that wait for the owner, and what for. */
+  asking: Map<string, Need>;
   error: Error | undefined;
 }
 
 const MOST_ASKING = 50;
 
 export function useView(route: AgentRoute, { id, seq }: Row): View {
-  const waiting = useFleet(
-    useShallow(({ approvals }) => approvals.filter(({ agent }) => agent === id).map((each) => each.execution_id)),
-  );
+  const waiting = useFleet(useShallow(({ approvals }) => approvals.filter(({ agent }) => agent === id)));
   const { data, error } = useCall(
     "get_feed",
-    { agent_id: id, limit: 1, also: waiting.slice(0, MOST_ASKING).join() || undefined },
+    {
+      agent_id: id,
+      limit: 1,
+      also:
+        waiting
+          .slice(0, MOST_ASKING)
+          .map((each) => each.execution_id)
+          .join() || undefined,
+    },
     ({ agent_id, type }) => agent_id === id && /^(message\.posted|conversation\.reset|agent\.updated)/.test(type),
   );
   const { conversation: usual = null, pooled: isPooled = false, executions = [] } = data ?? {};
-  const asking = [...new Set(executions.filter((each) => waiting.includes(each.id)).map((each) => each.conversation))];
+  const asking: View["asking"] = new Map();
+  for (const { id, conversation } of executions) {
+    const request = waiting.find(({ execution_id }) => execution_id === id);
+    if (request) asking.set(conversation, needOf(request));
+  }
 
   const { tab, execution } = route;
   const conversation = execution ? undefined : (route.conversation ?? (usual && !isPooled ? usual : undefined));

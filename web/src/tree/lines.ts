@@ -1,11 +1,11 @@
 /** The tree as the flat list that is on screen. */
 import { OWNER, type Row } from "../api/types.ts";
 import type { Rows } from "../state/roster.ts";
-import { type State, stateOf } from "../ui/status.tsx";
+import { type Need, type State, stateOf } from "../ui/status.tsx";
 import { matching } from "./search.ts";
 
 /** What a folded row must not hide. */
-export const NOTABLE: State[] = ["approval", "error", "waiting"];
+export const NOTABLE: State[] = ["approval", "question", "error", "waiting"];
 
 export interface Line {
   row: Row;
@@ -31,7 +31,7 @@ function withAncestors(rows: Rows, some: Iterable<Row>): Set<Row> {
 
 export function linesOf(
   rows: Rows,
-  asking: ReadonlySet<string>,
+  asking: ReadonlyMap<string, Need>,
   collapsed: ReadonlySet<string>,
   search: string,
 ): Line[] {
@@ -41,7 +41,7 @@ export function linesOf(
 
   function countBeneath(parentId: string, counts: Line["folded"] = {}): Line["folded"] {
     for (const row of families.get(parentId) ?? []) {
-      const state = stateOf(row, asking.has(row.id));
+      const state = stateOf(row, asking.get(row.id));
       counts[state] = (counts[state] ?? 0) + 1;
       countBeneath(row.id, counts);
     }

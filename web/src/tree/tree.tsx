@@ -17,6 +17,7 @@ import { ancestorsIn, useRoster } from "../state/roster.ts";
 import { go, hrefOf } from "../state/route.ts";
 import { popOut } from "../state/windows.ts";
 import { IconButton } from "../ui/controls.tsx";
+import { needOf } from "../ui/status.tsx";
 import { linesOf } from "./lines.ts";
 import { bestOf } from "./search.ts";
 import { domIdOf, TreeRow } from "./tree-row.tsx";
@@ -31,7 +32,8 @@ export function Tree({ selected, onOpen }: { selected: string | undefined; onOpe
   const [cursorId, setCursorId] = useState(selected);
   const search = useDeferredValue(typed.trim());
   const approvals = useFleet(({ approvals }) => approvals);
-  const asking = useMemo(() => new Set(approvals.map(({ agent }) => agent)), [approvals]);
+  // Reversed, so that an agent's first request counts, as it does in its row.
+  const asking = useMemo(() => new Map(approvals.toReversed().map((each) => [each.agent, needOf(each)])), [approvals]);
   const lines = useMemo(() => linesOf(rows, asking, collapsed, search), [rows, asking, collapsed, search]);
   const indexOf = (id: string | undefined) => lines.findIndex(({ row }) => row.id === id);
   const cursor = Math.max(0, indexOf(cursorId));

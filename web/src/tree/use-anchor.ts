@@ -17,7 +17,7 @@ export function useAnchor(tree: RefObject<HTMLElement | null>, lines: Line[], se
     if (!height) return;
     const places = new Map(lines.map(({ row }, index) => [row.id, index]));
     // The first row that is wholly in view may be one that has gone.
-    for (const [index, { row }] of old.lines.entries().drop(Math.ceil(top / height))) {
+    for (const [index, { row }] of [...old.lines.entries()].slice(Math.ceil(top / height))) {
       const place = places.get(row.id);
       if (place === undefined) continue;
       if (place !== index) scroller.scrollTop = top + (place - index) * height;
