@@ -72,9 +72,10 @@ it("answers with results that fit their schemas, and have no other field", async
   }
   /** Makes every call that only reads, with those of these fields that it takes. */
   async function readAll(fields) {
+    const usual = { cwd, query: "part", hash: hash("sha256", "A note.", "base64url") };
     for (const { name } of [...callTable.values()].filter(({ method }) => method === "GET")) {
       const takes = (field) => routeOf(name).parameters.some((each) => each.name === field);
-      await call(name, Object.fromEntries(Object.entries({ cwd, query: "part", ...fields }).filter(([f]) => takes(f))));
+      await call(name, Object.fromEntries(Object.entries({ ...usual, ...fields }).filter(([f]) => takes(f))));
     }
   }
 
@@ -86,8 +87,6 @@ it("answers with results that fit their schemas, and have no other field", async
   const note = await call("remember", { text: "A part of the plan." });
   await call("send_message", { ...boss, content: "Later.", after: "1h" });
   await call("post_message", { target: "boss", content: "For your information." });
-  await call("send_message", { ...boss, content: "A file.", attachments: [{ name: "a.txt", data: btoa("A") }] });
-  await call("get_attachment", { hash: hash("sha256", "A", "base64url") });
   await call("trigger_run", { agent_id: "job" });
   await call("await_agent", { agent_id: "job" });
   for (const agent_id of ["careful", "careful", "asker"]) await call("start_run", { agent_id, message: "Go." });

@@ -1,6 +1,6 @@
 /** Reads the server's unified diff, which has a section for each file, in the order of its `files`. */
 
-/** Lines of one kind. A `gap` begins a hunk. */
+/** Lines of one kind. A `gap` is not of the file: it begins a hunk, or says that the last line break is missing. */
 export interface Block {
   kind: "added" | "removed" | "same" | "gap";
   lines: string[];
@@ -14,7 +14,7 @@ export interface FilePatch {
   removed: number;
 }
 
-const KINDS: Record<string, Block["kind"]> = { "+": "added", "-": "removed", " ": "same", "\\": "same" };
+const KINDS: Record<string, Block["kind"]> = { "+": "added", "-": "removed", " ": "same", "\\": "gap" };
 
 function noteOn(line: string): string[] {
   if (line.startsWith("new mode ")) return [`Its mode is now ${line.slice("new mode ".length)}.`];
