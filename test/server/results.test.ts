@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { Validator } from "@cfworker/json-schema";
 import { expect, it } from "vitest";
 import { describeApi } from "../../src/server/openapi.ts";
@@ -71,9 +72,10 @@ it("answers with results that fit their schemas, and have no other field", async
   }
   /** Makes every call that only reads, with those of these fields that it takes. */
   async function readAll(fields) {
+    const usual = { cwd, query: "part", hash: hash("sha256", "A note.", "base64url") };
     for (const { name } of [...callTable.values()].filter(({ method }) => method === "GET")) {
       const takes = (field) => routeOf(name).parameters.some((each) => each.name === field);
-      await call(name, Object.fromEntries(Object.entries({ cwd, query: "part", ...fields }).filter(([f]) => takes(f))));
+      await call(name, Object.fromEntries(Object.entries({ ...usual, ...fields }).filter(([f]) => takes(f))));
     }
   }
 
