@@ -34,9 +34,14 @@ export function askedBy(definition: Definition, connectors: string[], ownTools: 
 export function narrow(asked: Authority, ceiling: Authority, connectors: string[]): Authority {
   const within = (names: string[], other: string[]) => names.filter((name) => lists(other, identify(name, connectors)));
   const reached = (hosts: string[], other: string[]) => hosts.filter((host) => other.some((by) => covers(by, host)));
+  // Most children inherit their creator's lists as they are.
+  const common = (some: string[], other: string[], part: typeof within) =>
+    some.length === other.length && some.every((each, at) => each === other[at])
+      ? some
+      : [...new Set([...part(some, other), ...part(other, some)])];
   return {
-    tools: [...new Set([...within(asked.tools, ceiling.tools), ...within(ceiling.tools, asked.tools)])],
-    network: [...new Set([...reached(asked.network, ceiling.network), ...reached(ceiling.network, asked.network)])],
+    tools: common(asked.tools, ceiling.tools, within),
+    network: common(asked.network, ceiling.network, reached),
     readOnly: asked.readOnly || ceiling.readOnly,
   };
 }

@@ -67,10 +67,12 @@ export function isToolName(name: string): boolean {
  */
 export function expand(names: string[], connectorIds: string[], taken = connectorIds): string[] {
   const isFree = (name: string) => !taken.includes(name);
-  return names.flatMap((name) => {
-    if (name === "connectors") return connectorIds;
-    return (isFree(name) && TOOL_SETS.get(name)?.filter(isFree)) || [name];
-  });
+  const expanded: string[] = [];
+  for (const name of names) {
+    const set = name === "connectors" ? connectorIds : isFree(name) && TOOL_SETS.get(name)?.filter(isFree);
+    expanded.push(...(set || [name]));
+  }
+  return expanded;
 }
 
 /** What a child gets of its creator's tools, unless it is given a list. */

@@ -4,6 +4,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Environment } from "../core/config.ts";
 import { AtnError } from "../core/errors.ts";
+import { perTick } from "../system/per-tick.ts";
 import { runProgram } from "./process.ts";
 
 /** The path of a socket in there has to be short, and the sandbox does not quote it. */
@@ -30,8 +31,11 @@ export function privatePath({ TMPDIR = "/tmp" }: Environment): string {
 const nameFor = (home: string, agentId: string) =>
   createHash("sha256").update(`${home}\0${agentId}`).digest("hex").slice(0, 16);
 
+const privatePaths = perTick<string>();
+
 export function hasAgentFolder(env: Environment, home: string, agentId: string): boolean {
-  return existsSync(join(privatePath(env), nameFor(home, agentId)));
+  const folder = privatePaths(env.TMPDIR ?? "", () => privatePath(env));
+  return existsSync(join(folder, nameFor(home, agentId)));
 }
 
 /** Holds an agent's scratch folder, and beside it the files that start each of its commands. */

@@ -1,6 +1,7 @@
 /** Transactions that are due together share one commit, and so one wait for the disk. */
 import { setImmediate as nextTick } from "node:timers/promises";
 import { StoreError } from "../core/errors.ts";
+import type { Known } from "./known.ts";
 import type { Database, Signal, Sql, Transaction, Value } from "./store.ts";
 
 const MOST_IN_BATCH = 256;
@@ -16,7 +17,7 @@ export interface Scope {
 export interface Connection extends Sql, Pick<Transaction, "lockShared"> {
   /** Resolves once every `write` so far is done, and throws if one failed. */
   written(): Promise<void>;
-  known: Map<string, object>;
+  known: Known;
 }
 
 export interface Ending {

@@ -15,19 +15,14 @@ type Query =
   | "started by execution"
   | "followed by execution";
 
-const NOTHING = {};
-
-/** A row's key is its table's name and an id that a user may have typed, so these begin with no table's name. */
-const keyOf = (query: Query, id: string | null | undefined) => `no ${query} ${id}`;
-
 export function isEmpty(sql: Sql, query: Query, id: string): boolean {
-  return sql.known?.has(keyOf(query, id)) ?? false;
+  return sql.known?.get(query, id) ?? false;
 }
 
 export function markEmpty(sql: Sql, id: string, ...queries: Query[]): void {
-  for (const query of queries) sql.known?.set(keyOf(query, id), NOTHING);
+  for (const query of queries) sql.known?.set(query, id, true);
 }
 
 export function filled(sql: Sql, query: Query, id: string | null | undefined): void {
-  sql.known?.delete(keyOf(query, id));
+  sql.known?.delete(query, id);
 }

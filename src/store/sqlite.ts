@@ -2,6 +2,7 @@ import { DatabaseSync, type StatementSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
 import { StoreError } from "../core/errors.ts";
 import { batched, type Connection } from "./batch.ts";
+import { Known } from "./known.ts";
 import { migrate, storedVersion } from "./migrations.ts";
 import { saveBeforeMigration } from "./sqlite-copy.ts";
 import { asFault, damaged } from "./sqlite-faults.ts";
@@ -13,8 +14,6 @@ const PRAGMAS = `pragma journal_mode = wal; pragma journal_size_limit = 16777216
   pragma synchronous = full; pragma temp_store = memory`;
 /** Makes the file give back the room of what is deleted. An older file must be written anew for that, once. */
 const SHRINKING = "pragma temp_store = file; pragma auto_vacuum = full; vacuum; pragma temp_store = memory";
-
-const MOST_KNOWN = 10_000;
 
 interface Prepared {
   statement: StatementSync;
@@ -82,7 +81,7 @@ async function connect(path: string, { busyMs = 5000, onNotice }: SqliteOptions,
     insert: async (text, ...values) => guarded(() => Number(prepared(text).statement.run(...values).lastInsertRowid)),
     run,
     write: run,
-    known: new Map(),
+    known: new Known(),
     written: nothing,
     lockShared: nothing,
   };
@@ -99,7 +98,7 @@ async function connect(path: string, { busyMs = 5000, onNotice }: SqliteOptions,
     try {
       // It changes when another process has written.
       const [version] = await column<number>(sql, "pragma data_version");
-      if (version !== knownAt || sql.known.size > MOST_KNOWN) sql.known.clear();
+      if (version !== knownAt) sql.known.clear();
       knownAt = undefined;
       const { signals, finish } = await body(sql);
       await finish?.();

@@ -4,6 +4,7 @@ import type { Config } from "../core/config.ts";
 import type { LiveEvent } from "../core/events.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Clock } from "../system/clock.ts";
+import type { Known } from "./known.ts";
 import { inTrees } from "./trees.ts";
 
 export type Value = string | number | null;
@@ -17,8 +18,8 @@ export interface Sql {
   write(text: string, ...values: Value[]): Promise<unknown>;
   /** Inserts rows, and returns the id that the last was given. */
   insert(text: string, ...values: Value[]): Promise<number>;
-  /** What has been read or written already, and is still true. It is for the store's own modules. */
-  known?: Map<string, object>;
+  /** For the store's own modules. */
+  known?: Known;
   /** For text search, which has no SQL that both understand. */
   isPostgres?: boolean;
 }

@@ -34,14 +34,14 @@ export function table<Row extends object>(
   function encode(row: object): Value[] {
     return Object.keys(row).map((column) => {
       const value = (row as Record<string, Value | boolean>)[column] as Value | boolean;
-      if (isJson.has(column)) return JSON.stringify(value ?? null);
+      if (isJson.has(column)) return value === null || value === undefined ? "null" : JSON.stringify(value);
       return typeof value === "boolean" ? Number(value) : value;
     });
   }
 
   function decode(raw: Raw): Row {
     const row: Record<string, unknown> = raw;
-    for (const column of json) row[column] = JSON.parse(raw[column] as string);
+    for (const column of json) row[column] = parse(raw[column] as string);
     for (const column of flags) row[column] = raw[column] === 1;
     return row as Row;
   }
@@ -49,14 +49,14 @@ export function table<Row extends object>(
   /** As it would be read back, so that it shares nothing with an object that its writer may go on to change. */
   function asStored(given: object, values: Value[]): object {
     const row: Record<string, unknown> = { ...given };
-    for (const [at, column] of Object.keys(row).entries())
-      if (isJson.has(column)) row[column] = JSON.parse(values[at] as string);
+    Object.keys(row).forEach((column, at) => {
+      if (isJson.has(column)) row[column] = parse(values[at] as string);
+    });
     return row;
   }
 
   const insertion = byColumns((columns) => `insert into ${name} (${columns}) values (${columns.map(() => "?")})`);
   const change = byColumns((columns) => `update ${name} set ${columns.map((each) => `${each} = ?`)} where id = ?`);
-  const keyOf = (id: unknown) => `${name} ${id}`;
 
   async function select(sql: Sql, clause: string, ...values: Value[]): Promise<Row[]> {
     return (await sql.all<Raw>(`select * from ${name} ${clause}`, ...values)).map(decode);
@@ -66,14 +66,16 @@ export function table<Row extends object>(
     select,
     first: async (sql, clause, ...values) => (await select(sql, `${clause} limit 1`, ...values))[0],
     async find(sql, id) {
-      const row = sql.known?.get(keyOf(id)) ?? (await select(sql, "where id = ?", id))[0];
-      if (row && keeps(row as Row)) sql.known?.set(keyOf(id), row);
-      return row as Row | undefined;
+      const known = sql.known?.get<Row>(name, id);
+      if (known) return known;
+      const [row] = await select(sql, "where id = ?", id);
+      if (row && keeps(row)) sql.known?.set(name, id, row);
+      return row;
     },
     async insert(sql, row) {
       const values = encode(row);
       await sql.write(insertion(row), ...values);
-      if ("id" in row && keeps(row)) sql.known?.set(keyOf(row.id), asStored(row, values));
+      if ("id" in row && keeps(row)) sql.known?.set(name, row.id, asStored(row, values));
     },
     async append(sql, row) {
       return { id: await sql.insert(insertion(row), ...encode(row)), ...row } as Row;
@@ -90,16 +92,19 @@ export function table<Row extends object>(
     async update(sql, id, changes) {
       const values = encode(changes);
       await sql.write(change(changes), ...values, id);
-      const known = sql.known?.get(keyOf(id));
-      if (known && keeps(changes)) sql.known?.set(keyOf(id), { ...known, ...asStored(changes, values) });
-      else sql.known?.delete(keyOf(id));
+      const known = sql.known?.get<Row>(name, id);
+      if (known && keeps(changes)) sql.known?.set(name, id, { ...known, ...asStored(changes, values) });
+      else sql.known?.delete(name, id);
     },
     async delete(sql, id) {
       await sql.write(`delete from ${name} where id = ?`, id);
-      sql.known?.delete(keyOf(id));
+      sql.known?.delete(name, id);
     },
   };
 }
+
+/** Half of all JSON columns hold null. */
+const parse = (json: string): unknown => (json === "null" ? null : JSON.parse(json));
 
 /** Builds a statement's text once for each set of columns. */
 function byColumns(build: (columns: string[]) => string): (row: object) => string {

@@ -20,6 +20,7 @@ import type { Thread } from "./thread.ts";
 
 const MOST_NAMED = 30;
 const tops = perTick<Promise<string | undefined>>();
+const gitStates = perTick<Promise<string | undefined>>();
 
 interface Setting {
   toolbox: Toolbox;
@@ -56,7 +57,7 @@ export async function surroundings(
     place: place.filter(Boolean).join("\n"),
     worktree: hasFiles && execution.place.base ? recordOf(workspace.root)?.note : undefined,
     // Once it has begun, the changes are its own.
-    git: hasFiles && !execution.used_model ? await gitState(workspace.root, home) : undefined,
+    git: hasFiles && !execution.used_model ? await gitStates(view, () => gitState(workspace.root, home)) : undefined,
     files: hasFiles && isNew ? await tops(view, () => topOf(workspace)) : undefined,
     ...(await setUpNotes(worker, toolbox, workspace, view, Boolean(identity))),
     connectors: aboutConnectors(toolbox),

@@ -11,6 +11,7 @@ import pg from "pg";
 import type { Db } from "pg-boss";
 import { AtnError, StoreError } from "../../core/errors.ts";
 import { batched, type Connection, type Ending, type Scope } from "../batch.ts";
+import { Known } from "../known.ts";
 import { FORMAT, migrate, storedVersion } from "../migrations.ts";
 import type { Database, Sql, Value } from "../store.ts";
 import { column, exists } from "../table.ts";
@@ -110,7 +111,7 @@ export async function openPostgres(url: string, onNotice?: (text: string) => voi
       insert: async (text, ...values) => (await query(`${text} returning id`, values)).rows.at(-1).id,
       run: async (text, ...values) => (await query(text, values)).rowCount ?? 0,
       write,
-      known: new Map(),
+      known: new Known(),
       isPostgres: true,
       async written() {
         await writes;
