@@ -21,6 +21,9 @@ const GRACE_TICKS = 4;
 /** After an outage pg-boss can take this long to listen again. Until then, only the rows tell of a kill. */
 const DEAF_TICKS = 31;
 
+/** Up to this many, a node takes jobs one at a time, which spreads them evenly. Past it, speed matters more. */
+const FEW = 32;
+
 type Wake = Job<{ id: string }>;
 
 /** pg-boss writes its own `$1`, which passes through as it is. */
@@ -64,8 +67,8 @@ export function bossDispatcher(
 
   const fetch = serially(async () => {
     // The busier a node is, the later it asks, so work goes to the one with the least.
-    await sleep(3 * Math.log2(1 + held.size));
-    const batchSize = 1 + (held.size >> 2);
+    await sleep(Math.min(held.size, FEW));
+    const batchSize = held.size < FEW ? 1 : held.size >> 2;
     const jobs: Wake[] = work ? await boss.fetch<Wake["data"]>(QUEUE, { batchSize }).catch(() => []) : [];
     for (const job of jobs) {
       const lost = new AbortController();
