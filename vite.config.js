@@ -40,7 +40,13 @@ export default defineConfig({
         "thread-jobs": "src/tools/thread-jobs.ts",
         "script-thread": "src/engine/workflows/script-thread.ts",
       },
-      output: { chunkFileNames: "[name]-[hash].js", codeSplitting: { groups } },
+      output: {
+        chunkFileNames: "[name]-[hash].js",
+        codeSplitting: { groups },
+        // One character outside ASCII makes a whole file slower to read and compile. Names and lines stay as they are.
+        minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
+        comments: false,
+      },
       // An import() that gains nothing here still does in the library, which is not bundled.
       checks: { ineffectiveDynamicImport: false },
       preserveEntrySignatures: "exports-only",

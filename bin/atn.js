@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 // This file must parse on a Node that is too old for ATN, so that it can find a newer one.
-import { readFileSync } from "node:fs";
+import module from "node:module";
 
-const manifest = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
+const manifest = module.createRequire(import.meta.url)("../package.json");
 const [major, minor] = process.versions.node.split(".").map(Number);
 const [leastMajor, leastMinor] = manifest.engines.node.match(/\d+/g).map(Number);
 
@@ -14,10 +14,8 @@ function fail(error) {
 }
 
 if (major > leastMajor || (major === leastMajor && minor >= leastMinor)) {
-  import("node:module")
-    .then(({ enableCompileCache }) => enableCompileCache())
-    .then(() => import("../dist/cli/main.js"))
-    .catch(fail);
+  module.enableCompileCache();
+  import("../dist/cli/main.js").catch(fail);
 } else if (process.send) {
   // This is the Node that was started in place of an old one, and to start another would never end.
   fail(
