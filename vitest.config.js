@@ -3,15 +3,13 @@ import { postgresPrograms } from "./test/support/programs.ts";
 
 /** These start a browser, servers or many processes, or try thousands of cases. `npm run test:slow` runs them. */
 const SLOW = [
-  "test/{claude,cli,cluster,eval,guides,simulation,web}/**/*.test.ts",
-  "test/{channels,engine}/*crashes.test.ts",
-  "test/engine/{size,workflows,worktrees}.test.ts",
-  "test/examples/service.test.ts",
+  "test/{channels,claude,cli,cluster,eval,examples,guides,simulation,web}/**/*.test.ts",
+  "test/engine/{*crashes,size,undo,workflows,worktrees}.test.ts",
   "test/host/processes.test.ts",
   "test/{authority,month,stored-home}.test.ts",
   "test/providers/real-servers.test.ts",
   "test/server/mcp.test.ts",
-  "src/sandbox/shell.test.ts",
+  "src/sandbox/{git-reach,process,shell,worktree}.test.ts",
   "src/connectors/{conformance,official-servers}.test.ts",
   "bench/*.test.js",
 ];
