@@ -54,7 +54,7 @@ export async function becomeHost(
 
     const { resumed } = engine;
     const address = { url: listener.url, token: keys.token, pid: process.pid, daemon };
-    await writeDaemonFile(home, { ...address, ...keys });
+    writeDaemonFile(home, { ...address, ...keys });
     Object.assign(session, { kind: "host", address, resumed });
     session.idle = daemon ? engine.idle : () => gate.shutWhen(engine.idle);
     const work = `${resumed} execution${resumed === 1 ? "" : "s"}`;

@@ -1,7 +1,6 @@
 /** `daemon.json`, where a host says how to reach it. The file outlives the host, and keeps the token for the next. */
 import { randomBytes } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
-import { rename, rm, writeFile } from "node:fs/promises";
+import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { AtnError, messageOf } from "../core/errors.ts";
@@ -48,14 +47,14 @@ function contentOf(home: string): unknown {
 }
 
 /** Only the holder of the lock may. */
-export async function writeDaemonFile(home: string, content: DaemonFile): Promise<void> {
+export function writeDaemonFile(home: string, content: DaemonFile): void {
   const path = join(home, "daemon.json");
   const draft = `${path}.tmp`;
   try {
-    await rm(draft, { force: true });
+    rmSync(draft, { force: true });
     const text = JSON.stringify({ ...content, folder: identityOf(home) }, null, 2);
-    await writeFile(draft, `${text}\n`, { mode: 0o600, flush: true });
-    await rename(draft, path);
+    writeFileSync(draft, `${text}\n`, { mode: 0o600, flush: true });
+    renameSync(draft, path);
   } catch (cause) {
     throw new AtnError("unavailable", `Cannot write ${path}: ${messageOf(cause)}`, { cause });
   }

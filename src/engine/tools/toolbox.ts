@@ -46,7 +46,17 @@ const offerOf = (tool: Tool): Offer => ({ kind: "tool", tool, spec: specOf(tool)
 
 function operationOffer(name: string, operation: Operation): Offer {
   const { description, forModels, shown = forModels, input } = operation;
-  return { kind: "operation", operation, spec: { name, description, input_schema: jsonSchemaOf(shown ?? input) } };
+  let schema: ToolSpec["input_schema"] | undefined;
+  const spec = {
+    name,
+    description,
+    // Most agents have few of the operations, and to build the schemas of all would slow every start.
+    get input_schema() {
+      schema ??= jsonSchemaOf(shown ?? input);
+      return schema;
+    },
+  };
+  return { kind: "operation", operation, spec };
 }
 
 async function pipelineOffer(agent: Agent): Promise<Offer> {
