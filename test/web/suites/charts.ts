@@ -316,7 +316,8 @@ export function charts() {
       await page.getByRole("link", { name: /Run 4\b/ }).scrollIntoViewIfNeeded();
       const place = (await scrollTop(page)()) - 10;
       await scrollTo(page.locator(".scroll"), place);
-      await follow(page, /Run 6\b/);
+      // Playwright's own click scrolls when it has to try again.
+      await page.getByRole("link", { name: /Run 6\b/ }).dispatchEvent("click");
       await sees(page, "Showing only run 6");
       await page.goBack();
       await eventually(runs(page)).toEqual(upTo(65));

@@ -118,8 +118,11 @@ export const typedText = () => {
       }).toBe(true);
       await link.evaluate((element) => element.scrollIntoView({ block: "center" }));
       await link.hover();
-      const { y } = await link.boundingBox();
-      await link.click();
+      // Playwright's own click scrolls when it has to try again.
+      const y = await link.evaluate((element) => {
+        element.click();
+        return element.getBoundingClientRect().y;
+      });
       await shows(page, "Helper");
       await page.goBack();
       await eventually(async () => Math.abs((await link.boundingBox()).y - y)).toBeLessThan(2);
