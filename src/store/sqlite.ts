@@ -10,8 +10,9 @@ import { createStoreFile, markAsUsed, storageCheck, storeExists } from "./sqlite
 import type { Database, Signal, Sql, Value } from "./store.ts";
 import { column } from "./table.ts";
 
-const PRAGMAS = `pragma journal_mode = wal; pragma journal_size_limit = 16777216;
-  pragma synchronous = full; pragma temp_store = memory`;
+/** The log and the cache are 16 MB each, which is room for the largest batches. */
+const PRAGMAS = `pragma journal_mode = wal; pragma journal_size_limit = 16777216; pragma wal_autocheckpoint = 4000;
+  pragma cache_size = -16000; pragma synchronous = full; pragma temp_store = memory`;
 /** Makes the file give back the room of what is deleted. An older file must be written anew for that, once. */
 const SHRINKING = "pragma temp_store = file; pragma auto_vacuum = full; vacuum; pragma temp_store = memory";
 
