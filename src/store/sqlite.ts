@@ -7,12 +7,11 @@ import { migrate, storedVersion } from "./migrations.ts";
 import { saveBeforeMigration } from "./sqlite-copy.ts";
 import { asFault, damaged } from "./sqlite-faults.ts";
 import { createStoreFile, markAsUsed, storageCheck, storeExists } from "./sqlite-file.ts";
+import { LOG_PRAGMAS, logCopier } from "./sqlite-log.ts";
 import type { Database, Signal, Sql, Value } from "./store.ts";
 import { column } from "./table.ts";
 
-/** The log and the cache are 16 MB each, which is room for the largest batches. */
-const PRAGMAS = `pragma journal_mode = wal; pragma journal_size_limit = 16777216; pragma wal_autocheckpoint = 4000;
-  pragma cache_size = -16000; pragma synchronous = full; pragma temp_store = memory`;
+const PRAGMAS = `${LOG_PRAGMAS}; pragma synchronous = full; pragma temp_store = memory; pragma cache_size = -16000`;
 /** Makes the file give back the room of what is deleted. An older file must be written anew for that, once. */
 const SHRINKING = "pragma temp_store = file; pragma auto_vacuum = full; vacuum; pragma temp_store = memory";
 
@@ -50,6 +49,7 @@ async function connect(path: string, { busyMs = 5000, onNotice }: SqliteOptions,
   const db = guarded(() => new DatabaseSync(path, { timeout: busyMs }));
   const statements = new Map<string, Prepared>();
   const listeners = new Set<(signal: Signal) => void>();
+  const copyLogIfLong = logCopier(db, path);
 
   function prepared(text: string): Prepared {
     let known = statements.get(text);
@@ -105,6 +105,7 @@ async function connect(path: string, { busyMs = 5000, onNotice }: SqliteOptions,
       await finish?.();
       await sql.run("commit");
       knownAt = version;
+      if (writes) copyLogIfLong();
       for (const each of signals) signal(each);
     } finally {
       if (db.isTransaction) await sql.run("rollback");

@@ -27,6 +27,15 @@ describe("the store's file", () => {
     expect(ask(path, "select count(*) from counters where value = 1")).toBe(3);
   });
 
+  it("gets a large commit from the log soon after it, and not as part of it", async () => {
+    const path = newPath();
+    const db = await openSqlite(path);
+    onTestFinished(() => db.close());
+    await db.transact((tx) => tx.run("insert into texts values ('', 'large', ?)", "x".repeat(20e6)));
+    expect(statSync(path).size).toBeLessThan(1e6);
+    await expect.poll(() => statSync(path).size, { timeout: 60_000 }).toBeGreaterThan(20e6);
+  });
+
   it("is refused when it is empty, and its log is kept", async () => {
     const path = newPath();
     writeFileSync(path, "");
