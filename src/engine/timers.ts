@@ -12,6 +12,7 @@ import * as expiry from "../store/expiry.ts";
 import type { Store, Tx } from "../store/store.ts";
 import * as timers from "../store/timers.ts";
 import { close } from "../supervisor/close.ts";
+import { stopShare } from "../supervisor/kill.ts";
 import { post } from "../supervisor/post.ts";
 import { postReminder } from "../supervisor/reminders.ts";
 import { removeShare, sweepConversations } from "../supervisor/remove.ts";
@@ -110,6 +111,7 @@ const FIRE: Record<Timer["kind"], (tx: Tx, timer: Timer, daemon: boolean) => Pro
   heartbeat: beat,
   check_in: checkInIfDue,
   reminder: postReminder,
+  kill: async (tx, { subject }) => void (await stopShare(tx, subject)),
   removal: async (tx, { subject }) => void (await removeShare(tx, subject)),
 
   async schedule(tx, { subject, due }) {

@@ -7,8 +7,9 @@ import type { Execution } from "../core/records.ts";
 import * as agents from "../store/agents.ts";
 import * as executions from "../store/executions.ts";
 import * as timers from "../store/timers.ts";
-import { close, killSubtree } from "../supervisor/close.ts";
+import { close } from "../supervisor/close.ts";
 import { redefine, switchOff, switchOn } from "../supervisor/define.ts";
+import { killSubtree, stopShare } from "../supervisor/kill.ts";
 import { removeShare } from "../supervisor/remove.ts";
 import { existing, Named } from "./conversations.ts";
 import { fileIsGone, readCurrent, saveChange, savesToFile } from "./files/edit-file.ts";
@@ -22,8 +23,11 @@ export const killAgent = defineOperation({
   allowed: above,
   async run(tx, caller, { agent_id }) {
     await killSubtree(tx, agent_id, { id: caller.id, execution: caller.execution?.id });
+    await stopShare(tx, agent_id);
     return { agent_id, stopped: await agents.countBeneath(tx, agent_id) };
   },
+  rest: async (tx, { agent_id }) =>
+    Boolean(await timers.find(tx, agent_id, "kill")) && !(await stopShare(tx, agent_id)),
 });
 
 export const interruptAgent = defineOperation({
@@ -91,7 +95,7 @@ export const removeAgent = defineOperation({
     const guarded = !(force && caller.id === OWNER) && (await agents.protectedBeneath(tx, agent_id));
     if (guarded)
       throw new AtnError("refused", `${guarded.id} is protected. Only the owner can remove it, with --force.`);
-    await killSubtree(tx, agent_id, { id: caller.id, execution: caller.execution?.id }, true);
+    await killSubtree(tx, agent_id, { id: caller.id, execution: caller.execution?.id });
     const removed = await agents.countBeneath(tx, agent_id);
     await removeShare(tx, agent_id);
     return { agent_id, removed };

@@ -7,6 +7,7 @@ import type { ExecutionStatus } from "../core/records.ts";
 import { AgentId, ExecutionId, type Operation, perform } from "../operations/operation.ts";
 import { once } from "../store/receipts.ts";
 import type { Store, Tx } from "../store/store.ts";
+import { givingWay } from "../system/give-way.ts";
 import type { CallOptions } from "./client.ts";
 
 /** Short enough for a proxy or an MCP client to sit through. */
@@ -48,9 +49,10 @@ export async function callAsOwner(
       agentId,
     );
   }
-  const result = await transact((tx) => (idempotencyKey ? once(tx, key, () => work(tx)) : work(tx)));
+  const begin = () => transact((tx) => (idempotencyKey ? once(tx, key, () => work(tx)) : work(tx)));
   const { rest } = operation;
-  while (rest && (await transact((tx) => rest(tx, result))));
+  const result = await (rest ? givingWay(begin) : begin());
+  while (rest && (await givingWay(() => transact((tx) => rest(tx, result)))));
   if (hasFileTasks) await tidied();
   return result;
 }

@@ -4,7 +4,7 @@ import { agentRows as rows } from "./agent-rows.ts";
 import { markEmpty } from "./empty.ts";
 import { emit } from "./events.ts";
 import { forget as forgetSpend } from "./spend.ts";
-import type { Sql, Tx } from "./store.ts";
+import type { Sql, Tx, Value } from "./store.ts";
 import { column } from "./table.ts";
 import { hold, holdAll, treeOf } from "./trees.ts";
 
@@ -65,14 +65,25 @@ export async function protectedBeneath(sql: Sql, id: string): Promise<Agent | un
   return found.find(({ spec }) => spec.protected);
 }
 
-/** Stops an agent and all beneath it that have no open execution, in one statement however many they are. */
-export async function stopIdle(tx: Tx, id: string, butOneShots: boolean): Promise<void> {
-  await hold(tx, id);
-  const text = `update agents set idle = 'stopped', status = 'stopped', active_at = ?
-    where id in (${BENEATH}) and status = idle and idle <> 'stopped' and (id = ? or one_shot <= ?) returning id, seq`;
-  const stopped = await tx.all<{ id: string; seq: number }>(text, tx.now, id, id, Number(!butOneShots));
+const IS_IDLE = "status = idle and idle <> 'stopped'";
+
+/** Stops an agent, and the persistent ones beneath it, if they have no open execution. */
+export async function stopIdle(tx: Tx, id: string): Promise<void> {
+  await stop(tx, id, `id in (${BENEATH}) and ${IS_IDLE} and (id = ? or one_shot = 0)`, id, id);
+}
+
+/** Stops up to `limit` of the others beneath it that have no open execution, and returns how many. */
+export function stopIdleBeneath(tx: Tx, id: string, limit: number): Promise<number> {
+  return stop(tx, id, `id in (select id from agents where id in (${BENEATH}) and ${IS_IDLE} limit ?)`, id, limit);
+}
+
+async function stop(tx: Tx, topId: string, which: string, ...values: Value[]): Promise<number> {
+  await hold(tx, topId);
+  const text = `update agents set idle = 'stopped', status = 'stopped', active_at = ? where ${which} returning id, seq`;
+  const stopped = await tx.all<{ id: string; seq: number }>(text, tx.now, ...values);
   tx.known?.clear();
   for (const { id } of stopped.sort((a, b) => a.seq - b.seq)) emit(tx, "agent.status", id, { status: "stopped" });
+  return stopped.length;
 }
 
 export interface Page {

@@ -21,7 +21,6 @@ import { cancelApprovals, runOf } from "./approvals.ts";
 import { tellOfStoppedJobs } from "./jobs.ts";
 import { announceRecovery, notify, outcomeOf } from "./notice.ts";
 import { tellChatOfEnd } from "./outbox.ts";
-import { cancelRemindersBeneath } from "./reminders.ts";
 import { route } from "./route.ts";
 import { restate, wake } from "./status.ts";
 
@@ -190,21 +189,4 @@ async function reroute(tx: Tx, { execution, ending }: Closed, isClosing: (id: st
     await messages.update(tx, message.id, { execution_id: null, quiet, conversation });
     if (!quiet) await route(tx, agent, { ...message, execution_id: null, conversation });
   }
-}
-
-function nameOfCaller(id: string): string {
-  return id === OWNER ? "the owner" : id;
-}
-
-/** Stops an agent and all beneath it, and ends their executions. With `keepsIdle`, idle one-shots are left as they are. */
-export async function killSubtree(tx: Tx, id: string, by: NonNullable<Ending["by"]>, keepsIdle = false): Promise<void> {
-  const open = await executions.openBeneath(tx, id);
-  const among = new Set([id]);
-  for (const agentId of new Set(open.map(({ agent_id }) => agent_id))) {
-    const agent = await restate(tx, await agents.get(tx, agentId), { idle: "stopped" });
-    if (agentId !== id) among.add(agent.parent_id);
-  }
-  await agents.stopIdle(tx, id, keepsIdle);
-  await cancelRemindersBeneath(tx, id);
-  await close(tx, open, { status: "killed", error: `Killed by ${nameOfCaller(by.id)}.`, by, among });
 }

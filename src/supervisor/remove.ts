@@ -15,9 +15,9 @@ import { holdAll } from "../store/trees.ts";
 import { close } from "./close.ts";
 
 /** Agents and executions together. */
-const SHARE = 200;
-/** Whoever asked for the removal usually sees it through. The timer is for when they do not. */
-const TAKE_OVER_MS = 250;
+const SHARE = 100;
+/** Whoever asked for work that goes in shares usually sees it through. The timer is for when they do not. */
+export const TAKE_OVER_MS = 250;
 
 /** Deletes some of an agent and all beneath it, from the leaves up. Says whether that was the last of it. */
 export async function removeShare(tx: Tx, id: string): Promise<boolean> {

@@ -1,5 +1,8 @@
 import { statSync } from "node:fs";
 import { describe, expect, inject, it } from "vitest";
+import { killAgent } from "../../src/operations/supervision.ts";
+import { createStore } from "../../src/store/store.ts";
+import { define } from "../../src/supervisor/define.ts";
 import { manualClock } from "../support/clock.ts";
 import { range, script, thinker, world } from "../support/world.ts";
 
@@ -82,6 +85,35 @@ describe("a large tree", () => {
     await w.crash();
     await w.advance(5000);
     expect(await w.statuses()).toEqual({ other: "active" });
+  });
+
+  describe("of finished one-shots", () => {
+    const stopped = async (w) => (await w.call("get_status", {})).agents.stopped ?? 0;
+
+    const clock = manualClock();
+    const storeOf = (w) => createStore(w.backend, { clock, config: { limits: { depth: 2 } } } as any);
+
+    async function finished() {
+      const w = await world({ agents: { boss: thinker("boss") }, roles: { boss: "ok" }, clock });
+      await storeOf(w).transact(async (tx) => {
+        for (const n of range(5500)) await define(tx, `boss.${n}`, "boss", { prompt: "Go." }, { one_shot: true });
+      });
+      return w;
+    }
+
+    it("is all stopped when a kill returns", async () => {
+      const w = await finished();
+      expect([(await w.call("kill_agent", { agent_id: "boss" })).stopped, await stopped(w)]).toEqual([5501, 5501]);
+    });
+
+    it("is stopped to the end by the next host, if the first is killed on the way", async () => {
+      const w = await finished();
+      await storeOf(w).transact((tx) => killAgent.run(tx, { id: "user" }, { agent_id: "boss" }));
+      expect(await stopped(w)).toBe(5001);
+      await w.crash();
+      await w.advance(5000);
+      expect(await stopped(w)).toBe(5501);
+    });
   });
 });
 
