@@ -9,7 +9,7 @@ import * as executions from "../store/executions.ts";
 import * as timers from "../store/timers.ts";
 import { close } from "../supervisor/close.ts";
 import { redefine, switchOff, switchOn } from "../supervisor/define.ts";
-import { killSubtree, stopShare } from "../supervisor/kill.ts";
+import { killSubtree, stopFinished, stopShare } from "../supervisor/kill.ts";
 import { removeShare } from "../supervisor/remove.ts";
 import { existing, Named } from "./conversations.ts";
 import { fileIsGone, readCurrent, saveChange, savesToFile } from "./files/edit-file.ts";
@@ -23,8 +23,7 @@ export const killAgent = defineOperation({
   allowed: above,
   async run(tx, caller, { agent_id }) {
     await killSubtree(tx, agent_id, { id: caller.id, execution: caller.execution?.id });
-    await stopShare(tx, agent_id);
-    return { agent_id, stopped: await agents.countBeneath(tx, agent_id) };
+    return { agent_id, stopped: await stopFinished(tx, agent_id) };
   },
   rest: async (tx, { agent_id }) =>
     Boolean(await timers.find(tx, agent_id, "kill")) && !(await stopShare(tx, agent_id)),

@@ -32,36 +32,39 @@ export async function get(sql: Sql, id: string): Promise<Agent> {
   throw new AtnError("missing", `There is no agent "${id}".${known}`);
 }
 
-const BENEATH = `with recursive tree (id) as (
-  select id from agents where id = ? union all select agents.id from agents join tree on agents.parent_id = tree.id
-) select id from tree`;
+/** Selects the `seq` of an agent and those beneath it. The walk tests each row as it passes, so none is read twice. */
+const beneath = (isWanted = "true") => `with recursive tree (member, member_seq, is_wanted) as (
+  select id, seq, ${isWanted} from agents where id = ?
+  union all select id, seq, ${isWanted} from agents join tree on parent_id = member
+) select member_seq from tree where is_wanted`;
 
 /** An agent and all beneath it, each after its parent. */
 export async function subtree(sql: Sql, id: string): Promise<Agent[]> {
-  const found = await rows.select(sql, `where id in (${BENEATH}) order by seq`, id);
+  const found = await rows.select(sql, `where seq in (${beneath()}) order by seq`, id);
   return found.sort((a, b) => a.ancestors.length - b.ancestors.length);
 }
 
 /** An agent and all beneath it. */
 export async function countBeneath(sql: Sql, id: string): Promise<number> {
-  return (await column<number>(sql, `select count(*) from (${BENEATH}) as tree`, id))[0] ?? 0;
+  return (await column<number>(sql, `select count(*) from (${beneath()}) as tree`, id))[0] ?? 0;
 }
 
 /** The oldest of those beneath an agent. */
 export function firstBeneath(sql: Sql, id: string, limit: number): Promise<Agent[]> {
-  return rows.select(sql, `where id in (${BENEATH}) and id <> ? order by seq limit ?`, id, id, limit);
+  return rows.select(sql, `where seq in (${beneath()}) and id <> ? order by seq limit ?`, id, id, limit);
 }
 
 /** Those beneath an agent that are on, and have a schedule. */
 export async function scheduledBeneath(sql: Sql, id: string): Promise<Agent[]> {
-  const isOn = "idle not in ('stopped', 'registered')";
-  const clause = `where id in (${BENEATH}) and id <> ? and one_shot = 0 and ${isOn} order by seq`;
+  const isOn = "one_shot = 0 and idle not in ('stopped', 'registered')";
+  const clause = `where seq in (${beneath(isOn)}) and id <> ? order by seq`;
   return (await rows.select(sql, clause, id, id)).filter(({ spec }) => spec.schedule !== undefined);
 }
 
 /** The first of an agent and those beneath it that is protected. */
 export async function protectedBeneath(sql: Sql, id: string): Promise<Agent | undefined> {
-  const found = await rows.select(sql, `where id in (${BENEATH}) and spec like '%"protected":true%' order by seq`, id);
+  const mayBe = beneath(`spec like '%"protected":true%'`);
+  const found = await rows.select(sql, `where seq in (${mayBe}) order by seq`, id);
   return found.find(({ spec }) => spec.protected);
 }
 
@@ -69,17 +72,18 @@ const IS_IDLE = "status = idle and idle <> 'stopped'";
 
 /** Stops an agent, and the persistent ones beneath it, if they have no open execution. */
 export async function stopIdle(tx: Tx, id: string): Promise<void> {
-  await stop(tx, id, `id in (${BENEATH}) and ${IS_IDLE} and (id = ? or one_shot = 0)`, id, id);
+  await stop(tx, id, beneath(`${IS_IDLE} and (id = ? or one_shot = 0)`), id, id, id);
 }
 
 /** Stops up to `limit` of the others beneath it that have no open execution, and returns how many. */
 export function stopIdleBeneath(tx: Tx, id: string, limit: number): Promise<number> {
-  return stop(tx, id, `id in (select id from agents where id in (${BENEATH}) and ${IS_IDLE} limit ?)`, id, limit);
+  return stop(tx, id, `${beneath(IS_IDLE)} limit ?`, id, limit);
 }
 
 async function stop(tx: Tx, topId: string, which: string, ...values: Value[]): Promise<number> {
   await hold(tx, topId);
-  const text = `update agents set idle = 'stopped', status = 'stopped', active_at = ? where ${which} returning id, seq`;
+  const text = `update agents set idle = 'stopped', status = 'stopped', active_at = ?
+    where seq in (${which}) returning id, seq`;
   const stopped = await tx.all<{ id: string; seq: number }>(text, tx.now, ...values);
   tx.known?.clear();
   for (const { id } of stopped.sort((a, b) => a.seq - b.seq)) emit(tx, "agent.status", id, { status: "stopped" });

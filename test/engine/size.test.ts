@@ -109,7 +109,7 @@ describe("a large tree", () => {
     it("is stopped to the end by the next host, if the first is killed on the way", async () => {
       const w = await finished();
       await storeOf(w).transact((tx) => killAgent.run(tx, { id: "user" }, { agent_id: "boss" }));
-      expect(await stopped(w)).toBe(5001);
+      expect(await stopped(w)).toBe(1);
       await w.crash();
       await w.advance(5000);
       expect(await stopped(w)).toBe(5501);
