@@ -5,6 +5,7 @@ import { once } from "../store/receipts.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { post } from "../supervisor/post.ts";
 import type { Receipt } from "../supervisor/route.ts";
+import { givingWay } from "../system/give-way.ts";
 import type { Fleet } from "./fleet.ts";
 
 interface Delivery {
@@ -27,7 +28,9 @@ export function createWebhooks(store: Store, fleet: Fleet): Webhooks {
       const agent = await store.read((tx) => agents.find(tx, agentId));
       return agent && fleet.webhookSecret(agent);
     },
-    deliver(agent_id, { id, event, body }) {
+    async deliver(agent_id, { id, event, body }) {
+      const data = { event, body };
+      const dataJson = await givingWay(() => JSON.stringify(data));
       async function trigger(tx: Tx): Promise<Receipt> {
         if (!(await agents.get(tx, agent_id)).spec.webhook)
           throw new AtnError("missing", `${agent_id} has no webhook.`);
@@ -37,7 +40,8 @@ export function createWebhooks(store: Store, fleet: Fleet): Webhooks {
           source: SOURCES.webhook,
           type: "trigger",
           priority: "normal",
-          data: { event, body },
+          data,
+          dataJson,
           provenance,
         });
       }

@@ -19,7 +19,12 @@ import { type Receipt, type Routing, route } from "./route.ts";
 const INBOX = { count: 10_000, bytes: 256 * 1024 * 1024 };
 
 export type Draft = Pick<Message, "agent_id" | "source" | "type" | "priority" | "provenance"> &
-  Partial<Pick<Message, "source_execution" | "kind" | "content" | "data" | "attachments" | "conversation" | "quiet">>;
+  Partial<
+    Pick<Message, "source_execution" | "kind" | "content" | "data" | "attachments" | "conversation" | "quiet">
+  > & {
+    /** The JSON of `data`. A sender of very much makes it beforehand, so that the transaction is short. */
+    dataJson?: string;
+  };
 
 /** The sender's part of a draft, for an execution. */
 export function from({ id, agent_id, provenance }: Execution, hops = 0) {
@@ -65,8 +70,7 @@ export async function post(tx: Tx, draft: Draft, routing: Routing = {}): Promise
   await (agent ? hold(tx, agent_id) : tx.lockShared());
   const { mask } = tx.settings.secrets;
   const masked = mask({ content, data });
-  // It can be large, so it is made once.
-  const dataJson = JSON.stringify(masked.data) ?? "null";
+  const dataJson = (masked.data === data && draft.dataJson) || (JSON.stringify(masked.data) ?? "null");
   const size = Buffer.byteLength(content) + Buffer.byteLength(dataJson);
   if (kind === "post" && (await checkRoom(tx, agent_id, size, routing))) await warnOfFullInbox(tx, draft);
   const row = {

@@ -1,5 +1,6 @@
 import { createHmac } from "node:crypto";
 import { expect, it } from "vitest";
+import * as messages from "../../src/store/messages.ts";
 import { script } from "../support/world.ts";
 import { served } from "./support.ts";
 
@@ -63,6 +64,15 @@ it("gives one answer to every request that does not know a secret, before it par
   }
   expect([...answers]).toEqual([expect.stringMatching(/^401 /)]);
   expect(await w.log("message")).toEqual([]);
+});
+
+it.each([10, 300_000])("stores a body of %i characters with its secrets masked", async (length) => {
+  const w = await hooked();
+  const body = `${"x".repeat(length)} token=${SECRET}`;
+  await w.http("POST /hooks/hook", body, signed(body));
+  await w.idle();
+  const { data } = await w.backend.database.read(async (sql) => messages.whole(sql, await messages.find(sql, 1)));
+  expect(data.body.slice(length)).toMatch(/^ token=\[secret:\w+\]$/);
 });
 
 it("drops a repeated delivery, but not one whose first try was refused", async () => {
