@@ -359,7 +359,7 @@ export interface Reminder extends Pick<Message, "id" | "agent_id" | "source" | "
 
 export interface Timer {
   kind: "schedule" | "heartbeat" | "removal" | "kill" | "timeout" | "wake" | "check_in" | "expiry" | "reminder";
-  /** An agent's id for the first three, and an execution's for the next three. */
+  /** An agent's id for the first four, and an execution's for the next three. */
   subject: string;
   due: number;
 }

@@ -69,15 +69,16 @@ export async function protectedBeneath(sql: Sql, id: string): Promise<Agent | un
 }
 
 const IS_IDLE = "status = idle and idle <> 'stopped'";
+const IS_FINISHED = "one_shot = 1 and status in ('completed', 'error')";
 
-/** Stops an agent, and the persistent ones beneath it, if they have no open execution. */
+/** Stops an agent and those beneath it that have no open execution, but for the finished one-shots beneath it. */
 export async function stopIdle(tx: Tx, id: string): Promise<void> {
-  await stop(tx, id, beneath(`${IS_IDLE} and (id = ? or one_shot = 0)`), id, id, id);
+  await stop(tx, id, beneath(`${IS_IDLE} and (id = ? or not (${IS_FINISHED}))`), id, id, id);
 }
 
-/** Stops up to `limit` of the others beneath it that have no open execution, and returns how many. */
-export function stopIdleBeneath(tx: Tx, id: string, limit: number): Promise<number> {
-  return stop(tx, id, `${beneath(IS_IDLE)} limit ?`, id, limit);
+/** Stops up to `limit` of a tree's finished one-shots, and returns how many. */
+export function stopFinished(tx: Tx, id: string, limit: number): Promise<number> {
+  return stop(tx, id, `${beneath(IS_FINISHED)} limit ?`, id, limit);
 }
 
 async function stop(tx: Tx, topId: string, which: string, ...values: Value[]): Promise<number> {

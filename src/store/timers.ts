@@ -20,6 +20,11 @@ export function ensure(tx: Tx, timer: Timer): Promise<void> {
   return put(tx, timer, "nothing");
 }
 
+/** Whoever asked for work that goes in shares usually sees it through. This timer is for when they do not. */
+export function goOnSoon(tx: Tx, kind: "kill" | "removal", subject: string): Promise<void> {
+  return set(tx, { kind, subject, due: tx.now + 250 });
+}
+
 export async function clear(sql: Sql, subject: string, kind?: Timer["kind"]): Promise<void> {
   if (isEmpty(sql, "timers of execution", subject)) return;
   if (kind) await sql.write("delete from timers where subject = ? and kind = ?", subject, kind);

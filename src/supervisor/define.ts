@@ -14,6 +14,7 @@ import * as timers from "../store/timers.ts";
 import { close } from "./close.ts";
 import { route } from "./route.ts";
 import { restate } from "./status.ts";
+import { completeKills } from "./stop-finished.ts";
 
 export type Source = Partial<
   Pick<Agent, "files" | "file" | "has_file" | "authors" | "granted" | "one_shot" | "created_in">
@@ -102,9 +103,11 @@ async function arm(tx: Tx, agent: Agent): Promise<void> {
   }
 }
 
-export async function switchOn(tx: Tx, off: Agent): Promise<Agent> {
+export async function switchOn(tx: Tx, agent: Agent): Promise<Agent> {
+  const off = await completeKills(tx, agent);
   if (!isOff(off)) return off;
-  await timers.clear(tx, off.id);
+  await timers.clear(tx, off.id, "schedule");
+  await timers.clear(tx, off.id, "heartbeat");
   await arm(tx, await restate(tx, off, { idle: "active" }));
   for (const message of await messages.unclaimed(tx, off.id)) await route(tx, await agents.get(tx, off.id), message);
   return agents.get(tx, off.id);

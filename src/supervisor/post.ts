@@ -70,6 +70,7 @@ export async function post(tx: Tx, draft: Draft, routing: Routing = {}): Promise
   await (agent ? hold(tx, agent_id) : tx.lockShared());
   const { mask } = tx.settings.secrets;
   const masked = mask({ content, data });
+  // The sender's JSON is used only if there was nothing to mask.
   const dataJson = (masked.data === data && draft.dataJson) || (JSON.stringify(masked.data) ?? "null");
   const size = Buffer.byteLength(content) + Buffer.byteLength(dataJson);
   if (kind === "post" && (await checkRoom(tx, agent_id, size, routing))) await warnOfFullInbox(tx, draft);

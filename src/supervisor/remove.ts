@@ -16,15 +16,13 @@ import { close } from "./close.ts";
 
 /** Agents and executions together. */
 const SHARE = 100;
-/** Whoever asked for work that goes in shares usually sees it through. The timer is for when they do not. */
-export const TAKE_OVER_MS = 250;
 
 /** Deletes some of an agent and all beneath it, from the leaves up. Says whether that was the last of it. */
 export async function removeShare(tx: Tx, id: string): Promise<boolean> {
   holdAll(tx);
   const top = await agents.find(tx, id);
   const isDone = !top || (await eraseWithin(tx, [top], SHARE)) === 1;
-  if (!isDone) await timers.set(tx, { kind: "removal", subject: id, due: tx.now + TAKE_OVER_MS });
+  if (!isDone) await timers.goOnSoon(tx, "removal", id);
   else await attachments.dropUnused(tx);
   return isDone;
 }

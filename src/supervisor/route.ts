@@ -7,6 +7,7 @@ import * as messages from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
 import { enqueue, type RunOptions } from "./enqueue.ts";
 import { wake } from "./status.ts";
+import { completeKills } from "./stop-finished.ts";
 import { placeFor, type Target, targetOf } from "./target.ts";
 
 /** A run looks this far down its conversation's queue for one that it can join. */
@@ -34,7 +35,9 @@ export interface Receipt {
   conversation: string | null;
 }
 
-export async function route(tx: Tx, agent: Agent, message: Message, routing: Routing = {}): Promise<Receipt> {
+export async function route(tx: Tx, to: Agent, message: Message, routing: Routing = {}): Promise<Receipt> {
+  const isFinished = to.one_shot && (to.status === "completed" || to.status === "error");
+  const agent = isFinished ? await completeKills(tx, to) : to;
   const receipt = (delivery: Receipt["delivery"], reader?: Link, conversation?: string) => ({
     message_id: message.id,
     delivery,

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { describe, expect, inject, it } from "vitest";
-import { killAgent } from "../../src/operations/supervision.ts";
+import { killAgent, removeAgent } from "../../src/operations/supervision.ts";
+import * as agents from "../../src/store/agents.ts";
 import { createStore } from "../../src/store/store.ts";
 import { define } from "../../src/supervisor/define.ts";
 import { manualClock } from "../support/clock.ts";
@@ -93,10 +94,13 @@ describe("a large tree", () => {
     const clock = manualClock();
     const storeOf = (w) => createStore(w.backend, { clock, config: { limits: { depth: 2 } } } as any);
 
-    async function finished() {
+    async function finished(count = 5500) {
       const w = await world({ agents: { boss: thinker("boss") }, roles: { boss: "ok" }, clock });
       await storeOf(w).transact(async (tx) => {
-        for (const n of range(5500)) await define(tx, `boss.${n}`, "boss", { prompt: "Go." }, { one_shot: true });
+        for (const n of range(count)) {
+          await define(tx, `boss.${n}`, "boss", { prompt: "Go." }, { one_shot: true });
+          await agents.update(tx, `boss.${n}`, { idle: "completed", status: "completed" });
+        }
       });
       return w;
     }
@@ -106,10 +110,37 @@ describe("a large tree", () => {
       expect([(await w.call("kill_agent", { agent_id: "boss" })).stopped, await stopped(w)]).toEqual([5501, 5501]);
     });
 
-    it("is stopped to the end by the next host, if the first is killed on the way", async () => {
+    async function halfKilled() {
       const w = await finished();
       await storeOf(w).transact((tx) => killAgent.run(tx, { id: "user" }, { agent_id: "boss" }));
       expect(await stopped(w)).toBe(1);
+      return w;
+    }
+
+    it.each(["boss", "boss.5000"])("is all stopped but for %s, which is activated on the way", async (agent_id) => {
+      const w = await halfKilled();
+      await w.call("activate_agent", { agent_id });
+      await w.advance(5000);
+      expect([(await w.call("get_agent", { agent_id })).status, await stopped(w)]).toEqual(["active", 5500]);
+    });
+
+    it("keeps a message for one that the kill has not reached yet", async () => {
+      const w = await halfKilled();
+      expect(await w.call("send_message", { agent_id: "boss.5000", content: "More." })).toMatchObject({
+        delivery: "kept",
+      });
+    });
+
+    it("is removed to the end, though it is activated on the way", async () => {
+      const w = await finished(300);
+      await storeOf(w).transact((tx) => removeAgent.run(tx, { id: "user" }, { agent_id: "boss", force: false }));
+      await w.call("activate_agent", { agent_id: "boss" });
+      await w.advance(5000);
+      expect(await w.statuses()).toEqual({});
+    });
+
+    it("is stopped to the end by the next host, if the first is killed on the way", async () => {
+      const w = await halfKilled();
       await w.crash();
       await w.advance(5000);
       expect(await stopped(w)).toBe(5501);
