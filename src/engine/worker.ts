@@ -34,8 +34,8 @@ async function claim(tx: Tx, id: string, background: Background): Promise<Execut
   if (execution?.status !== "running") return undefined;
 
   const { suspended, woken_at, crashes: before = 0 } = execution.progress;
-  const restartAt = activityOf(execution, "restarting")?.at ?? 0;
-  if (restartAt > tx.now) return void (await wait(tx, execution, "restart"));
+  const restart = activityOf(execution, "restarting");
+  if (restart && restart.at > tx.now) return void (await wait(tx, execution, "restart"));
   if (woken_at) emit(tx, "execution.woken", execution, { delay_ms: tx.now - woken_at });
   const isCrash = !suspended && Boolean(reservation || activityOf(execution, "in_flight"));
   const crashes = before + Number(isCrash);
@@ -45,6 +45,8 @@ async function claim(tx: Tx, id: string, background: Background): Promise<Execut
     return void (await fail(tx, execution, error));
   }
   const progress = { ...execution.progress, crashes, suspended: undefined, woken_at: undefined };
+  // The delay is over, even if the clock is put back later.
+  if (restart) progress.activity = { ...restart, at: 0 };
   const changes = { epoch: execution.epoch + 1, progress };
   await executions.update(tx, id, changes);
   return { ...execution, ...changes };

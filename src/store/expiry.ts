@@ -22,10 +22,20 @@ const LONGEST_STRIDE_MS = 2 * 86_400_000;
  * jumps ahead does not take everything.
  */
 export async function horizon(sql: Sql, wanted: number): Promise<number> {
-  const [oldest] = await column<number>(sql, "select at from events order by id limit 1");
+  return Math.min(wanted, ((await lastHorizon(sql)) ?? wanted) + LONGEST_STRIDE_MS);
+}
+
+async function lastHorizon(sql: Sql): Promise<number | undefined> {
+  const last = await counters.get(sql, HORIZON);
+  if (last) return last;
   // Before the first round, it stands where a round at the time of the first event would have left it.
-  const last = (await counters.get(sql, HORIZON)) || (oldest === undefined ? wanted : oldest - KEPT_MS);
-  return Math.min(wanted, last + LONGEST_STRIDE_MS);
+  const [oldest] = await column<number>(sql, "select at from events order by id limit 1");
+  return oldest === undefined ? undefined : oldest - KEPT_MS;
+}
+
+/** The time to record on what must be kept for its full term. A clock that is far behind would have it expire at once. */
+export async function keptFrom(sql: Sql, now: number): Promise<number> {
+  return Math.max(now, ((await lastHorizon(sql)) ?? 0) + KEPT_MS);
 }
 
 export function reached(sql: Sql, time: number): Promise<void> {

@@ -86,12 +86,19 @@ export function unclaimed(sql: Sql, agentId: string): Promise<Message[]> {
   return rows.select(sql, "where agent_id = ? and is_read = 0 and execution_id is null order by id", agentId);
 }
 
-/** What waits for an execution. One in a pool takes what was sent while its agent still resumed its conversations. */
+const UNNAMED = "select id from conversations where agent_id = messages.agent_id and name is null and guest is null";
+
+/** Hands the pool what waits in the conversations that an agent resumed, since no trigger leads to those any more. */
+export async function moveToPool(sql: Sql, agentId: string): Promise<void> {
+  const which = `agent_id = ? and is_read = 0 and conversation in (${UNNAMED} and is_fresh = 0)`;
+  await sql.write(`update messages set conversation = null where ${which}`, agentId);
+}
+
+/** What waits for an execution. */
 function waitingFor({ agent_id, conversation, pooled }: Execution): [string, ...Value[]] {
-  const unnamed = "select id from conversations where agent_id = messages.agent_id and name is null and guest is null";
   const isFor = pooled
-    ? `coalesce(conversation, ?) = ? or conversation in (${unnamed} and is_fresh = 0)`
-    : `conversation = ? or (conversation is null and exists (${unnamed} and id = ?))`;
+    ? "coalesce(conversation, ?) = ?"
+    : `conversation = ? or (conversation is null and exists (${UNNAMED} and id = ?))`;
   return [`agent_id = ? and is_read = 0 and execution_id is null and (${isFor})`, agent_id, conversation, conversation];
 }
 

@@ -1,4 +1,5 @@
 import { fingerprint } from "../core/text.ts";
+import { keptFrom } from "./expiry.ts";
 import type { Tx } from "./store.ts";
 import { column, exists } from "./table.ts";
 
@@ -8,7 +9,7 @@ export async function once<T>(tx: Tx, key: unknown[], work: () => Promise<T>): P
   const [earlier] = await column<string>(tx, "select result from receipts where name = ?", name);
   if (earlier !== undefined) return JSON.parse(earlier);
   const result = await work();
-  await tx.write("insert into receipts values (?, ?, ?)", name, JSON.stringify(result), tx.now);
+  await tx.write("insert into receipts values (?, ?, ?)", name, JSON.stringify(result), await keptFrom(tx, tx.now));
   return result;
 }
 

@@ -1,8 +1,9 @@
 /** Creating and changing an agent's row, whether a file, the owner or an agent asks. */
-import { heartbeatOf, OWNER, type Spec } from "../core/definition.ts";
+import { heartbeatOf, OWNER, resolve, type Spec } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { isOff, titleOf } from "../core/lifecycle.ts";
 import type { Agent, IdleStatus } from "../core/records.ts";
+import { isPooled } from "../core/routing.ts";
 import { nextFire } from "../core/schedule.ts";
 import { fingerprint } from "../core/text.ts";
 import * as agents from "../store/agents.ts";
@@ -73,6 +74,8 @@ export async function redefine(tx: Tx, before: Agent, parentId: string, spec: Sp
   if (parentId !== before.parent_id) await move(tx, before, parentId);
   if (differs("schedule")) await timers.clear(tx, id, "schedule");
   if (differs("heartbeat")) await timers.clear(tx, id, "heartbeat");
+  const hasPool = (of: Spec) => isPooled(resolve(id, of, {}), "timer");
+  if (hasPool(spec) && !hasPool(before.spec)) await messages.moveToPool(tx, id);
   const seen = differs("steps") ? {} : before.seen;
   await agents.update(tx, id, { ...source, spec, seen, defined_at: tx.now, exposed: spec.expose_as_tool ?? false });
   const agent = await agents.get(tx, id);

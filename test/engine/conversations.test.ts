@@ -166,6 +166,20 @@ describe("conversations", () => {
     expect(w.words()).toEqual(["ONE1", "AGAIN4"]);
   });
 
+  it("keep what waits in them from their agent's fresh runs, unless it came while the agent resumed them", async () => {
+    const w = await talker();
+    const tell = (content, conversation?) =>
+      w.call("send_message", { agent_id: "boss", content, priority: "low", conversation });
+    const { conversation } = await w.ask("ONE1");
+    await tell("BEFORE2", conversation);
+    await w.call("update_agent", { agent_id: "boss", conversation: "fresh" });
+    await tell("AFTER3", conversation);
+    await w.ask("FRESH4");
+    expect(w.words().sort()).toEqual(["BEFORE2", "FRESH4"]);
+    await w.ask("AGAIN5", { conversation });
+    expect(w.words().sort()).toEqual(["AFTER3", "AGAIN5", "ONE1"]);
+  });
+
   it("are listed a page at a time", async () => {
     const w = await talker({}, {}, { clock: manualClock() });
     for (const n of range(5)) await w.ask("Hi", { conversation: `c${n}` });

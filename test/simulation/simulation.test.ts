@@ -21,6 +21,14 @@ describe("a simulated fleet", () => {
     expect(broken).toEqual([]);
   });
 
+  it.each([
+    ["a delivery comes while the clock is a year behind, and again after it is corrected", 444],
+    ["the clock is put back between a pipeline's restart and its approval", 872],
+    ["a message waits in a fork while its agent's pool runs", 1626],
+  ])("keeps every promise when %s", async (_, seed) => {
+    expect((await simulate(seed)).broken).toEqual([]);
+  });
+
   it("comes to every situation that a promise is about", async () => {
     const reached = [];
     for (const seed of range(SEEDS)) reached.push((await lifeOf(seed)).reached);
