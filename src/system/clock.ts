@@ -1,6 +1,8 @@
 /** Time and chance, passed in so that tests can move the one and seed the other. */
 export interface Clock {
   now(): number;
+  /** Milliseconds since some moment. Setting the clock does not change them, and they may stand still during sleep. */
+  steady(): number;
   /** Calls `fire` once, after `ms`. Returns the function that cancels it. */
   after(ms: number, fire: () => void): () => void;
   /** A number from 0 up to, but not including, 1. */
@@ -9,6 +11,7 @@ export interface Clock {
 
 export const systemClock: Clock = {
   now: Date.now,
+  steady: () => performance.now(),
   random: Math.random,
   after(ms, fire) {
     // Node fires a longer timer at once.
@@ -16,6 +19,12 @@ export const systemClock: Clock = {
     return () => clearTimeout(timer);
   },
 };
+
+/** Returns a function that gives the most time that can have passed, whether the clock was put back or the machine slept. */
+export function stopwatch(clock: Clock): () => number {
+  const [now, steady] = [clock.now(), clock.steady()];
+  return () => Math.max(clock.now() - now, clock.steady() - steady);
+}
 
 const LONGEST_TICK_MS = 1000;
 

@@ -25,6 +25,7 @@ describe("a simulated fleet", () => {
     ["a delivery comes while the clock is a year behind, and again after it is corrected", 444],
     ["the clock is put back between a pipeline's restart and its approval", 872],
     ["a message waits in a fork while its agent's pool runs", 1626],
+    ["the clock is put back during a model call that is then cut off", 7459],
   ])("keeps every promise when %s", async (_, seed) => {
     expect((await simulate(seed)).broken).toEqual([]);
   });

@@ -13,11 +13,13 @@ export function seeded(seed) {
 /** A clock that moves only when it is told to. */
 export function manualClock(start = "2030-01-07T12:00:00Z", seed = 1) {
   let now = Date.parse(start);
+  let jumped = 0;
   const timers = new Set<{ due: number; fire: () => void }>();
   const earliest = () => [...timers].reduce((a, b) => (a && a.due <= b.due ? a : b), undefined);
 
   return {
     now: () => now,
+    steady: () => now - jumped,
     random: seeded(seed),
     /** Those that are set and have not fired. */
     timers,
@@ -42,6 +44,7 @@ export function manualClock(start = "2030-01-07T12:00:00Z", seed = 1) {
     /** Sets the time of day forward or back. Timers go by the time that passes, and keep what is left of theirs. */
     jump(ms) {
       now += ms;
+      jumped += ms;
       for (const timer of timers) timer.due += ms;
     },
     /** Moves on, and lets `settle` pass after each timer. */

@@ -5,7 +5,7 @@ import type { LiveEvent, LiveEventData } from "../../core/events.ts";
 import { iso } from "../../core/text.ts";
 import { type Model, type ModelReply, type ModelRequest, ProviderError } from "../../providers/model.ts";
 import type * as spend from "../../store/spend.ts";
-import { timeout } from "../../system/clock.ts";
+import { stopwatch, timeout } from "../../system/clock.ts";
 import type { WorkerContext } from "../context.ts";
 import { abortedCharge, replyCharge, reportedCharge } from "./charges.ts";
 
@@ -57,6 +57,7 @@ export async function attemptCall(
 
   if (worker.signal.aborted) return { outcome: worker.signal.reason, charge: undefined };
   worker.signal.addEventListener("abort", abort);
+  const elapsed = stopwatch(clock);
   watch();
   announce("model.started", { provider: model.provider, model: model.id });
   try {
@@ -80,7 +81,7 @@ export async function attemptCall(
     if (reported) return { outcome: error, charge: reportedCharge(model, reported, bytesSeen) };
     return {
       outcome: error,
-      charge: isSent && !isFree ? abortedCharge(reservation, clock.now(), bytesSeen) : undefined,
+      charge: isSent && !isFree ? abortedCharge(reservation, elapsed(), bytesSeen) : undefined,
       cutOff: worker.signal.aborted ? text : "",
     };
   } finally {

@@ -72,7 +72,7 @@ export async function callModel(worker: WorkerContext, chain: Model[], nextReque
       ...about,
       entry_id: entry?.id,
       context_window: model.contextWindow,
-      duration_ms: tx.now - reservation.created_at,
+      duration_ms: Math.max(0, tx.now - reservation.created_at),
       delay: admitted.delay,
     });
     return;
@@ -112,7 +112,7 @@ async function recordFailure(
     model: model.id,
     fault: error.fault,
     error: tx.settings.secrets.mask(error.message),
-    duration_ms: tx.now - reservation.created_at,
+    duration_ms: Math.max(0, tx.now - reservation.created_at),
     delay,
   };
   if (error.retryAfterMs) pauses.set(tx, model.provider, pauseEnd(error, tx.now));

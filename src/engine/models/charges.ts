@@ -30,7 +30,7 @@ export function unseenCharge({ input, cap, input_usd, usd }: Reservation, mostOu
 }
 
 /** For a call that ATN ended, or whose stream broke off. */
-export function abortedCharge(reservation: Reservation, now: number, bytesSeen: number): Charge {
-  const most = Math.ceil((now - reservation.created_at) * MOST_TOKENS_PER_MS);
+export function abortedCharge(reservation: Reservation, ms: number, bytesSeen: number): Charge {
+  const most = Math.ceil(ms * MOST_TOKENS_PER_MS);
   return unseenCharge(reservation, Math.max(most, tokensIn(bytesSeen)));
 }
