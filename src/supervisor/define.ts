@@ -67,7 +67,7 @@ export async function define(tx: Tx, id: string, parentId: string, spec: Spec, s
   return agent;
 }
 
-/** Open executions keep the definition that they began with. */
+/** Open executions keep the definition that they were queued with. */
 export async function redefine(tx: Tx, before: Agent, parentId: string, spec: Spec, source: Source): Promise<Agent> {
   const { id } = before;
   const differs = (key: keyof Spec) => fingerprint([before.spec[key]]) !== fingerprint([spec[key]]);

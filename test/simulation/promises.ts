@@ -193,15 +193,17 @@ const PROMISES = {
     }
   },
 
-  *"authority only narrows"({ uses, toolCalls, oracle, execution }) {
+  *"authority only narrows"({ uses, toolCalls, oracle, execution, events }) {
     const isAtns = ({ tool }) => !["pay", "look", "bash"].includes(tool);
     for (const use of [...uses, ...toolCalls.filter((call) => isAtns(call) && call.result?.is_error === false)]) {
       const { agentId, executionId, tool, moment } = use;
       for (const author of oracle.lacking(use)) yield `${agentId} used ${tool}, which ${author} lacked`;
       if (isScript(use)) continue;
-      // An execution keeps the list that it began with.
-      const began = execution(executionId).first.moment;
-      if (!oracle.listed(agentId, tool, began, moment)) yield `${agentId} used ${tool}, which it was not given`;
+      // An execution keeps the list that it was queued with. One that is queued as another ends has no event of that.
+      const { first, created_at } = execution(executionId);
+      const queued = events.find(({ agent_id, at }) => agent_id === agentId && at === created_at) ?? first;
+      if (!oracle.listed(agentId, tool, Math.min(queued.moment, first.moment), moment))
+        yield `${agentId} used ${tool}, which it was not given`;
     }
   },
 
