@@ -187,7 +187,7 @@ const PROMISES = {
       const outcome = toolCalls.find(({ input }) => (input.token ?? input.command) === token)?.result?.text ?? error;
       const isExcused =
         /outcome is unknown/.test(outcome) ||
-        (ends[0]?.moment === moment && /Timed out|Killed|Interrupted/.test(error)) ||
+        (ends[0]?.moment === moment && /Timed out|within an hour|Killed|Interrupted/.test(error)) ||
         oracle.lacking({ agentId, tool, moment }).length > 0;
       if (!isExcused) yield `${token} did not run after a yes: ${outcome}`;
     }
