@@ -42,6 +42,11 @@ export function activityOf<Kind extends Activity["is"]>(
   return activity?.is === kind ? (activity as Extract<Activity, { is: Kind }>) : undefined;
 }
 
+/** A one-shot whose work is over, and which a follow-up would start again. */
+export function isFinished({ one_shot, status }: Pick<Agent, "one_shot" | "status">): boolean {
+  return one_shot && (status === "completed" || status === "error");
+}
+
 function isPressing(priority: Priority): boolean {
   return priority === "high" || priority === "urgent";
 }

@@ -69,6 +69,7 @@ export async function protectedBeneath(sql: Sql, id: string): Promise<Agent | un
 }
 
 const IS_IDLE = "status = idle and idle <> 'stopped'";
+/** As `isFinished` has it. */
 const IS_FINISHED = "one_shot = 1 and status in ('completed', 'error')";
 
 /** Stops an agent and those beneath it that have no open execution, but for the finished one-shots beneath it. */
@@ -77,7 +78,7 @@ export async function stopIdle(tx: Tx, id: string): Promise<void> {
 }
 
 /** Stops up to `limit` of a tree's finished one-shots, and returns how many. */
-export function stopFinished(tx: Tx, id: string, limit: number): Promise<number> {
+export function stopFinishedBeneath(tx: Tx, id: string, limit: number): Promise<number> {
   return stop(tx, id, `${beneath(IS_FINISHED)} limit ?`, id, limit);
 }
 

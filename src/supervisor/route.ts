@@ -1,4 +1,4 @@
-import { isOff, starts } from "../core/lifecycle.ts";
+import { isFinished, isOff, starts } from "../core/lifecycle.ts";
 import type { Agent, Execution, Link, Message } from "../core/records.ts";
 import { canJoin, hasSameRights, type Sender, standsAlone } from "../core/routing.ts";
 import * as executions from "../store/executions.ts";
@@ -36,8 +36,7 @@ export interface Receipt {
 }
 
 export async function route(tx: Tx, to: Agent, message: Message, routing: Routing = {}): Promise<Receipt> {
-  const isFinished = to.one_shot && (to.status === "completed" || to.status === "error");
-  const agent = isFinished ? await completeKills(tx, to) : to;
+  const agent = isFinished(to) ? await completeKills(tx, to) : to;
   const receipt = (delivery: Receipt["delivery"], reader?: Link, conversation?: string) => ({
     message_id: message.id,
     delivery,

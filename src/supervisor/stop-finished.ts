@@ -10,13 +10,13 @@ const SHARE = 2500;
 /** Stops them all, or leaves those of a large tree to `stopShare`. Returns the size of the tree. */
 export async function stopFinished(tx: Tx, id: string): Promise<number> {
   const size = await agents.countBeneath(tx, id);
-  await (size < SHARE ? agents.stopFinished(tx, id, SHARE) : timers.goOnSoon(tx, "kill", id));
+  await (size < SHARE ? agents.stopFinishedBeneath(tx, id, SHARE) : timers.goOnSoon(tx, "kill", id));
   return size;
 }
 
 /** Says whether this share was the last. */
 export async function stopShare(tx: Tx, id: string, share = SHARE): Promise<boolean> {
-  const isDone = (await agents.stopFinished(tx, id, share)) < share;
+  const isDone = (await agents.stopFinishedBeneath(tx, id, share)) < share;
   await (isDone ? timers.clear(tx, id, "kill") : timers.goOnSoon(tx, "kill", id));
   return isDone;
 }
