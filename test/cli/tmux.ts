@@ -13,7 +13,9 @@ export function inTerminal({ root, dir, env }: ReturnType<typeof setUp>, command
       ...{ cwd: dir, encoding: "utf8" },
       env: { ...env, LANG: "C.UTF-8", SHELL: "/bin/sh" },
     });
-  const line = `trap : INT; '${process.execPath}' '${MAIN}' ${command}; echo "status $?"; read last`;
+  // The screen outlasts the command, whatever keys are still on their way to it.
+  const hold = `trap '' INT; stty -echo; echo "status $status"; exec tail -f /dev/null`;
+  const line = `trap : INT; '${process.execPath}' '${MAIN}' ${command}; status=$?; ${hold}`;
   tmux("new-session", "-d", "-x", String(columns), "-y", String(rows), line);
   onTestFinished(() => void tmux("kill-session"));
   const screen = (...flags: string[]) => tmux("capture-pane", "-p", "-S", "-200", ...flags).trimEnd();

@@ -147,20 +147,33 @@ describe("providers under strain", () => {
   });
 
   it("keeps within max_concurrent, and does not let a large tree hold up a small one", async () => {
-    const go = gate();
+    const [first, rest] = [gate(), gate()];
     const w = await world({
       agents: { boss: thinker("boss"), small: thinker("small") },
-      roles: { boss: inOrder(use(...range(12).map(() => child("leaf"))), "waiting"), leaf: () => go, small: "ok" },
+      roles: {
+        boss: inOrder(use(...range(12).map(() => child("leaf"))), "waiting"),
+        leaf: () => (w.model.of("leaf").length <= 2 ? first : rest),
+        small: () => rest,
+      },
       provider: { max_concurrent: 2 },
     });
+    const inLine = new Set();
+    const allInLine = (async () => {
+      for await (const { type, agent_id } of w.atn.events()) {
+        if (type === "model.paused" && inLine.add(agent_id).has("small")) return;
+      }
+    })();
     await w.start("boss");
-    await w.until(() => w.model.of("leaf").length === 2);
+    await w.until(() => w.model.of("leaf").length === 2 && inLine.size >= 10);
     await w.start("small");
-    await w.quiet();
-    const before = w.model.requests.length;
+    await allInLine;
     expect(w.model.of("leaf")).toHaveLength(2);
-    go.open("ok");
+
+    // Two slots come free, and whoever takes them keeps them.
+    first.open("ok");
+    await w.until(() => w.model.of("leaf").length + w.model.of("small").length === 4);
+    expect(w.model.of("small")).toHaveLength(1);
+    rest.open("ok");
     await w.idle();
-    expect(w.model.requests.findIndex(({ role }) => role === "small") - before).toBeLessThan(2);
   });
 });
