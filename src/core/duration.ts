@@ -16,6 +16,11 @@ export function toMs(duration: Duration): number {
   return Math.round(parts.reduce((sum, [, count, unit = ""]) => sum + Number(count) * msIn(unit), 0));
 }
 
+/** The time between two readings of the clock. It is 0, not negative, if the clock was put back between them. */
+export function msBetween(earlier: number, later: number): number {
+  return Math.max(0, later - earlier);
+}
+
 export function isDuration(value: Duration): boolean {
   return toMs(value) > 0 && toMs(value) <= TEN_YEARS;
 }

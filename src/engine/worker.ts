@@ -1,5 +1,6 @@
 /** Takes an execution on, and runs it until it ends or waits. Recovery is the same function, called again. */
 import { OWNER } from "../core/definition.ts";
+import { msBetween } from "../core/duration.ts";
 import { isRefusal, messageOf, StoreError } from "../core/errors.ts";
 import { activityOf, restartAfter } from "../core/lifecycle.ts";
 import type { Execution } from "../core/records.ts";
@@ -36,7 +37,7 @@ async function claim(tx: Tx, id: string, background: Background): Promise<Execut
   const { suspended, woken_at, crashes: before = 0 } = execution.progress;
   const restart = activityOf(execution, "restarting");
   if (restart && restart.at > tx.now) return void (await wait(tx, execution, "restart"));
-  if (woken_at) emit(tx, "execution.woken", execution, { delay_ms: tx.now - woken_at });
+  if (woken_at) emit(tx, "execution.woken", execution, { delay_ms: msBetween(woken_at, tx.now) });
   const isCrash = !suspended && Boolean(reservation || activityOf(execution, "in_flight"));
   const crashes = before + Number(isCrash);
   if (isCrash || suspended) emit(tx, "execution.recovered", execution, { after: isCrash ? "crash" : "stop" });

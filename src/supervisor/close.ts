@@ -1,6 +1,7 @@
 /** However an execution ends, it ends here, in one transaction with all that follows from it. */
 
 import { hasCodeStep, OWNER } from "../core/definition.ts";
+import { msBetween } from "../core/duration.ts";
 import { type EndingFacts, isRecovery, whoIsTold } from "../core/endings.ts";
 import { awaitingOwner, idleAfter, isOff } from "../core/lifecycle.ts";
 import type { Agent, ClosedStatus, Execution, Output } from "../core/records.ts";
@@ -90,7 +91,7 @@ async function end(tx: Tx, open: Execution, ending: Ending): Promise<Closed> {
   tx.signal({ type: "closed", execution_id: id });
   // Events outlive the row, which goes when its agent is removed.
   const about = {
-    duration_ms: open.started_at && tx.now - open.started_at,
+    duration_ms: open.started_at && msBetween(open.started_at, tx.now),
     run_id: runOf(open),
     started_by: open.started_by,
     mode: definition.mode,
@@ -101,7 +102,7 @@ async function end(tx: Tx, open: Execution, ending: Ending): Promise<Closed> {
     emit(tx, "execution.killed", open, {
       error: error ?? "",
       ...about,
-      call_ms: call ? tx.now - call.created_at : null,
+      call_ms: call ? msBetween(call.created_at, tx.now) : null,
     });
 
   const agent = await agents.get(tx, agent_id);

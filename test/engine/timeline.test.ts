@@ -85,3 +85,19 @@ it("does not count the time after a crash as running", async () => {
   await w.result(started);
   expect(await spans("a@1")).toEqual(["host 60", "running 2"]);
 });
+
+it("records no time below zero when the clock is put back during a call", async () => {
+  const { w, clock, startBoth } = await pair((took) => ({ a: took(3), b: never }), ONE_SLOT);
+  const second = await startBoth();
+  clock.jump(-3_600_000);
+  await w.advance(3000);
+  clock.jump(-3_600_000);
+  await w.call("kill_agent", { agent_id: "b" });
+  await w.result(second);
+  const ends = (await w.log()).filter(({ data }) => "duration_ms" in data);
+  expect(ends.map(({ type, data }) => [type, data.duration_ms, data.call_ms])).toEqual([
+    ["model.completed", 0, undefined],
+    ["execution.completed", 0, undefined],
+    ["execution.killed", 0, 0],
+  ]);
+});

@@ -1,5 +1,6 @@
 /** What a model call waits for: the end of its provider's pause, a free slot, and room in its budgets. */
 import { type Limit, nameOf } from "../../core/budget.ts";
+import { msBetween } from "../../core/duration.ts";
 import type { Delay } from "../../core/events.ts";
 import { iso } from "../../core/text.ts";
 import type { Model } from "../../providers/model.ts";
@@ -62,7 +63,7 @@ export async function admitCall(
       worker.outside(async () => {
         announce("model.paused", { reason, until: end });
         await until;
-        waits.set(kind, (waits.get(kind) ?? 0) + clock.now() - tx.now);
+        waits.set(kind, (waits.get(kind) ?? 0) + msBetween(tx.now, clock.now()));
       });
     const model = attempts.model();
     const { provider } = model;

@@ -1,5 +1,6 @@
 /** One model call, with all that wraps it: the wait for its turn, retries, repairs and the fallback chain. */
 import type { BudgetStatus } from "../../core/budget.ts";
+import { msBetween } from "../../core/duration.ts";
 import { AtnError } from "../../core/errors.ts";
 import type { Execution } from "../../core/records.ts";
 import type { Entry, Reply } from "../../core/transcript.ts";
@@ -72,7 +73,7 @@ export async function callModel(worker: WorkerContext, chain: Model[], nextReque
       ...about,
       entry_id: entry?.id,
       context_window: model.contextWindow,
-      duration_ms: Math.max(0, tx.now - reservation.created_at),
+      duration_ms: msBetween(reservation.created_at, tx.now),
       delay: admitted.delay,
     });
     return;
@@ -112,7 +113,7 @@ async function recordFailure(
     model: model.id,
     fault: error.fault,
     error: tx.settings.secrets.mask(error.message),
-    duration_ms: Math.max(0, tx.now - reservation.created_at),
+    duration_ms: msBetween(reservation.created_at, tx.now),
     delay,
   };
   if (error.retryAfterMs) pauses.set(tx, model.provider, pauseEnd(error, tx.now));
