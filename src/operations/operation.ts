@@ -13,6 +13,7 @@ import type { Project } from "../project/project.ts";
 import type { Providers } from "../providers/model.ts";
 import * as agents from "../store/agents.ts";
 import * as counters from "../store/counters.ts";
+import type { Encoded } from "../store/messages.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { hold } from "../store/trees.ts";
 import { runOf } from "../supervisor/approvals.ts";
@@ -44,6 +45,8 @@ export interface Caller {
   isBeyondLimit?: boolean;
   /** For the owner: the files in the input, which were read before the transaction began. */
   attachments?: Attachment[];
+  /** For the owner: the message in the input, which was encoded then too. */
+  encoded?: Encoded;
 }
 
 type Rule<Input> = (tx: Tx, caller: Caller, input: Input) => Promise<void> | void;
@@ -60,8 +63,8 @@ export interface Operation<Input extends z.ZodType = z.ZodType, Result = unknown
   route: `${"GET" | "POST" | "PATCH" | "DELETE"} /${string}`;
   /** The kind of transaction that it runs in. */
   access: "read" | "write";
-  /** Reads the files in the owner's input, which is too slow for a transaction. */
-  attachments?(input: z.output<Input>): Promise<Attachment[]>;
+  /** Does the work on the owner's input that is too slow for a transaction. */
+  readInput?(input: z.output<Input>): Promise<Pick<Caller, "attachments" | "encoded">>;
   /** Work that must come first, in transactions of its own. It is safe to repeat, and shows the caller nothing. */
   prepare?(store: Store, caller: Caller, input: z.output<Input>, signal?: AbortSignal): Promise<void>;
   /** Throws if the caller may not. */

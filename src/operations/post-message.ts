@@ -4,10 +4,14 @@ import { AtnError } from "../core/errors.ts";
 import { type Marks, SOURCES } from "../core/records.ts";
 import * as agents from "../store/agents.ts";
 import * as executions from "../store/executions.ts";
+import { LARGE_BYTES } from "../store/large.ts";
+import { encode } from "../store/messages.ts";
 import type { Tx } from "../store/store.ts";
 import { keepReadOnly, keepToGuest } from "../supervisor/guests.ts";
 import { type Draft, from, post } from "../supervisor/post.ts";
 import type { Receipt, Routing } from "../supervisor/route.ts";
+import { giveWay } from "../system/give-way.ts";
+import { readAttachments } from "./attachments.ts";
 import { AgentId, type Caller, defineOperation, Runaway } from "./operation.ts";
 import { isLater, remind, When } from "./reminders.ts";
 
@@ -41,10 +45,23 @@ export function withPiped(typed = "", piped?: string): { content: string; marks:
   return { content: [typed, piped].filter(Boolean).join("\n\n"), marks: { typed: piped ? typed.length : undefined } };
 }
 
+/** Reads the files of the owner's message, and encodes the rest of it. */
+export async function readMessage(
+  typed: string | undefined,
+  input: Parameters<typeof readAttachments>[0] & { piped?: string | undefined; data?: unknown },
+): Promise<Pick<Caller, "attachments" | "encoded">> {
+  const { content } = withPiped(typed, input.piped);
+  const attachments = await readAttachments(input);
+  const encoded = encode({ content, data: input.data });
+  // By size and not by time, so that small messages keep their order on a busy machine.
+  if (encoded.bytes > LARGE_BYTES) await giveWay();
+  return { attachments, encoded };
+}
+
 type Outgoing = Pick<Draft, "agent_id" | "type" | "priority" | "content" | "data" | "conversation">;
 
 export function send(tx: Tx, caller: Caller, message: Outgoing, routing?: Routing): Promise<Receipt> {
-  return post(tx, draftOf(tx, caller, message), routing);
+  return post(tx, { ...draftOf(tx, caller, message), encoded: caller.encoded }, routing);
 }
 
 /** A message from the caller, within the limit on hops. */

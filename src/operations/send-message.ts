@@ -2,10 +2,10 @@ import { z } from "zod";
 import { MessageType, Priority } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import * as agents from "../store/agents.ts";
-import { Attachments, readAttachments } from "./attachments.ts";
+import { Attachments } from "./attachments.ts";
 import { continued, Named, takeUp, usual } from "./conversations.ts";
 import { AgentId, Cwd, defineOperation, ownerOnly } from "./operation.ts";
-import { draftOf, Piped, Plan, send, withPiped } from "./post-message.ts";
+import { draftOf, Piped, Plan, readMessage, send, withPiped } from "./post-message.ts";
 import { isLater, remind, When } from "./reminders.ts";
 
 export const sendMessage = defineOperation({
@@ -28,7 +28,7 @@ export const sendMessage = defineOperation({
   route: "POST /agents/:agent_id/messages",
   access: "write",
   allowed: ownerOnly,
-  attachments: readAttachments,
+  readInput: (input) => readMessage(input.content, input),
   async run(tx, caller, input) {
     const { agent_id, type, priority, data, cwd } = input;
     const { content, marks } = withPiped(input.content, input.piped);

@@ -5,10 +5,10 @@ import { AtnError } from "../core/errors.ts";
 import { schemaFaults } from "../definitions/schema-faults.ts";
 import * as agents from "../store/agents.ts";
 import { reset } from "../supervisor/conversations.ts";
-import { Attachments, readAttachments } from "./attachments.ts";
+import { Attachments } from "./attachments.ts";
 import { continued, Named, takeUp, usual } from "./conversations.ts";
 import { AgentId, Cwd, defineOperation, Label, ownerOnly } from "./operation.ts";
-import { Piped, Plan, send, withPiped } from "./post-message.ts";
+import { Piped, Plan, readMessage, send, withPiped } from "./post-message.ts";
 import { checkOn } from "./trigger-run.ts";
 
 /** `openai:gpt-5` names a provider too. `qwen3:8b` is only a model. */
@@ -37,7 +37,7 @@ export const startRun = defineOperation({
   route: "POST /agents/:agent_id/runs",
   access: "write",
   allowed: ownerOnly,
-  attachments: readAttachments,
+  readInput: (input) => readMessage(input.message, input),
   async run(tx, caller, input) {
     const { agent_id, data, model, cwd, from, schema, context } = input;
     const agent = await agents.get(tx, agent_id);

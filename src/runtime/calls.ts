@@ -22,8 +22,8 @@ export async function callAsOwner(
   /** Resolves once the file tasks so far are done. */
   tidied: () => Promise<unknown> | undefined,
 ): Promise<unknown> {
-  const attachments = (await operation.attachments?.(parse(operation.input, input))) ?? [];
-  const work = (tx: Tx) => perform(tx, operation, { id: OWNER, attachments }, input);
+  const caller = { id: OWNER, ...(await operation.readInput?.(parse(operation.input, input))) };
+  const work = (tx: Tx) => perform(tx, operation, caller, input);
   const { idempotencyKey, signal } = options;
   const agentId = agentIn(input);
   await operation.prepare?.(store, { id: OWNER }, parse(operation.input, input), signal);

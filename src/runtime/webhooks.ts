@@ -1,6 +1,7 @@
 import { AtnError } from "../core/errors.ts";
 import { SOURCES } from "../core/records.ts";
 import * as agents from "../store/agents.ts";
+import { encode } from "../store/messages.ts";
 import { once } from "../store/receipts.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { post } from "../supervisor/post.ts";
@@ -30,7 +31,7 @@ export function createWebhooks(store: Store, fleet: Fleet): Webhooks {
     },
     async deliver(agent_id, { id, event, body }) {
       const data = { event, body };
-      const dataJson = await givingWay(() => JSON.stringify(data));
+      const encoded = await givingWay(() => encode({ data }));
       async function trigger(tx: Tx): Promise<Receipt> {
         if (!(await agents.get(tx, agent_id)).spec.webhook)
           throw new AtnError("missing", `${agent_id} has no webhook.`);
@@ -41,7 +42,7 @@ export function createWebhooks(store: Store, fleet: Fleet): Webhooks {
           type: "trigger",
           priority: "normal",
           data,
-          dataJson,
+          encoded,
           provenance,
         });
       }

@@ -20,27 +20,42 @@ export function update(sql: Sql, id: number, changes: Partial<Message>): Promise
   return rows.update(sql, id, changes);
 }
 
+/** A message's text and data, with the JSON that they are stored as. */
+export interface Encoded extends Pick<Message, "content" | "data"> {
+  json: string;
+  /** Of that JSON. */
+  bytes: number;
+  /** What counts against the limit: the text's own bytes, and those of the data's JSON. */
+  size: number;
+}
+
+/** For the largest message this takes as long as storing it, so a sender may do it before the transaction. */
+export function encode({ content = "", data = null }: Partial<Pick<Message, "content" | "data">>): Encoded {
+  const dataJson = JSON.stringify(data) ?? "null";
+  const json = `{"content":${JSON.stringify(content)},"data":${dataJson}}`;
+  const size = Buffer.byteLength(content) + Buffer.byteLength(dataJson);
+  return { content, data, json, bytes: Buffer.byteLength(json), size };
+}
+
 /** Like every query here, it gives a large message abridged. */
 export async function append(
   tx: Tx,
   message: Omit<Message, "id" | "bytes">,
-  dataJson = JSON.stringify(message.data),
+  encoded = encode(message),
 ): Promise<Message> {
   const stored = await insert(
     tx,
     { ...message, attachments: message.attachments.map(attachments.withoutContent) },
-    dataJson,
+    encoded,
   );
   for (const attachment of message.attachments) await attachments.attach(tx, stored.id, attachment);
   return stored;
 }
 
-async function insert(sql: Sql, message: Omit<Message, "id" | "bytes">, dataJson: string): Promise<Message> {
+async function insert(sql: Sql, message: Omit<Message, "id" | "bytes">, { json, bytes }: Encoded): Promise<Message> {
   const { content, data, execution_id } = message;
   filled(sql, "unread of execution", execution_id);
   filled(sql, "messages of agent", message.agent_id);
-  const json = `{"content":${JSON.stringify(content)},"data":${dataJson}}`;
-  const bytes = Buffer.byteLength(json);
   if (bytes <= large.LARGE_BYTES) return rows.append(sql, { ...message, bytes });
   const stored = await rows.append(sql, { ...message, ...large.abridged({ content, data }), bytes });
   await large.put(sql, "large_messages", stored.id, json);

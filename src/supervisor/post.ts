@@ -22,8 +22,8 @@ export type Draft = Pick<Message, "agent_id" | "source" | "type" | "priority" | 
   Partial<
     Pick<Message, "source_execution" | "kind" | "content" | "data" | "attachments" | "conversation" | "quiet">
   > & {
-    /** The JSON of `data`. A sender of very much makes it beforehand, so that the transaction is short. */
-    dataJson?: string;
+    /** Made beforehand, so that the transaction is short. */
+    encoded?: messages.Encoded | undefined;
   };
 
 /** The sender's part of a draft, for an execution. */
@@ -70,10 +70,10 @@ export async function post(tx: Tx, draft: Draft, routing: Routing = {}): Promise
   await (agent ? hold(tx, agent_id) : tx.lockShared());
   const { mask } = tx.settings.secrets;
   const masked = mask({ content, data });
-  // The sender's JSON is used only if there was nothing to mask.
-  const dataJson = (masked.data === data && draft.dataJson) || (JSON.stringify(masked.data) ?? "null");
-  const size = Buffer.byteLength(content) + Buffer.byteLength(dataJson);
-  if (kind === "post" && (await checkRoom(tx, agent_id, size, routing))) await warnOfFullInbox(tx, draft);
+  // What the sender encoded is of use only if there was nothing to mask.
+  const early = draft.encoded;
+  const encoded = early?.content === masked.content && early.data === masked.data ? early : messages.encode(masked);
+  if (kind === "post" && (await checkRoom(tx, agent_id, encoded.size, routing))) await warnOfFullInbox(tx, draft);
   const row = {
     agent_id,
     source,
@@ -90,7 +90,7 @@ export async function post(tx: Tx, draft: Draft, routing: Routing = {}): Promise
     is_read: false,
     created_at: tx.now,
   };
-  const message = await messages.append(tx, row, dataJson);
+  const message = await messages.append(tx, row, encoded);
   const receipt = agent ? await route(tx, agent, message, routing) : await forward(tx, { ...message, content, data });
   if (kind === "heartbeat") return receipt;
   const reader = receipt.execution_id ? { id: receipt.execution_id, agent_id } : agent_id;

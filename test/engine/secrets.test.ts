@@ -27,6 +27,13 @@ async function calling(calls, { agent, ...options }: any = {}) {
 }
 
 describe("a mask", () => {
+  it.each(["message", "data"])("stands for a key at the end of a large %s from the owner", async (field) => {
+    const w = await world({ agents: { sink: { steps: [script("true")] } }, provider: { api_key: KEY } });
+    await w.run("sink", "Go.", { [field]: `${"word ".repeat(100_000)}${KEY}` });
+    const [{ whole }] = await w.backend.database.read((tx) => tx.all("select whole from large_messages"));
+    expect(whole.slice(-200)).toMatch(/word \[secret:\w+\]/);
+  });
+
   it("becomes its value again in the file that it was read from, wherever it is moved to", async () => {
     const rewrite = ([shown]) =>
       tool("write_file", {
