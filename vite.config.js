@@ -1,7 +1,9 @@
 /** Bundles the command with the libraries that most runs load. As hundreds of files, they take twice as long to start. */
 import { defineConfig } from "vite";
 
+/** Those that only the command uses are development dependencies, so users do not install them. */
 const BUNDLED = [
+  "@agentclientprotocol/sdk",
   /^@ai-sdk\//,
   "@exodus/bytes",
   "@workflow/serde",
