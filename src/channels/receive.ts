@@ -1,5 +1,5 @@
 /** Listens on a channel. What comes is stored, with a receipt that makes it count once, before it is confirmed. */
-import { type Chat, PAIRING_CODE } from "../core/channels.ts";
+import { type Chat, PAIRING_CODE, PAIRING_MS } from "../core/channels.ts";
 import { isRefusal, messageOf, StoreError } from "../core/errors.ts";
 import { ATTACHED } from "../core/message-size.ts";
 import type { Attachment } from "../core/records.ts";
@@ -77,7 +77,9 @@ async function takeMessage(channel: Channel, message: IncomingMessage): Promise<
 
 async function isGoodCode(tx: Tx, name: string, code: string): Promise<boolean> {
   const state = await channels.find(tx, name);
-  return state?.code_hash === fingerprint(code) && state.code_until > tx.now;
+  if (state?.code_hash !== fingerprint(code)) return false;
+  // A code from a clock that has since been put back does not live until that time comes again.
+  return state.code_until > tx.now && state.code_until - tx.now < 2 * PAIRING_MS;
 }
 
 async function fetchFiles(channel: Channel, files: IncomingFile[]): Promise<Files> {

@@ -56,14 +56,14 @@ export async function sendOutbox(channel: Channel): Promise<void> {
       const delay = delayAfter(channel, error, failures);
       // A rate limit is the whole bot's.
       if (error instanceof ServiceError && error.waitMs) await pause(channel, delay);
-      else held.set(recipient, { failures: failures + 1, until: clock.now() + delay });
+      else held.set(recipient, { failures: failures + 1, until: clock.steady() + delay });
     }
   }
 
   await follow(channel, ["outbox", "approvals"], async () => {
     const all = await store.read(due);
     for (const user of held.keys()) if (!all.some(({ row }) => row.recipient === user)) held.delete(user);
-    const left = ({ row }: Due) => Math.max(0, (held.get(row.recipient)?.until ?? 0) - clock.now());
+    const left = ({ row }: Due) => Math.max(0, (held.get(row.recipient)?.until ?? 0) - clock.steady());
     if (!all.length) return undefined;
     const soonest = Math.min(...all.map(left));
     for (const next of all) if (!left(next) && !signal.aborted) await attempt(next);

@@ -33,12 +33,12 @@ export function createConnector(setup: Setup, ids: string[]): Connector {
   let isStale = true;
   let updating: Promise<unknown> | undefined;
 
-  const isResting = (): boolean => failure !== undefined && clock.now() < failure.restUntil;
+  const isResting = (): boolean => failure !== undefined && clock.steady() < failure.restUntil;
 
   function fail(error: unknown): void {
     if (failure?.error === error) return;
     const count = failure?.count ?? 0;
-    const restUntil = clock.now() + Math.min(FIRST_REST_MS * 2 ** count, LONGEST_REST_MS);
+    const restUntil = clock.steady() + Math.min(FIRST_REST_MS * 2 ** count, LONGEST_REST_MS);
     failure = { error, count: count + 1, restUntil };
   }
 

@@ -56,6 +56,8 @@ export interface ChannelState {
 export const SUBSCRIBER = "subscriber";
 
 export const PAIRING_CODE = /^atn-[0-9a-f]{16}$/;
+/** How long such a code is good for. */
+export const PAIRING_MS = 10 * 60_000;
 
 /** Why a channel cannot connect, if it refers to a variable that has no value. */
 export function missingVariable(entry: ChannelEntry): string | undefined {

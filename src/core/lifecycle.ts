@@ -99,7 +99,7 @@ export function restartAfter(
 ): { failures: number[]; delay: number } | undefined {
   if (!policy) return undefined;
   const { max = 3, within = "10m" } = policy;
-  const recent = earlier.filter((at) => now - at < toMs(within));
+  const recent = earlier.filter((at) => Math.abs(now - at) < toMs(within));
   if (recent.length >= max) return undefined;
   return { failures: [...recent, now], delay: backOff(recent.length, 1000, 60_000, random) };
 }

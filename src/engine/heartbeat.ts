@@ -77,7 +77,7 @@ export async function checkInIfDue(tx: Tx, timer: Timer): Promise<void> {
   if (waitsForOwner || (await messages.demandAttention(tx, execution.id))) return;
   const last = execution.progress.check_ins;
   const isSilent = last !== undefined && activeAt <= last.at;
-  if (isSilent && tx.now - last.at < interval * BACK_OFF ** last.count) return;
+  if (isSilent && Math.abs(tx.now - last.at) < interval * BACK_OFF ** last.count) return;
   await saveProgress(tx, execution, { check_ins: { at: tx.now, count: isSilent ? last.count + 1 : 1 } });
   await checkIn(tx, agent, execution);
 }

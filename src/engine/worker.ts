@@ -36,7 +36,9 @@ async function claim(tx: Tx, id: string, background: Background): Promise<Execut
 
   const { suspended, woken_at, crashes: before = 0 } = execution.progress;
   const restart = activityOf(execution, "restarting");
-  if (restart && restart.at > tx.now) return void (await wait(tx, execution, "restart"));
+  // If its timer has fired, nothing else would wake it, though this clock may be a little behind the timer's.
+  const isEarly = restart && restart.at > tx.now && (await timers.find(tx, id, "wake"));
+  if (isEarly) return void (await wait(tx, execution, "restart"));
   if (woken_at) emit(tx, "execution.woken", execution, { delay_ms: msBetween(woken_at, tx.now) });
   const isCrash = !suspended && Boolean(reservation || activityOf(execution, "in_flight"));
   const crashes = before + Number(isCrash);

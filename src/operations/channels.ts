@@ -2,7 +2,7 @@
 
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
-import { missingVariable } from "../core/channels.ts";
+import { missingVariable, PAIRING_MS } from "../core/channels.ts";
 import type { ChannelEntry } from "../core/config.ts";
 import { AtnError } from "../core/errors.ts";
 import { fingerprint, iso } from "../core/text.ts";
@@ -12,8 +12,6 @@ import * as outbox from "../store/outbox.ts";
 import type { Tx } from "../store/store.ts";
 import { ownersOf } from "../supervisor/outbox.ts";
 import { defineHostOperation, defineOperation, Label, ownerOnly } from "./operation.ts";
-
-const CODE_MS = 10 * 60_000;
 
 const OfChannel = z.strictObject({ name: Label.describe("The channel's name in the config") });
 
@@ -68,13 +66,13 @@ export const pairChannel = defineOperation({
   async run(tx, _, { name }) {
     chatChannel(tx, name);
     const code = `atn-${randomBytes(8).toString("hex")}`;
-    await channels.update(tx, name, { code_hash: fingerprint(code), code_until: tx.now + CODE_MS });
-    return { code, expires_at: iso(tx.now + CODE_MS) };
+    await channels.update(tx, name, { code_hash: fingerprint(code), code_until: tx.now + PAIRING_MS });
+    return { code, expires_at: iso(tx.now + PAIRING_MS) };
   },
 });
 
 export const unpairChannel = defineHostOperation({
-  description: "Take an owner off a channel, and out of its `owners` in the config.",
+  description: "Remove an owner from a channel, and out of its `owners` in the config.",
   input: OfChannel.extend({
     user: Label.or(z.number().int())
       .optional()

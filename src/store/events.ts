@@ -66,16 +66,15 @@ export async function range(sql: Sql): Promise<{ oldest: number; newest: number 
   return { oldest: await counters.get(sql, EXPIRED), newest: await newest(sql) };
 }
 
-/** Deletes up to `limit` of the oldest events, if they are from before `time`. */
-export async function expire(sql: Sql, time: number, limit: number): Promise<number> {
-  const oldest = "select id, at from events order by id limit ?";
-  const [last] = await column<number | null>(
-    sql,
-    `select max(id) from (${oldest}) as oldest where at < ?`,
-    limit,
-    time,
-  );
+/**
+ * Deletes up to `limit` of the oldest events, if they are from before `time`. It stops at the first recent one, since
+ * a clock that was wrong may have dated a later event earlier. One that is dated in the future does not stop it.
+ */
+export async function expire(tx: Tx, time: number, limit: number): Promise<number> {
+  const oldest = await tx.all<{ id: number; at: number }>("select id, at from events order by id limit ?", limit);
+  const recent = oldest.findIndex(({ at }) => at >= time && at <= tx.now);
+  const last = (recent < 0 ? oldest : oldest.slice(0, recent)).findLast(({ at }) => at < time)?.id;
   if (!last) return 0;
-  await counters.set(sql, EXPIRED, last);
-  return sql.run("delete from events where id <= ?", last);
+  await counters.set(tx, EXPIRED, last);
+  return tx.run("delete from events where id <= ?", last);
 }

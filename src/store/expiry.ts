@@ -38,8 +38,9 @@ export async function keptFrom(sql: Sql, now: number): Promise<number> {
   return Math.max(now, ((await lastHorizon(sql)) ?? 0) + KEPT_MS);
 }
 
-export function reached(sql: Sql, time: number): Promise<void> {
-  return counters.set(sql, HORIZON, time);
+/** The horizon goes back no faster than it moves on, so that `keptFrom` outlasts a round with a clock that is behind. */
+export async function reached(sql: Sql, time: number): Promise<void> {
+  await counters.set(sql, HORIZON, Math.max(time, ((await lastHorizon(sql)) ?? time) - LONGEST_STRIDE_MS));
 }
 
 /** An agent's last good output stays, whatever its age. */

@@ -7,6 +7,7 @@ import { head } from "../core/text.ts";
 import * as channels from "../store/channels.ts";
 import * as conversations from "../store/conversations.ts";
 import * as executions from "../store/executions.ts";
+import { keptFrom } from "../store/expiry.ts";
 import * as outbox from "../store/outbox.ts";
 import type { Tx } from "../store/store.ts";
 
@@ -49,7 +50,7 @@ async function add(tx: Tx, chat: Chat, body: OutboxBody, about: About): Promise<
     execution_id,
     sent: 0,
     refs: [],
-    created_at: tx.now,
+    created_at: await keptFrom(tx, tx.now),
   });
   tx.signal({ type: "outbox" });
 }

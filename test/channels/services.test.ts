@@ -72,6 +72,17 @@ describe("Telegram", () => {
     expect((await w.health()).owners).toEqual([phone.owner]);
   });
 
+  it("takes no code from before the clock was put back", async () => {
+    const phone = await telegram();
+    const clock = manualClock();
+    const w = await chatting(phone, "ok", { clock, entry: { owners: [] } });
+    const { code } = await w.call("pair_channel", { name: "phone" });
+    clock.jump(-60 * 60_000);
+    phone.say(code);
+    await w.settled();
+    expect((await w.health()).owners).toEqual([]);
+  });
+
   it("shows the model what a message replies to, and trusts only the words of the owner and their own work", async () => {
     const phone = await telegram();
     const agents = { hook: thinker("hook", { webhook: { secret: "open-sesame" } }) };

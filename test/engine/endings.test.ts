@@ -261,6 +261,37 @@ describe("a clock that jumps", () => {
     },
   );
 
+  it("back by a moment, just as a restart's timer fires, does not leave it waiting for ever", async () => {
+    const clock = manualClock();
+    const flaky = () => (w.model.of("flaky").length > 1 ? "ok" : fail(404));
+    const w = await world({ clock, agents: { flaky: thinker("flaky", { restart: {} }) }, roles: { flaky } });
+    await w.start("flaky");
+    await w.quiet();
+    // The first transaction fires the timer, and the second claims the execution.
+    const claim = w.backend.commits + 2;
+    w.backend.onCommit = (number) => number === claim && clock.jump(-50);
+    await w.advance(MINUTE);
+    expect((await w.history("flaky"))[0].status).toBe("completed");
+  });
+
+  it("a year behind for some hours, and then right, expires no recent event or idempotency key", async () => {
+    const clock = manualClock();
+    const w = await world({ clock, agents: { job: thinker("job") }, roles: { job: "ok" } });
+    await w.run("job");
+    const [first] = await w.log();
+    const send = () => w.call("send_message", { agent_id: "job", content: "Once." }, { idempotencyKey: "one" });
+    clock.jump(-YEAR);
+    await w.advance(7 * 60 * MINUTE);
+    const { message_id } = await send();
+    await w.quiet();
+    clock.jump(YEAR);
+    for (const _ of range(20)) {
+      clock.skip(24 * 60 * MINUTE);
+      await w.advance(MINUTE);
+    }
+    expect([(await w.log())[0], (await send()).message_id]).toEqual([first, message_id]);
+  });
+
   it("back by an hour does not repeat a daily run, and still ends a wait and a timeout in their time", async () => {
     const clock = manualClock("2030-01-07T08:59Z");
     const daily = thinker("job", { tools: [], schedule: { cron: "0 9 * * *", timezone: "UTC" } });

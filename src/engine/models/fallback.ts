@@ -47,9 +47,9 @@ export function attemptsOn(chain: Model[], traffic: Traffic, clock: Clock): Atte
   return {
     model: () => left.find(isWorthTrying) ?? left.findLast((model) => !givenUp.has(model)) ?? (left.at(-1) as Model),
     failed(model, { fault, message }) {
-      const { count: before = 0, since = clock.now() } = failures.get(model) ?? {};
+      const { count: before = 0, since = clock.steady() } = failures.get(model) ?? {};
       const count = before + 1;
-      const elapsed = clock.now() - since;
+      const elapsed = clock.steady() - since;
       failures.set(model, { count, since, message });
       if (fault === "bad_reply" && count < LEAST_ATTEMPTS) return 0;
       if (fault === "refused" || fault === "bad_reply") {
