@@ -51,7 +51,8 @@ export function createSecrets(initial: Iterable<string> = [], salt = ""): Secret
     return text;
   }
 
-  function holds(value: unknown): boolean {
+  function holds(given: unknown): boolean {
+    const value = asJson(given);
     if (typeof value === "string") return maskText(value) !== value;
     if (Array.isArray(value)) return value.some(holds);
     if (typeof value !== "object" || value === null) return false;
@@ -117,9 +118,16 @@ export function unmaskAll<T>(value: T, secretOf: (mask: string) => string | unde
 }
 
 /** JSON data with each text changed, keys included. */
-function mapTexts(value: unknown, change: (text: string) => string): unknown {
+function mapTexts(given: unknown, change: (text: string) => string): unknown {
+  const value = asJson(given);
   if (typeof value === "string") return change(value);
   if (Array.isArray(value)) return value.map((each) => mapTexts(each, change));
   if (typeof value !== "object" || value === null) return value;
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [change(key), mapTexts(inner, change)]));
+}
+
+/** A program's data may hold a URL or a date, which is stored as the text that its `toJSON` gives. */
+function asJson(value: unknown): unknown {
+  const hasToJson = typeof value === "object" && value !== null && "toJSON" in value;
+  return hasToJson && typeof value.toJSON === "function" ? value.toJSON() : value;
 }

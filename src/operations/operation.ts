@@ -7,6 +7,7 @@ import { AtnError, isRefusal } from "../core/errors.ts";
 import { agentIdOf } from "../core/lifecycle.ts";
 import { parse } from "../core/parse.ts";
 import type { Attachment, Execution, Marks } from "../core/records.ts";
+import type { Secrets } from "../core/secrets.ts";
 import type { Entry } from "../core/transcript.ts";
 import type { Problem } from "../definitions/problem.ts";
 import type { Project } from "../project/project.ts";
@@ -64,7 +65,7 @@ export interface Operation<Input extends z.ZodType = z.ZodType, Result = unknown
   /** The kind of transaction that it runs in. */
   access: "read" | "write";
   /** Does the work on the owner's input that is too slow for a transaction. */
-  readInput?(input: z.output<Input>): Promise<Pick<Caller, "attachments" | "encoded">>;
+  readInput?(input: z.output<Input>, secrets: Secrets): Promise<Pick<Caller, "attachments" | "encoded">>;
   /** Work that must come first, in transactions of its own. It is safe to repeat, and shows the caller nothing. */
   prepare?(store: Store, caller: Caller, input: z.output<Input>, signal?: AbortSignal): Promise<void>;
   /** Throws if the caller may not. */

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { MessageType, OWNER, Priority } from "../core/definition.ts";
 import { AtnError } from "../core/errors.ts";
 import { type Marks, SOURCES } from "../core/records.ts";
+import type { Secrets } from "../core/secrets.ts";
 import * as agents from "../store/agents.ts";
 import * as executions from "../store/executions.ts";
 import { LARGE_BYTES } from "../store/large.ts";
@@ -49,11 +50,11 @@ export function withPiped(typed = "", piped?: string): { content: string; marks:
 export async function readMessage(
   typed: string | undefined,
   input: Parameters<typeof readAttachments>[0] & { piped?: string | undefined; data?: unknown },
+  secrets: Secrets,
 ): Promise<Pick<Caller, "attachments" | "encoded">> {
   const { content } = withPiped(typed, input.piped);
   const attachments = await readAttachments(input);
-  const encoded = encode({ content, data: input.data });
-  // By size and not by time, so that small messages keep their order on a busy machine.
+  const encoded = encode(secrets.mask({ content, data: input.data }));
   if (encoded.bytes > LARGE_BYTES) await giveWay();
   return { attachments, encoded };
 }

@@ -28,7 +28,7 @@ export const sendMessage = defineOperation({
   route: "POST /agents/:agent_id/messages",
   access: "write",
   allowed: ownerOnly,
-  readInput: (input) => readMessage(input.content, input),
+  readInput: (input, secrets) => readMessage(input.content, input, secrets),
   async run(tx, caller, input) {
     const { agent_id, type, priority, data, cwd } = input;
     const { content, marks } = withPiped(input.content, input.piped);

@@ -37,7 +37,7 @@ export const startRun = defineOperation({
   route: "POST /agents/:agent_id/runs",
   access: "write",
   allowed: ownerOnly,
-  readInput: (input) => readMessage(input.message, input),
+  readInput: (input, secrets) => readMessage(input.message, input, secrets),
   async run(tx, caller, input) {
     const { agent_id, data, model, cwd, from, schema, context } = input;
     const agent = await agents.get(tx, agent_id);

@@ -8,24 +8,32 @@ import { AgentId, ExecutionId, type Operation, perform } from "../operations/ope
 import { once } from "../store/receipts.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { givingWay } from "../system/give-way.ts";
+import type { InLine } from "../system/lines.ts";
 import type { CallOptions } from "./client.ts";
 
 /** Short enough for a proxy or an MCP client to sit through. */
 const WAIT_MS = 50_000;
 const AnyId = AgentId.or(ExecutionId);
 
+interface CallParts {
+  store: Store;
+  /** Calls about one agent reach the store in the order in which they were made, though some inputs take long to read. */
+  inLine: InLine;
+  /** Resolves once the file tasks so far are done. */
+  tidied(): Promise<unknown> | undefined;
+}
+
 export async function callAsOwner(
-  store: Store,
+  { store, inLine, tidied }: CallParts,
   operation: Operation,
   input: unknown,
-  options: CallOptions,
-  /** Resolves once the file tasks so far are done. */
-  tidied: () => Promise<unknown> | undefined,
+  { idempotencyKey, signal }: CallOptions,
 ): Promise<unknown> {
-  const caller = { id: OWNER, ...(await operation.readInput?.(parse(operation.input, input))) };
-  const work = (tx: Tx) => perform(tx, operation, caller, input);
-  const { idempotencyKey, signal } = options;
   const agentId = agentIn(input);
+  const read = await inLine(agentId, () =>
+    operation.readInput?.(parse(operation.input, input), store.settings.secrets),
+  );
+  const work = (tx: Tx) => perform(tx, operation, { id: OWNER, ...read }, input);
   await operation.prepare?.(store, { id: OWNER }, parse(operation.input, input), signal);
   if (operation.access === "read") return store.read(work);
   if (operation.waits) {

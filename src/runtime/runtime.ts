@@ -23,6 +23,7 @@ import * as events from "../store/events.ts";
 import { type Backend, createStore } from "../store/store.ts";
 import { NO_TREE } from "../store/trees.ts";
 import { type Clock, systemClock } from "../system/clock.ts";
+import { createLines } from "../system/lines.ts";
 import { createTelemetry } from "../telemetry/telemetry.ts";
 import { builtinTools } from "../tools/builtin.ts";
 import type { Tool } from "../tools/tool.ts";
@@ -133,6 +134,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   const fleet = createFleet(world, env, supplied);
   const telemetry = createTelemetry(store, env, onWarning);
   const channels = lazyChannels(store, env, onWarning);
+  const inLine = createLines();
   const closing = new AbortController();
   const within = (signal?: AbortSignal) => AbortSignal.any(signal ? [signal, closing.signal] : [closing.signal]);
   let engine: Promise<Engine> | undefined;
@@ -178,13 +180,8 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     const operation = everyOperation.get(name as OperationName);
     if (!operation) throw new AtnError("missing", `There is no operation "${name}".`);
     if (operation.access === "host") return operation.run(hostFor(within(given.signal)), parse(operation.input, input));
-    const result = await callAsOwner(
-      store,
-      operation,
-      input,
-      operation.waits ? { signal: within(given.signal) } : given,
-      () => tidying,
-    );
+    const callOptions = operation.waits ? { signal: within(given.signal) } : given;
+    const result = await callAsOwner({ store, inLine, tidied: () => tidying }, operation, input, callOptions);
     await world.undo.sweepAfter(name);
     return result;
   }

@@ -70,7 +70,7 @@ export async function post(tx: Tx, draft: Draft, routing: Routing = {}): Promise
   await (agent ? hold(tx, agent_id) : tx.lockShared());
   const { mask } = tx.settings.secrets;
   const masked = mask({ content, data });
-  // What the sender encoded is of use only if there was nothing to mask.
+  // What the sender encoded is of use only if it is just what will be stored.
   const early = draft.encoded;
   const encoded = early?.content === masked.content && early.data === masked.data ? early : messages.encode(masked);
   if (kind === "post" && (await checkRoom(tx, agent_id, encoded.size, routing))) await warnOfFullInbox(tx, draft);

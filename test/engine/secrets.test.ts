@@ -27,6 +27,14 @@ async function calling(calls, { agent, ...options }: any = {}) {
 }
 
 describe("a mask", () => {
+  it("stands for a key in an object that turns itself into JSON, such as a URL", () => {
+    const data = { at: new Date(0), url: new URL(`https://example.com/?key=${KEY}`) };
+    expect(createSecrets([KEY]).mask(data)).toEqual({
+      at: "1970-01-01T00:00:00.000Z",
+      url: expect.stringMatching(/key=\[secret:\w+\]$/),
+    });
+  });
+
   it.each(["message", "data"])("stands for a key at the end of a large %s from the owner", async (field) => {
     const w = await world({ agents: { sink: { steps: [script("true")] } }, provider: { api_key: KEY } });
     await w.run("sink", "Go.", { [field]: `${"word ".repeat(100_000)}${KEY}` });

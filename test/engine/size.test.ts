@@ -5,12 +5,23 @@ import * as agents from "../../src/store/agents.ts";
 import { createStore } from "../../src/store/store.ts";
 import { define } from "../../src/supervisor/define.ts";
 import { manualClock } from "../support/clock.ts";
-import { range, script, thinker, world } from "../support/world.ts";
+import { never, range, script, thinker, world } from "../support/world.ts";
 
 const MIB = 1024 * 1024;
 const quietly = { priority: "normal" };
 
 describe("large messages", () => {
+  it("keep their place among the calls that a program makes without waiting", async () => {
+    const w = await world({ agents: { job: thinker("job") }, roles: { job: never } });
+    const [large, small, run, { interrupted }] = await Promise.all([
+      w.send("job", "x".repeat(MIB), quietly),
+      w.send("job", "Small.", quietly),
+      w.start("job"),
+      w.call("interrupt_agent", { agent_id: "job" }),
+    ]);
+    expect([large.message_id, small.message_id, interrupted]).toEqual([1, 2, [run.execution_id]]);
+  });
+
   it("are read by a pipeline a batch at a time, whole, and none is marked as read unseen", async () => {
     const w = await world({ agents: { job: { steps: [script('tr -d x < "$ATN_INBOX_TEXT" | tr -d "\\n"')] } } });
     for (const n of range(3)) await w.send("job", `${"x".repeat(12 * MIB)}(${n})`, quietly);
