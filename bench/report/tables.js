@@ -122,7 +122,7 @@ function onNodes({ trees, children, turns, max_concurrent, latency_ms: [least, m
     ["Statements a turn", "statements", plain],
     ["Transactions a turn", "transactions", plain],
     ["WAL a turn", "wal_bytes", size],
-    ["Under the lock of commits, of the whole run", "lock_share", share],
+    ["Share of the run with the commit lock held", "lock_share", share],
     ["CPU of the nodes, a turn", "cpu_ms", time],
   ].map(([title, key, unit]) => [title, ...Object.values(nodes).map((figures) => spread(figures[key], unit))]);
   return paragraphs(

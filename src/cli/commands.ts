@@ -91,7 +91,7 @@ const WORK: CommandEntry[] = [
 const LOOK: CommandEntry[] = [
   {
     usage: "status",
-    summary: "Show what is at work, what waits for you, and what is next",
+    summary: "Show what is running, what needs you, and what is scheduled",
     examples: ["atn status"],
   },
   {
@@ -321,15 +321,15 @@ const MANAGE: CommandEntry[] = [
     details:
       "It leaves alone any file that somebody else has changed, and keeps commits. Run it again to undo the run before.",
     options: [
-      ["-y, --yes", "go ahead although HEAD has moved"],
-      ["--overwrite <file>", "put this file or folder back although somebody else has changed it", "repeatable"],
+      ["-y, --yes", "go ahead even if HEAD has moved"],
+      ["--overwrite <file>", "put this file or folder back even if somebody else has changed it", "repeatable"],
     ],
     examples: ["atn undo", "atn undo orchestrator@7 --overwrite src/app.ts"],
   },
   {
     usage: "redo [execution]",
     summary: "Take back the last undo in this folder",
-    options: [["--overwrite <file>", "put this file or folder back although it has changed since", "repeatable"]],
+    options: [["--overwrite <file>", "put this file or folder back even if it has changed since", "repeatable"]],
     examples: ["atn redo"],
   },
   {
@@ -426,7 +426,7 @@ const SET_UP: CommandEntry[] = [
       },
       {
         usage: "unpair <name> [user]",
-        summary: "Take an owner off a channel",
+        summary: "Remove an owner from a channel",
         examples: ["atn channels unpair phone 4711"],
       },
     ],

@@ -28,6 +28,6 @@ export function restorationLines(action: Action, { execution_id, restored, remov
     ...removed.map((path) => [red("  removed   "), oneLine(path)]),
     ...kept.map((path) => [yellow("  kept      "), oneLine(path)]),
     kept.length > 0 && "A file is kept if somebody else may have changed it too, or if it cannot be put back.",
-    kept.length > 0 && dim(`\`atn ${action} ${execution_id} --overwrite FILE\` restores one all the same.`),
+    kept.length > 0 && dim(`\`atn ${action} ${execution_id} --overwrite FILE\` restores one anyway.`),
   ];
 }

@@ -41,7 +41,7 @@ export const ShownFields = z
     schedule: z
       .string()
       .describe(
-        "Makes it a lasting agent that runs at an interval such as 5m, or by a cron line. With report_to: user, its results skip you",
+        "Makes it a persistent agent that runs at an interval such as 5m, or by a cron line. With report_to: user, its results skip you",
       ),
     steps: z
       .array(

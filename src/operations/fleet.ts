@@ -98,7 +98,7 @@ export async function snapshot(tx: Tx, callerId: string) {
 }
 
 export const getSnapshot = defineOperation({
-  description: "Show the fleet: the agents at work, the lasting ones and your children, each with its status.",
+  description: "List the working agents, the persistent ones and your children, each with its status.",
   input: z.strictObject({}),
   route: "GET /snapshot",
   access: "read",

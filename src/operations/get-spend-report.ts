@@ -30,7 +30,7 @@ async function explained(tx: Tx, status: BudgetStatus) {
 
 export const getSpendReport = defineOperation({
   description:
-    "Show the spend of some days by subtree, model and day, the dearest agents at any depth, and when each budget renews.",
+    "Show the spend of some days by subtree, model and day, the most expensive agents at any depth, and when each budget renews.",
   input: z.strictObject({
     agent_id: AgentId.default(OWNER).describe("Count only this agent and those beneath it. `user` means all"),
     days: z.number().int().min(1).max(3660).default(30),

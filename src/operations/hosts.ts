@@ -1,4 +1,4 @@
-/** The hosts that the owner has allowed always, in a workspace. */
+/** The hosts that the owner has allowed permanently, in a workspace. */
 import { resolve } from "node:path";
 import { z } from "zod";
 import { AtnError } from "../core/errors.ts";
@@ -28,7 +28,7 @@ function hostView(tx: Tx, { workspace, host, created_at }: hosts.AllowedHost) {
 }
 
 export const listHosts = defineOperation({
-  description: "List the hosts that the owner has allowed always, each with its workspace.",
+  description: "List the hosts that the owner has allowed permanently, each with its workspace.",
   input: z.strictObject({}),
   route: "GET /hosts",
   access: "read",
@@ -37,7 +37,7 @@ export const listHosts = defineOperation({
 });
 
 export const revokeHost = defineOperation({
-  description: "Take back a host that was allowed always. Agents must ask for it again, from their next call on.",
+  description: "Take back a host that was allowed permanently. Agents must ask for it again, from their next call on.",
   input: z.strictObject({
     host: z.string().min(1),
     workspace: z.string().startsWith("/").optional().describe("Take it back only in this workspace. Default: in all"),

@@ -18,7 +18,10 @@ export const renameConversation = defineOperation({
     const found = await anywhere(tx, conversation, agent_id);
     if (name && name !== found.name) {
       if (found.guest !== null || found.chat)
-        throw new AtnError("refused", `${found.id} is a guest's or a chat's, which finds it by its name.`);
+        throw new AtnError(
+          "refused",
+          `${found.id} belongs to a guest or a chat, which finds it by name. Change its title instead.`,
+        );
       await checkName(tx, found, name);
     }
     const changes = { title: tx.settings.secrets.mask(title) ?? found.title, name: name ?? found.name };

@@ -11,7 +11,7 @@ const Which = z.strictObject({
 const Overwrite = z
   .array(z.string())
   .default([])
-  .describe("Files or folders to put back although somebody else has changed them");
+  .describe("Files or folders to put back even if somebody else has changed them");
 
 export const listChanges = defineHostOperation({
   description: "List the runs of an agent that changed files and are still on record, the latest first.",
@@ -31,7 +31,7 @@ export const undoRun = defineHostOperation({
   description:
     "Put back the files that a run changed. A file that somebody else has changed too is left alone, and listed in `kept`.",
   input: Which.extend({
-    even_if_head_moved: z.boolean().default(false).describe("Go ahead although HEAD has moved. Commits stay"),
+    even_if_head_moved: z.boolean().default(false).describe("Go ahead even if HEAD has moved. Commits stay"),
     overwrite: Overwrite,
   }),
   route: "POST /undo",

@@ -130,7 +130,7 @@ async function connect(path: string, { busyMs = 5000, onNotice }: SqliteOptions,
       const { version, isCurrent } = await storedVersion(tx, path);
       if (isCurrent) return;
       const saved = await saveBeforeMigration(path, version);
-      onNotice?.(`Upgrading the store. It is saved, as it was, in ${saved}.`);
+      onNotice?.(`Upgrading the store. A copy of the old one is in ${saved}.`);
     }
     await migrate(tx, path, "integer primary key autoincrement");
   }

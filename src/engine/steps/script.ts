@@ -139,7 +139,7 @@ function inputFrom(previous: Output | undefined, { secretOf }: Masking): string 
 }
 
 function refuse(what: string): never {
-  throw new Final(`${what}, which stands for a secret that ATN cannot put back here, so it did not run.`);
+  throw new Final(`${what}, a masked secret that ATN cannot restore here, so the script did not run.`);
 }
 
 function outputOf(result: CommandResult, config: StepConfig<"script">): Output {

@@ -56,7 +56,7 @@ async function askOwner(worker: WorkerContext): Promise<Approval> {
   const cost = `${amountOf({ key: "usd" }, cost_usd)} and ${amountOf({ key: "tokens" }, total_tokens)}`;
   const why =
     `This run has created its ${limit} agents (limits.agents_per_run), and has cost ${cost} so far. ` +
-    "A yes lets its scripts start as many more as they ask for, within the budgets.";
+    "If you approve, its scripts can start any number of agents, within the budgets.";
   const input = { agents_per_run: limit, cost_usd: Number(cost_usd.toFixed(6)), total_tokens };
   // After a restart, the question that the last try withdrew is put again.
   const subject = `${SUBJECT} ${progressOf(worker).seed}`;

@@ -13,7 +13,7 @@ export function copyStore(from: Database, to: Database, node: string): Promise<R
   return from.read((source) =>
     to.transact(async (target) => {
       if ((await exists(target, "executions")) || (await exists(target, "messages where kind <> 'heartbeat'"))) {
-        throw new AtnError("refused", "That database already holds a fleet's work. Import into a new one.");
+        throw new AtnError("refused", "ATN has already run work on that database. Import into a new one.");
       }
       const counts: Record<string, number> = {};
       for (const table of await column<string>(source, TABLES)) counts[table] = await copyTable(source, target, table);

@@ -53,7 +53,7 @@ export const changes = () =>
       await sees(page, "Restored 2 files. Kept: a.txt.");
       expect(read("a.txt")).toBe("mine\n");
       await page.reload();
-      await press(file("a.txt"), "Undo it all the same");
+      await press(file("a.txt"), "Undo it anyway");
       await press(dialog, "Overwrite");
       await eventually(() => read("a.txt")).toBe(files["a.txt"]);
       await page.locator(".kept").waitFor({ state: "detached" });

@@ -143,7 +143,7 @@ function RunChanges({ agentId, executionId }: { agentId: string; executionId: st
                     className="button"
                     onClick={() => setWish({ verb: "Overwrite", path: file.path })}
                   >
-                    Undo it all the same
+                    Undo it anyway
                   </button>
                 </p>
               )}

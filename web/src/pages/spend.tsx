@@ -114,8 +114,8 @@ function Shares({ report: { agent, total, by_agent, dearest, by_model }, unit }:
       </ul>
       {by_agent.some(({ own_tokens, total_tokens }) => own_tokens < total_tokens) && (
         <>
-          <h2 className="section-title">Dearest agents, by their own calls</h2>
-          <ul aria-label="Dearest agents">{dearest.map(ofAgent)}</ul>
+          <h2 className="section-title">Most expensive agents, by their own calls</h2>
+          <ul aria-label="Most expensive agents">{dearest.map(ofAgent)}</ul>
         </>
       )}
       <h2 className="section-title">By model</h2>
