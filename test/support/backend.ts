@@ -46,11 +46,18 @@ export async function backendFor(home, server?, { hasOwnClock = false } = {}) {
     const backend = await postgresBackend(url, "test");
     // pg-boss keeps real time, so it cannot tell a test that moves its own clock when all is quiet.
     if (hasOwnClock) return cuttable({ ...backend, dispatcher: localDispatcher() });
-    const unserved = `select 1 from atn_queue.job as job where state < 'active'
-      and not exists (select 1 from atn_queue.job where state = 'active' and singleton_key = job.singleton_key)`;
+    const working = new Set();
+    const serve = (work) =>
+      backend.dispatcher.serve((id, lease) => {
+        working.add(id);
+        return work(id, lease).finally(() => working.delete(id));
+      });
+    const jobs = "select singleton_key as id from atn_queue.job where state <= 'active'";
     return cuttable({
       ...backend,
-      hasWakes: async () => (await backend.database.read((tx) => tx.all(unserved))).length > 0,
+      dispatcher: { ...backend.dispatcher, serve },
+      /** Whether any job, queued or already claimed, is for an execution that has no worker yet. */
+      hasWakes: async () => (await backend.database.read((tx) => tx.all(jobs))).some(({ id }) => !working.has(id)),
     });
   }
   return { open, drop };

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync,
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { setImmediate as nextTick } from "node:timers/promises";
-import { expect, inject, onTestFinished } from "vitest";
+import { expect, inject, onTestFinished, vi } from "vitest";
 import { parseConfig } from "../../src/definitions/config.ts";
 import { resultOf } from "../../src/runtime/client.ts";
 import { openRuntime } from "../../src/runtime/runtime.ts";
@@ -22,6 +22,8 @@ export function put(path, content) {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content, null, 2));
 }
+
+const isUsingFiles = () => process.getActiveResourcesInfo().some((name) => /^(FSReq|CloseReq)/.test(name));
 
 export async function world({ agents = {}, roles = {}, config = {}, provider = {}, env = {}, ...options }: any = {}) {
   const root = tempFolder();
@@ -57,13 +59,21 @@ export async function world({ agents = {}, roles = {}, config = {}, provider = {
       }
     },
 
-    /** Resolves once the store has been left alone for a few turns of the event loop. */
+    /**
+     * Resolves once the store has been left alone for a few turns of the event loop, and no wake, file or module is on
+     * its way. It does not see other processes, threads or sockets: wait for what those cause with `until`.
+     */
     async quiet() {
+      const state = () => `${model.requests.length} ${w.backend.commits}`;
       for (let calm = 0, last; calm < 4; await nextTick()) {
         await w.backend.pass();
-        const now = `${model.requests.length} ${w.backend.commits}`;
-        calm = now === last && !w.backend.busy && !(await w.backend.hasWakes?.()) ? calm + 1 : 0;
+        const hasWakes = await w.backend.hasWakes?.();
+        // This takes a millisecond, so it is left to the last turn, and left out if no work was done to load a module.
+        if (calm === 3 && state() !== w.backend.quietAt) await vi.dynamicImportSettled();
+        const now = state();
+        calm = now === last && !w.backend.busy && !hasWakes && !isUsingFiles() ? calm + 1 : 0;
         last = now;
+        if (calm === 4) w.backend.quietAt = now;
       }
     },
     advance: (ms) => options.clock.advance(ms, w.quiet),
