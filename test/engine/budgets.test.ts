@@ -32,8 +32,11 @@ describe("budgets", () => {
 
   it("makes a call that only lacks room because of others wait for them, in order", async () => {
     let [inFlight, most] = [0, 0];
+    // Siblings read their surroundings side by side, so they may reach the line in any order.
+    const inLine = new Set();
     const leaf = async () => {
       most = Math.max(most, ++inFlight);
+      await w.until(() => w.model.of("leaf").length >= 2 && inLine.size >= 3);
       await w.quiet();
       inFlight--;
       return "RESULT";
@@ -45,14 +48,14 @@ describe("budgets", () => {
         leaf,
       },
     });
+    void (async () => {
+      for await (const { type, agent_id } of w.atn.events()) {
+        if (type === "model.paused" && agent_id !== "boss" && inLine.add(agent_id).size === 3) return;
+      }
+    })();
     await w.run("boss");
-    expect([
-      most,
-      w.model
-        .of("leaf")
-        .map(({ arg }) => arg)
-        .join(""),
-    ]).toEqual([2, "12345"]);
+    const called = w.model.of("leaf").map(({ arg }) => `boss.${arg}`);
+    expect([most, called.slice(2)]).toEqual([2, [...inLine]]);
     expect(Object.values(await w.statuses())).not.toContain("error");
   });
 

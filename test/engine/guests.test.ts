@@ -107,6 +107,7 @@ describe("a run's context", () => {
     const started = [];
     for (const each of options) started.push(await w.start("support", "Hi", each));
     expect(started.map(({ execution_id }) => Number(execution_id.at(-1)))).toEqual([1, 2, 1, 3, 4]);
+    await w.until(() => w.model.requests.length);
     await w.quiet();
     expect(w.model.requests).toHaveLength(1);
     held.open();

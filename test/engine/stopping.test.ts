@@ -25,7 +25,7 @@ async function busyChain(more = {}) {
   const w = await world({ agents: { boss: thinker("level:1", more) }, roles: { level: chain } });
   const started = await w.start("boss");
   await w.until(() => w.model.last("level", 3));
-  await w.quiet();
+  for (const id of ["boss", "boss.1"]) await w.until(async () => (await w.statuses())[id] === "waiting");
   return { w, started };
 }
 
