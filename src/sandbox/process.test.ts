@@ -33,6 +33,26 @@ describe("a command", () => {
     await expect(run(command, more)).rejects.toMatchObject({ code });
   });
 
+  it.each([false, true])("loses no output to relays that lag behind its exit (merged: %s)", async (mergeOutput) => {
+    // The relays stand still for longer than leftover processes are given to end.
+    const stall =
+      "relays=$(pgrep -g 0 -x cat); kill -STOP $relays; set -m; (sleep 2; kill -CONT $relays) &>/dev/null &";
+    const ready = `until [ $(pgrep -c -g 0 -x cat) = ${mergeOutput ? 1 : 2} ]; do :; done`;
+    const { stdout, stderr } = await run(`${ready}; ${stall} echo out; echo error >&2`, { mergeOutput });
+    expect([stdout, stderr]).toEqual(mergeOutput ? ["out\nerror\n", ""] : ["out\n", "error\n"]);
+  });
+
+  it("keeps the last words of a process that it left behind", async () => {
+    const { stdout } = await run(
+      "trap exit USR1; (trap 'echo bye; exit' TERM; kill -USR1 $$; while :; do :; done) & while :; do :; done",
+    );
+    expect(stdout).toBe("bye\n");
+  });
+
+  it("ends when it kills its own group", async () => {
+    expect(await run("kill -KILL 0")).toMatchObject({ exitCode: 137, stdout: "" });
+  });
+
   it("does not wait for a process that left its group", async () => {
     const { stdout } = await run("set -m; sleep 300 & echo $!");
     expect(process.kill(Number(stdout), "SIGKILL")).toBe(true);

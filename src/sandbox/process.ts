@@ -1,20 +1,29 @@
 import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { statSync } from "node:fs";
 import { constants } from "node:os";
+import type { Writable } from "node:stream";
 import type { Environment } from "../core/config.ts";
 import { AtnError, messageOf } from "../core/errors.ts";
 import { systemClock, timeout } from "../system/clock.ts";
 import { boundedOutput } from "./output.ts";
 import { findProgram } from "./programs.ts";
+import { type Relayed, readRelay } from "./relay.ts";
 import { cleaning } from "./terminal.ts";
 import type { Command, CommandResult } from "./workspace.ts";
 
 /** How long a group has between SIGTERM and SIGKILL. */
 const GRACE_MS = 1000;
+/** How long the relays have after a program's exit. Only one that has been tampered with takes so long. */
+const RELAY_MS = 60_000;
 
 // Only the host holds the other end of descriptor 3, so `read` returns when the host dies, however it dies.
-const WATCH = "{ read -r -u 3; kill -KILL 0; } </dev/null >/dev/null 2>&1 & exec 3<&-";
+const watch = (first = "") => `{ ${first} exec >&- 2>&-; read -r -u 3; kill -KILL 0; } </dev/null & exec 3<&-`;
+
+// Before that, the watcher of a command takes the mark of `relay.ts` from the host, and writes it to each relay.
+const sendMark = (outputs: number[]) =>
+  `trap '' PIPE; read -r -u 3; for output in ${outputs.join(" ")}; do printf %s "$REPLY" >&$output; done;`;
 
 // Node's pipes are sockets, which Linux refuses to open as /dev/stdin or /dev/stderr. These make real pipes of them.
 const RELAY_IN = "exec < <(command -p cat 2>/dev/null)";
@@ -34,7 +43,7 @@ interface ProcessSetting {
  * A program that does not exist exits with 127, and says so on standard error.
  */
 export function spawnTethered(command: string, args: string[], place: ProcessSetting): ChildProcessWithoutNullStreams {
-  const child = start([command, ...args], [oomScore(500)], place);
+  const child = start([command, ...args], [watch(), oomScore(500)], place);
   child.once("exit", () => signalGroup(child, "SIGKILL"));
   return child;
 }
@@ -54,16 +63,14 @@ export type Run = Omit<Command, "command" | "cwd" | "env"> & ProcessSetting;
 export async function runProcess(argv: string[], run: Run): Promise<CommandResult> {
   run.signal.throwIfAborted();
   const relays = [run.stdin ? RELAY_IN : "exec </dev/null", RELAY_OUT, run.mergeOutput ? "exec 2>&1" : RELAY_ERROR];
-  const child = start(argv, [...relays, oomScore(1000)], run);
+  const child = start(argv, [...relays, watch(sendMark(run.mergeOutput ? [1] : [1, 2])), oomScore(1000)], run);
   if (child.pid === undefined) throw cannotStart((await once(child, "error"))[0]);
 
   const collect = () => (run.cleanOutput ? cleaning(boundedOutput(run.maxBytes)) : boundedOutput(run.maxBytes));
   const [stdout, stderr] = [collect(), collect()];
-  child.stdout.on("data", stdout.add);
-  child.stderr.on("data", stderr.add);
+  const outputs = [readRelay(child.stdout, stdout.add), readRelay(child.stderr, stderr.add)];
   child.stdin.end(run.stdin);
   run.onStart?.(() => stdout.read().text);
-  const drained = Promise.allSettled([once(child.stdout, "close"), once(child.stderr, "close")]);
 
   let timedOut = false;
   let cancelKill: (() => void) | undefined;
@@ -82,9 +89,13 @@ export async function runProcess(argv: string[], run: Run): Promise<CommandResul
 
   const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals];
   cancelTimeout();
+  signalGroup(child, "SIGTERM");
+  const cancelWait = timeout(systemClock, RELAY_MS, end);
+  await untilRelayed(child, run.mergeOutput ? outputs.slice(0, 1) : outputs);
+  cancelWait();
   run.signal.removeEventListener("abort", end);
   end();
-  await drained;
+  await Promise.all(outputs.map(({ closed }) => closed));
   cancelKill?.();
   signalGroup(child, "SIGKILL");
 
@@ -92,6 +103,14 @@ export async function runProcess(argv: string[], run: Run): Promise<CommandResul
   const [out, error] = [stdout.read(), stderr.read()];
   const exitCode = code ?? 128 + constants.signals[signal];
   return { stdout: out.text, stderr: error.text, exitCode, timedOut, cut: out.cut || error.cut, blockedHosts: [] };
+}
+
+async function untilRelayed(child: ChildProcess, outputs: Relayed[]): Promise<void> {
+  const mark = randomUUID();
+  const arrived = outputs.map(({ until }) => until(mark));
+  // The watcher is gone if the program killed its whole group, and then so are the relays.
+  (child.stdio[3] as Writable).on("error", () => {}).write(`${mark}\n`);
+  await Promise.all(arrived);
 }
 
 /** Runs one of the machine's own programs for ATN's own ends. */
@@ -115,7 +134,7 @@ function requireFolder(cwd: string): void {
 function start(argv: string[], setup: string[], { cwd, env }: ProcessSetting): ChildProcessWithoutNullStreams {
   if (cwd !== undefined) requireFolder(cwd);
   // The watcher and the relays ignore SIGTERM, so that they outlast the program's last words.
-  const wrapper = ["trap '' TERM", WATCH, ...setup, "trap - TERM", 'exec -- "$@"'].join("\n");
+  const wrapper = ["trap '' TERM", ...setup, "trap - TERM", 'exec -- "$@"'].join("\n");
   try {
     const child = spawn(findProgram("bash") ?? "bash", ["--norc", "-c", wrapper, "atn", ...argv], {
       cwd,
