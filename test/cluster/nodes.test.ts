@@ -269,6 +269,6 @@ requires("PostgreSQL", Boolean(postgresPrograms()))("a cluster", () => {
     await a.call("approve", { approval_id: before[2][0].id });
     expect([(await resultOf(a, started)).output.text, count(model.last("boss").heard, "RESULT")]).toEqual(["done", 1]);
     await a.close();
-    await expect(importHome(w.home, settings.config)).rejects.toThrow(/already holds/);
+    await expect(importHome(w.home, settings.config)).rejects.toThrow(/already run work/);
   });
 });
