@@ -42,11 +42,17 @@ describe("a command", () => {
     expect([stdout, stderr]).toEqual(mergeOutput ? ["out\nerror\n", ""] : ["out\n", "error\n"]);
   });
 
-  it("keeps the last words of a process that it left behind", async () => {
+  it("tells a process that it left behind to end, once, and keeps its last words", async () => {
     const { stdout } = await run(
-      "trap exit USR1; (trap 'echo bye; exit' TERM; kill -USR1 $$; while :; do :; done) & while :; do :; done",
+      "trap exit USR1; (trap 'echo bye; for i in {1..20000}; do :; done; exit' TERM; kill -USR1 $$; while :; do :; done) & while :; do :; done",
     );
     expect(stdout).toBe("bye\n");
+  });
+
+  it("has only its own words on standard output when the shell traces", async () => {
+    expect((await run("echo hi", { env: { ...env, SHELLOPTS: "xtrace" } })).stdout).toBe("hi\n");
+    const merged = await run("echo hi", { env: { ...env, SHELLOPTS: "xtrace" }, mergeOutput: true });
+    expect(merged.stdout).toMatch(/\nhi\n$/);
   });
 
   it("ends when it kills its own group", async () => {

@@ -19,11 +19,13 @@ const GRACE_MS = 1000;
 const RELAY_MS = 60_000;
 
 // Only the host holds the other end of descriptor 3, so `read` returns when the host dies, however it dies.
-const watch = (first = "") => `{ ${first} exec >&- 2>&-; read -r -u 3; kill -KILL 0; } </dev/null & exec 3<&-`;
+const watch = (first = "") =>
+  `{ ${first} exec 4>&- 5>&-; read -r -u 3; kill -KILL 0; } </dev/null 4>&1 5>&2 >/dev/null 2>&1 & exec 3<&-`;
 
-// Before that, the watcher of a command takes the mark of `relay.ts` from the host, and writes it to each relay.
-const sendMark = (outputs: number[]) =>
-  `trap '' PIPE; read -r -u 3; for output in ${outputs.join(" ")}; do printf %s "$REPLY" >&$output; done;`;
+// Before that, a command's watcher takes the mark of `relay.ts` from the host, and writes it to the relays on 4 and 5.
+// A write fails if the command has left the pipe full and non-blocking.
+const WRITE_MARK = 'for try in {1..20}; do printf %s "$REPLY" >&$relay && break; command -p sleep 0.05; done';
+const sendMark = (relays: string) => `trap '' PIPE; read -r -u 3 && for relay in ${relays}; do ${WRITE_MARK}; done;`;
 
 // Node's pipes are sockets, which Linux refuses to open as /dev/stdin or /dev/stderr. These make real pipes of them.
 const RELAY_IN = "exec < <(command -p cat 2>/dev/null)";
@@ -63,7 +65,7 @@ export type Run = Omit<Command, "command" | "cwd" | "env"> & ProcessSetting;
 export async function runProcess(argv: string[], run: Run): Promise<CommandResult> {
   run.signal.throwIfAborted();
   const relays = [run.stdin ? RELAY_IN : "exec </dev/null", RELAY_OUT, run.mergeOutput ? "exec 2>&1" : RELAY_ERROR];
-  const child = start(argv, [...relays, watch(sendMark(run.mergeOutput ? [1] : [1, 2])), oomScore(1000)], run);
+  const child = start(argv, [...relays, watch(sendMark(run.mergeOutput ? "4" : "4 5")), oomScore(1000)], run);
   if (child.pid === undefined) throw cannotStart((await once(child, "error"))[0]);
 
   const collect = () => (run.cleanOutput ? cleaning(boundedOutput(run.maxBytes)) : boundedOutput(run.maxBytes));
@@ -74,9 +76,12 @@ export async function runProcess(argv: string[], run: Run): Promise<CommandResul
 
   let timedOut = false;
   let cancelKill: (() => void) | undefined;
+  const killSoon = (): void => {
+    cancelKill ??= timeout(systemClock, GRACE_MS, () => signalGroup(child, "SIGKILL"));
+  };
   const end = (): void => {
     signalGroup(child, "SIGTERM");
-    cancelKill ??= timeout(systemClock, GRACE_MS, () => signalGroup(child, "SIGKILL"));
+    killSoon();
   };
   const expire = (): void => {
     if (child.exitCode !== null || child.signalCode !== null) return;
@@ -90,11 +95,11 @@ export async function runProcess(argv: string[], run: Run): Promise<CommandResul
   const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals];
   cancelTimeout();
   signalGroup(child, "SIGTERM");
-  const cancelWait = timeout(systemClock, RELAY_MS, end);
+  const cancelWait = timeout(systemClock, RELAY_MS, killSoon);
   await untilRelayed(child, run.mergeOutput ? outputs.slice(0, 1) : outputs);
   cancelWait();
   run.signal.removeEventListener("abort", end);
-  end();
+  killSoon();
   await Promise.all(outputs.map(({ closed }) => closed));
   cancelKill?.();
   signalGroup(child, "SIGKILL");

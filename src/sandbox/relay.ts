@@ -21,15 +21,14 @@ export function readRelay(stream: Readable, add: (chunk: Buffer) => void): Relay
 
   stream.on("data", (chunk: Buffer) => {
     if (!awaited) return add(chunk);
-    const bytes = Buffer.concat([held, chunk]);
-    const at = bytes.indexOf(awaited);
-    if (at < 0) {
-      held = bytes.subarray(-awaited.length);
-      return add(bytes.subarray(0, -awaited.length));
+    let bytes = Buffer.concat([held, chunk]);
+    for (let at = bytes.indexOf(awaited); at >= 0; at = bytes.indexOf(awaited)) {
+      add(bytes.subarray(0, at));
+      bytes = bytes.subarray(at + awaited.length);
+      arrived.resolve();
     }
-    add(Buffer.concat([bytes.subarray(0, at), bytes.subarray(at + awaited.length)]));
-    [awaited, held] = [undefined, Buffer.alloc(0)];
-    arrived.resolve();
+    add(bytes.subarray(0, -awaited.length));
+    held = bytes.subarray(-awaited.length);
   });
   // It closes after an error too.
   stream.on("error", () => {});
