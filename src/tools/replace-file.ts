@@ -4,11 +4,12 @@ import { access, constants, open, rename, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { inFolder, makeFolder } from "../sandbox/open.ts";
 import type { Workspace } from "../sandbox/workspace.ts";
+import { createLines } from "../system/lines.ts";
 import { requireFile } from "./files.ts";
 import { findPath } from "./find-path.ts";
 
-/** The last change begun on each file. Agents share workspaces, and one's edit must not undo another's. */
-const changing = new Map<string, Promise<unknown>>();
+/** A line for each file. Agents share workspaces, and one's edit must not undo another's. */
+const inLine = createLines();
 
 /** Gives a file the content that `change` returns, whole or not at all, and one change at a time. */
 export async function replaceFile<Change extends { content: Uint8Array }>(
@@ -17,15 +18,12 @@ export async function replaceFile<Change extends { content: Uint8Array }>(
   change: (file: string) => Change,
 ): Promise<Change & { file: string }> {
   const file = await findPath(workspace, "writable", path);
-  const apply = async () => {
+  return inLine(file, async () => {
     const changed = change(file);
     await makeFolder(dirname(file));
     await inFolder(dirname(file), (held) => writeWhole(join(held, basename(file)), path, changed.content));
     return { ...changed, file };
-  };
-  const turn = (changing.get(file) ?? Promise.resolve()).then(apply, apply);
-  changing.set(file, turn);
-  return turn.finally(() => changing.get(file) === turn && changing.delete(file));
+  });
 }
 
 /** Never in place, since a file may have other hard links, outside the workspace. */
