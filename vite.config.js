@@ -1,7 +1,7 @@
 /** Bundles the command with the libraries that most runs load. As hundreds of files, they take twice as long to start. */
 import { defineConfig } from "vite";
 
-/** Those that only the command uses are development dependencies, so users do not install them. */
+/** A bundled library that only the command uses is a development dependency, so users do not install it. */
 const BUNDLED = [
   "@agentclientprotocol/sdk",
   /^@ai-sdk\//,

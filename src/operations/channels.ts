@@ -72,7 +72,7 @@ export const pairChannel = defineOperation({
 });
 
 export const unpairChannel = defineHostOperation({
-  description: "Remove an owner from a channel, and out of its `owners` in the config.",
+  description: "Remove an owner from a channel, and from its `owners` in the config.",
   input: OfChannel.extend({
     user: Label.or(z.number().int())
       .optional()
