@@ -309,9 +309,12 @@ export function charts() {
       await runMore(8);
       await eventually(runs(page)).toEqual(upTo(63));
       await d.stop();
+      await sees(page, "The connection to ATN is lost");
       await d.open();
       await runMore(2);
       await eventually(runs(page)).toEqual(upTo(65));
+      // The runs can arrive before the stream is back, and this banner changes how far the list can scroll.
+      await page.getByText("The connection to ATN is lost").waitFor({ state: "detached" });
 
       await page.getByRole("link", { name: /Run 4\b/ }).scrollIntoViewIfNeeded();
       const place = (await scrollTop(page)()) - 10;
