@@ -95,7 +95,9 @@ it("ends on SIGTERM with an event stream, a waiting call and a half-sent request
   const headers = { authorization: `Bearer ${token}` };
   const stream = await fetch(`${url}/api/events`, { headers });
   const half = connect(Number(new URL(url).port), "127.0.0.1").on("error", () => {});
-  half.resume().write("POST /hooks/job HTTP/1.1\r\nhost: localhost\r\ncontent-length: 100\r\n\r\n{");
+  // Without a signature to check, the server would refuse it at once, and hang up half a second later.
+  const signature = `x-hub-signature-256: sha256=${"0".repeat(64)}`;
+  half.resume().write(`POST /hooks/job HTTP/1.1\r\nhost: localhost\r\n${signature}\r\ncontent-length: 100\r\n\r\n{`);
   await fetch(`${url}/api/agents/job/runs`, { method: "POST", headers });
   const waiting = fetch(`${url}/api/executions/job@1/result?timeout=1h`, { method: "POST", headers });
   await until(() => h.read("begun"));
