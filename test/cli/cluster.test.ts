@@ -43,16 +43,21 @@ requires("PostgreSQL", Boolean(postgresPrograms()))("the commands of a cluster",
 
   it("do the work themselves after the last node is killed, and say what they wait for", async () => {
     async function afterKill(...args) {
-      const w = setUp({ config: { database: await emptyDatabase() }, agents: { job: script("echo done") } });
+      const database = await emptyDatabase();
+      const client = new pg.Client(database);
+      await client.connect();
+      onTestFinished(() => client.end());
+      const w = setUp({ config: { database }, agents: { job: script("echo done") } });
       await (await w.serve()).daemon.kill("SIGKILL");
+      // A dead node is listed for three heartbeats, which the commands could spend on starting.
+      await client.query("update atn_queue.instance set heartbeat_seconds = heartbeat_seconds * 100");
       if (args[0] === "resume") await w.text("send", "job", "Go.");
-      return w.atn(...args);
+      const command = w.atn(...args);
+      await until(() => expect(command.seen.stderr).toContain("No node of the cluster is responding"));
+      await client.query("update atn_queue.instance set heartbeat_seconds = heartbeat_seconds / 100");
+      return command;
     }
-    const done = {
-      code: 0,
-      stdout: expect.stringContaining("done"),
-      stderr: expect.stringMatching(/No node of the cluster is responding/),
-    };
+    const done = { code: 0, stdout: expect.stringContaining("done") };
     expect(await Promise.all([afterKill("run", "job"), afterKill("resume")])).toMatchObject([done, done]);
   });
 
