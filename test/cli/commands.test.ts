@@ -66,11 +66,12 @@ it("pages through more agents, entries and events than one call gives, and prune
 }, 180_000);
 
 it("shows spend by agent, model and day, against each budget", async () => {
-  const { json, text } = setUp({
+  const { json, text, setClockToNoon } = setUp({
     agents: { boss: { budgets: { usd: { limit: 2, period: "daily" } } } },
     replies: [{ text: "Done.", usage: { input: 1000, output: 100 } }],
     config: { providers: { play: { type: "scripted", file: "replies.yaml", prices: { input: 10, output: 10 } } } },
   });
+  setClockToNoon();
   await json("run", "boss", "Go");
   const report = await text("usage");
   for (const row of ["boss", "play:scripted", "\\d{4}-\\d\\d-\\d\\d"]) {

@@ -88,6 +88,12 @@ export function setUp({ agents = {}, replies = ["Done."], config }: Setting = {}
       await until(() => expect(daemon.seen.stdout).toContain("serving"));
       return { ...JSON.parse(readFileSync(join(home, "daemon.json"), "utf8")), daemon };
     },
+    /** Sets the clock of later commands to noon in UTC, so that no daily or monthly budget renews between them. */
+    setClockToNoon() {
+      const shift = new Date().setUTCHours(12, 0, 0, 0) - Date.now();
+      put(join(root, "noon.cjs"), `const { now } = Date; Date.now = () => now() + ${shift};`);
+      env.NODE_OPTIONS = `--require "${join(root, "noon.cjs")}"`;
+    },
     begun: () => until(() => readFileSync(join(dir, "begun"))),
     go: () => put(join(dir, "go"), ""),
   };

@@ -155,6 +155,7 @@ describe("the owner's budget", () => {
     ["one in tokens", { tokens: { limit: 50_000, period: "monthly" } }, "monthly budget of 50,000 tokens"],
   ])("holds across runs, with what was spent before: %s", async (_, budgets, name) => {
     const w = withSuite([task("a")], { replies: [used({ text: "Done." }, 16_600)], config: { ...PRICED, budgets } });
+    w.setClockToNoon();
     await w.json("run", "boss", "Hello");
     const { code, results, stopped } = await w.evaluate("--repeat", "5");
     expect([code, results[0].passed, results[0].runs]).toEqual([1, 2, 2]);
