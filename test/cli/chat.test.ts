@@ -213,7 +213,9 @@ requires("tmux")("a chat in a terminal", () => {
     chat.send("/rewind");
     await chat.shows(/before which message/);
     chat.press("two", "Enter");
-    await chat.choose(/What goes back/, "Enter");
+    // A menu takes the first Enter, and a second would send the message that is given back.
+    await chat.shows(/What goes back/);
+    chat.press("Enter");
     await chat.shows(/^› Add one\n.*Added one\.\n\nUndid boss@3.*Undid boss@2.*Went back, as boss#2.*\n› Add two\n/s);
     expect(text()).toBe("one\n");
     chat.press("C-c");
