@@ -71,6 +71,12 @@ export function find(sql: Sql, id: number): Promise<Message | undefined> {
   return rows.first(sql, "where id = ?", id);
 }
 
+/** Not ordered by plain `id`, by which a database may walk every agent's messages to save itself a sort. */
+export async function firstTo(sql: Sql, agentId: string): Promise<Message | undefined> {
+  const first = await rows.first(sql, "where agent_id = ? order by id + 0", agentId);
+  return first && whole(sql, first);
+}
+
 /** What an execution has yet to read, by priority and then by age. */
 export async function unread(sql: Sql, executionId: string, limit = Number.MAX_SAFE_INTEGER): Promise<Message[]> {
   if (isEmpty(sql, "unread of execution", executionId)) return [];

@@ -64,7 +64,7 @@ export async function post(tx: Tx, draft: Draft, routing: Routing = {}): Promise
   const { source_execution = null, kind = "post", content = "", data = null, quiet = false } = draft;
   const { attachments = [], conversation = null } = draft;
   const agent = agent_id === OWNER ? undefined : await agents.get(tx, agent_id);
-  // Any other one-shot takes a message as a follow-up. This one would run its whole script again, without its input.
+  // Any other one-shot takes a message as a follow-up. This one would run its whole script again.
   if (agent?.one_shot && hasCodeStep(agent.spec) && kind === "post" && type !== "trigger" && !routing.wasAccepted)
     throw new AtnError("refused", `${agent_id} is a workflow, and reads no messages. Its children do.`);
   await (agent ? hold(tx, agent_id) : tx.lockShared());

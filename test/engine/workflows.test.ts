@@ -327,6 +327,20 @@ describe("run_workflow", () => {
     expect(count(w.model.last("boss").heard, "SECOND")).toBe(1);
   });
 
+  it.each([
+    ["small", "ab"],
+    ["large", "x".repeat(2_000_000)],
+  ])("gets its %s input again when it is run again with no data", async (_, text) => {
+    const w = await world({});
+    const { agent_id, execution_id } = await w.call("run_workflow", {
+      source: "return String(input.length)",
+      input: text,
+    });
+    expect((await w.call("get_result", { execution_id })).output.text).toBe(`${text.length}`);
+    expect((await w.run(agent_id, "", { data: "other" })).output.text).toBe("5");
+    expect((await w.run(agent_id, "")).output.text).toBe(`${text.length}`);
+  });
+
   it("keeps its children from writing in a read-only run", async () => {
     const tries = [call("writer"), call("writer", 0, "tools: ['write_file']"), call("writer", 0, "schedule: '5m'")];
     const source = `return (await Promise.allSettled([${tries}])).map(({ status }) => status).join()`;

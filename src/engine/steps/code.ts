@@ -1,4 +1,6 @@
 import { outputText } from "../../core/text.ts";
+import * as agents from "../../store/agents.ts";
+import * as messages from "../../store/messages.ts";
 import type { WorkerContext } from "../context.ts";
 import { authorize, type StepType } from "./step.ts";
 
@@ -9,13 +11,20 @@ async function load(worker: WorkerContext) {
   return loaded;
 }
 
+/** A one-shot that is run again keeps the input that it was created with, as it keeps its prompt. */
+async function usualInput({ tx, execution: { agent_id } }: WorkerContext): Promise<unknown> {
+  const { one_shot } = await agents.get(tx, agent_id);
+  return one_shot ? ((await messages.firstTo(tx, agent_id))?.data ?? null) : null;
+}
+
 export const codeStep: StepType<"code"> = async (worker, { source }, { inbox, previous }) => {
   const { beginScript, runScript, endScript } = await load(worker);
   if (!worker.execution.progress.script) {
     await authorize(worker, { type: "code" });
     const posts = inbox.filter(({ kind }) => kind === "post" || kind === "tick");
     const { data = null, content = "" } = posts.findLast(({ type }) => type === "trigger") ?? posts.at(-1) ?? {};
-    await beginScript(worker, { input: data, message: content, prev: outputText(previous) });
+    const input = data ?? (await usualInput(worker));
+    await beginScript(worker, { input, message: content, prev: outputText(previous) });
   }
   const output = await runScript(worker, source);
   await endScript(worker);
