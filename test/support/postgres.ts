@@ -26,12 +26,12 @@ export async function startPostgres({ fsync = false } = {}) {
   if (user) chownSync(folder, user.uid, user.gid);
   const run = (program, ...args) =>
     exec(join(postgresPrograms(), program), ["-D", join(folder, "data"), ...args], { ...user, cwd: folder });
+  await run("initdb", "-U", "atn", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync");
   const port = await freePort();
   const settings = `-p ${port} -k ${folder} -c listen_addresses=127.0.0.1 -c fsync=${fsync}`;
   const start = () => run("pg_ctl", "start", "-w", "-l", join(folder, "log"), "-o", settings);
   const halt = () => run("pg_ctl", "stop", "-w", "-m", "immediate");
 
-  await run("initdb", "-U", "atn", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync");
   await start();
   const url = `postgres://atn@127.0.0.1:${port}/postgres`;
   const stop = () => halt().finally(() => rmSync(folder, { recursive: true, force: true }));
