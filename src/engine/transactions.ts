@@ -2,6 +2,7 @@ import { StoreError } from "../core/errors.ts";
 import { agentIdOf, backOff } from "../core/lifecycle.ts";
 import type { Execution } from "../core/records.ts";
 import * as executions from "../store/executions.ts";
+import { type ReadAhead, readsOfTurn } from "../store/read-ahead.ts";
 import type { Tx } from "../store/store.ts";
 import { OutsideTree } from "../store/trees.ts";
 import { wait } from "../supervisor/status.ts";
@@ -129,7 +130,8 @@ export async function inTransactions(
   }
 
   for (;;) {
-    next = await transact(parts, next?.alone ? undefined : agentIdOf(id), begin, (tx, found) => {
+    const readAhead = readsOfTurn(id, next && worker.execution);
+    next = await transact(parts, next?.alone ? undefined : agentIdOf(id), readAhead, begin, (tx, found) => {
       [open, execution, reached] = [tx, found, Promise.withResolvers()];
       resume();
       return reached.promise;
@@ -152,19 +154,21 @@ export async function inTransactions(
 async function transact<Result>(
   { store, signal, onFault }: WorkerParts,
   agentId: string | undefined,
+  readAhead: ReadAhead,
   begin: (tx: Tx) => Promise<Execution | undefined>,
   work: (tx: Tx, execution: Execution) => Promise<Result>,
 ): Promise<Result | undefined> {
   const { clock } = store.settings;
   for (let attempt = 0; ; attempt++) {
     let hasBegun = false;
+    async function whole(tx: Tx): Promise<Result | undefined> {
+      if (hasBegun) throw new Error("An execution wrote to another tree outside `anywhere`.");
+      const execution = await begin(tx);
+      hasBegun = true;
+      return execution && work(tx, execution);
+    }
     try {
-      return await store.transact(async (tx) => {
-        if (hasBegun) throw new Error("An execution wrote to another tree outside `anywhere`.");
-        const execution = await begin(tx);
-        hasBegun = true;
-        return execution && work(tx, execution);
-      }, agentId);
+      return await store.transact(whole, agentId, readAhead);
     } catch (error) {
       if (!(error instanceof StoreError) || hasBegun || signal.aborted) throw error;
       onFault(error);

@@ -5,6 +5,7 @@ import type { LiveEvent } from "../core/events.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Clock } from "../system/clock.ts";
 import type { Known } from "./known.ts";
+import type { ReadAhead } from "./read-ahead.ts";
 import { inTrees } from "./trees.ts";
 
 export type Value = string | number | null;
@@ -134,7 +135,7 @@ export interface Store extends Pick<Database, "signal" | "watch" | "close" | "ch
   dispatcher: Dispatcher;
   cluster: Cluster | undefined;
   /** Given an agent, it tries first with only that agent's tree, so `work` may be run twice, and is kept once. */
-  transact<T>(work: (tx: Tx) => Promise<T>, agentId?: string): Promise<T>;
+  transact<T>(work: (tx: Tx) => Promise<T>, agentId?: string, readAhead?: ReadAhead): Promise<T>;
   read<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
 }
 
@@ -154,7 +155,8 @@ export function createStore({ database, dispatcher, cluster, locksTrees }: Backe
     settings,
     dispatcher,
     cluster,
-    transact: (work, agentId) => transact((tx) => work(extend(tx)), agentId) as ReturnType<typeof work>,
+    transact: (work, agentId, readAhead) =>
+      transact((tx) => work(extend(tx)), agentId, readAhead) as ReturnType<typeof work>,
     read: (work) => database.read((tx) => work(extend(tx))),
   };
 }

@@ -5,6 +5,7 @@
  */
 import type { Agent } from "../core/records.ts";
 import { agentRows } from "./agent-rows.ts";
+import type { ReadAhead } from "./read-ahead.ts";
 import type { Database, Transaction } from "./store.ts";
 
 export class OutsideTree extends Error {
@@ -41,20 +42,24 @@ export function inTrees(database: Database) {
   // An id such as `boss.2.1` says which tree it is in, unless `boss` has a parent.
   const trees = new Map<string, string>();
 
-  async function check(tx: Transaction, agentId: string): Promise<void> {
-    const agent = await agentRows.find(tx, agentId);
+  async function check(tx: Transaction, agentId: string, readAhead?: ReadAhead): Promise<void> {
+    const [agent] = await Promise.all([agentRows.find(tx, agentId), readAhead?.(tx)]);
     if (agent && treeOf(agent) === tx.tree) return;
     if (trees.size >= MOST_REMEMBERED) trees.clear();
     if (agent) trees.set(agentId, treeOf(agent));
     throw new OutsideTree(agent && treeOf(agent));
   }
 
-  return async function transact<T>(work: (tx: Transaction) => Promise<T>, agentId?: string): Promise<T> {
+  return async function transact<T>(
+    work: (tx: Transaction) => Promise<T>,
+    agentId?: string,
+    readAhead?: ReadAhead,
+  ): Promise<T> {
     let tree = (agentId && (trees.get(agentId) ?? agentId.split(".")[0])) || undefined;
     for (;;) {
       try {
         return await database.transact(async (tx) => {
-          if (tree && agentId && agentId !== NO_TREE) await check(tx, agentId);
+          if (tree && agentId && agentId !== NO_TREE) await check(tx, agentId, readAhead);
           return work(tx);
         }, tree);
       } catch (error) {

@@ -122,6 +122,27 @@ requires("PostgreSQL", Boolean(postgresPrograms()))("trees on three nodes", () =
     expect(told.sort()).toEqual(children.map(({ agent_id }) => agent_id).sort());
   });
 
+  it("read a turn's agent, execution and inbox in one round trip", async () => {
+    const c = await cluster([{ id: "a", ...thinker("top") }], { top: "done" });
+    const latest = new Map();
+    const turns = [];
+    const { query } = pg.Client.prototype;
+    const spy = vi.spyOn(pg.Client.prototype, "query").mockImplementation(function (statement, ...rest) {
+      const result = query.call(this, statement, ...rest);
+      const { text = "" } = statement;
+      if (text === "begin") latest.set(this, { tables: [], wasAnswered: false });
+      const open = latest.get(this);
+      if (!open) return result;
+      if (!open.wasAnswered) open.tables.push(...(/(?<=^select \* from )\w+/.exec(text) ?? []));
+      if (text.startsWith("delete from reservations")) turns.push(open.tables);
+      return result.finally(() => (open.wasAnswered = true));
+    });
+    onTestFinished(() => spy.mockRestore());
+    await c.call("send_message", { agent_id: "a", content: "Begin." });
+    await c.ended();
+    expect(turns).toEqual([["agents", "executions", "messages"]]);
+  });
+
   it("read a message that comes while an answer waits to be passed to another tree", async () => {
     async function top({ heard }) {
       if (heard.includes("LATE")) return "heard it";
