@@ -56,15 +56,15 @@ function workflow(result) {
   const rows = [
     ["Wall time for each child", "child_ms", time],
     ["CPU for each child", "child_cpu_ms", time],
-    ["Time of the last tenth of the children, over that of the second", "last_over_second", plain],
+    ["Time for the last tenth of the children, divided by that for the second tenth", "last_over_second", plain],
     ["The script's processor time, of the wall time", "script_share", share],
     ["Peak memory", "peak_bytes", size],
   ].map(([title, key, unit]) => [title, spread(few[key], unit), spread(many[key], unit)]);
   return paragraphs(
     ofRounds(result),
     table(["", `${count(sizes.few)} children`, `${count(sizes.many)} children`], rows),
-    `After the kill at child ${count(sizes.many * 0.9)}, the first new child calls its model ` +
-      `${spread(crash.resume_ms, time)} after the next process is started, which has then used ${spread(crash.resume_cpu_ms, time)} of CPU.`,
+    `After the kill at child ${count(sizes.many * 0.9)}, the new process makes its first model call in ` +
+      `${spread(crash.resume_ms, time)}, having used ${spread(crash.resume_cpu_ms, time)} of CPU.`,
   );
 }
 

@@ -43,6 +43,10 @@ export async function reached(sql: Sql, time: number): Promise<void> {
   await counters.set(sql, HORIZON, Math.max(time, ((await lastHorizon(sql)) ?? time) - LONGEST_STRIDE_MS));
 }
 
+/** A one-shot pipeline's first run holds the input for its later ones, and goes with its agent. */
+const NOT_THE_INPUT = `not (conversation = executions.id
+  and exists (select 1 from agents where agents.id = executions.agent_id and one_shot = 1)
+  and not exists (select 1 from executions as older where older.agent_id = executions.agent_id and older.seq < executions.seq))`;
 /** An agent's last good output stays, whatever its age. */
 const NOT_THE_OUTPUT = "id <> coalesce((select output_execution from agents where agents.id = agent_id), '')";
 
@@ -97,7 +101,7 @@ export async function expireExecutions(sql: Sql, time: number): Promise<number> 
     const ofAgent = "from executions where agent_id = ? and used_model = 0";
     const newestLost = `select seq ${ofAgent} order by seq desc limit 1 offset ${KEPT_PER_AGENT}`;
     const text = `select id ${ofAgent} and seq <= (${newestLost}) and ended_at < ?
-      and ${NOT_THE_OUTPUT} and ${NOT_NEEDED} and ${NOT_FORKED} limit ${SHARE}`;
+      and ${NOT_THE_INPUT} and ${NOT_THE_OUTPUT} and ${NOT_NEEDED} and ${NOT_FORKED} limit ${SHARE}`;
     const erased = await erase(sql, await column(sql, text, agentId, agentId, time));
     if (erased) return erased;
   }
@@ -137,7 +141,7 @@ export async function pruneExecutions(sql: Sql, time: number): Promise<number> {
     "select execution_id from messages where source_execution in (select id from executions where ended_at is null) and execution_id is not null";
   const isSummarised = `coalesce((select max(id) from entries where execution_id = executions.id), 0) < (
     select keeps_from from entries where conversation = executions.conversation and kind = 'summary' order by id desc limit 1)`;
-  const text = `select id from executions where ended_at < ? and ${NOT_THE_OUTPUT} and ${NOT_FORKED}
+  const text = `select id from executions where ended_at < ? and ${NOT_THE_INPUT} and ${NOT_THE_OUTPUT} and ${NOT_FORKED}
     and (conversation not in (${inUse}) or ${isSummarised}) and id not in (${followed}) limit ${SHARE}`;
   // A fork that goes lets go of its source.
   while (await dropEmptyConversations(sql, time));

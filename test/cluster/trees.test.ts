@@ -6,6 +6,7 @@ import pg from "pg";
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { parseConfig } from "../../src/definitions/config.ts";
 import { openRuntime } from "../../src/runtime/runtime.ts";
+import { openPostgres } from "../../src/store/postgres/database.ts";
 import { seeded } from "../support/clock.ts";
 import { newDatabase, prepareTemplate, startPostgres } from "../support/postgres.ts";
 import { postgresPrograms } from "../support/programs.ts";
@@ -130,7 +131,7 @@ requires("PostgreSQL", Boolean(postgresPrograms()))("trees on three nodes", () =
     const spy = vi.spyOn(pg.Client.prototype, "query").mockImplementation(function (statement, ...rest) {
       const result = query.call(this, statement, ...rest);
       const { text = "" } = statement;
-      if (text === "begin") latest.set(this, { tables: [], wasAnswered: false });
+      if (text.startsWith("begin")) latest.set(this, { tables: [], wasAnswered: false });
       const open = latest.get(this);
       if (!open) return result;
       if (!open.wasAnswered) open.tables.push(...(/(?<=^select \* from )\w+/.exec(text) ?? []));
@@ -141,6 +142,23 @@ requires("PostgreSQL", Boolean(postgresPrograms()))("trees on three nodes", () =
     await c.call("send_message", { agent_id: "a", content: "Begin." });
     await c.ended();
     expect(turns).toEqual([["agents", "executions", "messages"]]);
+  });
+
+  it("see what was committed while they waited for a lock, whatever isolation the server defaults to", async () => {
+    const { url } = await newDatabase(postgres.url);
+    const other = new pg.Client(url);
+    await other.connect();
+    onTestFinished(() => other.end());
+    await other.query(`alter database ${other.database} set default_transaction_isolation = 'repeatable read'`);
+    const database = await openPostgres(url);
+    onTestFinished(database.close);
+    await other.query(
+      "begin; select pg_advisory_xact_lock(1, hashtext('a')); insert into atn.counters values ('n', 1)",
+    );
+    const reading = database.transact((tx) => tx.all("select value from counters where name = 'n'"), "a");
+    await until(async () => (await other.query("select 1 from pg_locks where not granted")).rowCount);
+    await other.query("commit");
+    expect(await reading).toEqual([{ value: 1 }]);
   });
 
   it("read a message that comes while an answer waits to be passed to another tree", async () => {

@@ -330,14 +330,17 @@ describe("run_workflow", () => {
   it.each([
     ["small", "ab"],
     ["large", "x".repeat(2_000_000)],
-  ])("gets its %s input again when it is run again with no data", async (_, text) => {
-    const w = await world({});
+  ])("gets its %s input again when it is run again with no data, also after a prune", async (_, text) => {
+    const clock = manualClock();
+    const w = await world({ clock });
     const { agent_id, execution_id } = await w.call("run_workflow", {
       source: "return String(input.length)",
       input: text,
     });
     expect((await w.call("get_result", { execution_id })).output.text).toBe(`${text.length}`);
+    clock.skip(2000);
     expect((await w.run(agent_id, "", { data: "other" })).output.text).toBe("5");
+    await w.call("prune", { older_than: "1s" });
     expect((await w.run(agent_id, "")).output.text).toBe(`${text.length}`);
   });
 

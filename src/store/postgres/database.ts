@@ -26,6 +26,8 @@ const LOCK = {
   commit: "select pg_advisory_xact_lock(3, 0)",
 };
 const MOST_CONNECTIONS = 10;
+/** Whatever the server's default, each statement must see what was committed while this one waited for its lock. */
+const BEGIN_WRITE = "begin isolation level read committed";
 const BEGIN_READ = "begin isolation level repeatable read read only";
 
 /** The timeouts are what free the locks when the node that holds them is frozen or cut off. */
@@ -129,7 +131,7 @@ export async function openPostgres(url: string, onNotice?: (text: string) => voi
     const client = await pool.connect().catch(rethrow);
     const sql = connectionOn(client, scope);
     try {
-      await sql.write(writes ? "begin" : BEGIN_READ);
+      await sql.write(writes ? BEGIN_WRITE : BEGIN_READ);
       if (isMigrating)
         await sql.write("set local statement_timeout = 0; set local idle_in_transaction_session_timeout = 0");
       if (writes) await (tree === undefined ? sql.run(LOCK.fleet) : sql.write(LOCK.tree, tree));
