@@ -134,6 +134,39 @@ export const typedText = () => {
       await sees(feedOf(page), "One more thing.");
       await eventually(fromEnd(page)).toBeLessThan(2);
     });
+
+    it.each([
+      ["the wheel", (page) => page.mouse.wheel(0, -100_000), "Begin."],
+      ["a key", (page) => feedOf(page).press("Home"), "Begin."],
+      ["a message", (page) => say(page, "One more thing."), "One more thing."],
+    ])("can be left by %s after a return, while its items change size", async (_, leave, text) => {
+      const boss = ({ turn }) => (turn < 7 ? { text: tall(turn), ...use(tool("list_directory")) } : "Done.");
+      const { d, page } = await open({ roles: { boss } });
+      await d.run("boss", "Begin.");
+      await sees(page, "Run 1 completed");
+      await feedOf(page).hover();
+      await page.mouse.wheel(0, -2500);
+      await page.getByRole("button", { name: "Go to the latest" }).waitFor();
+      await follow(page, "History");
+      await feedOf(page).waitFor({ state: "detached" });
+      // As a reply does while it streams.
+      await page.evaluate(() => {
+        const sheet = new CSSStyleSheet();
+        document.adoptedStyleSheets = [sheet];
+        let height = 0;
+        const change = () => {
+          height = 1 - height;
+          sheet.replaceSync(`[data-kind="text"] { border-bottom: ${height}px solid }`);
+          requestAnimationFrame(change);
+        };
+        change();
+      });
+      await follow(page, "Feed");
+      await sees(feedOf(page), "A line of the report.");
+      await feedOf(page).hover();
+      await leave(page);
+      await sees(feedOf(page), text);
+    });
   });
 
   describe("a conversation", () => {

@@ -64,10 +64,21 @@ function List({ thread, state, items: stored }: ListProps) {
     lastOldest.current = oldest;
   });
 
-  function toEnd(): void {
+  function stopReturning(): void {
     isReturning.current = false;
+  }
+
+  function toEnd(): void {
+    stopReturning();
     isPinned.current = true;
     scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+  }
+
+  /** Not by `scrollToIndex`, which cannot be cancelled, and pulls the reader back for as long as items change size. */
+  function toPlace(): void {
+    const index = items.findIndex(({ key }) => key === place.top?.key);
+    if (index < 0 || !place.top || !list.current) toEnd();
+    else scroller.current?.scrollTo({ top: list.current.getItemOffset(index) + place.top.offset });
   }
 
   function look(): void {
@@ -86,7 +97,7 @@ function List({ thread, state, items: stored }: ListProps) {
   }
 
   function settle(): void {
-    isReturning.current = false;
+    stopReturning();
     look();
     if (list.current) place.sizes = { from: items[0]?.key, cache: list.current.cache };
   }
@@ -103,14 +114,11 @@ function List({ thread, state, items: stored }: ListProps) {
   useEffect(() => thread.store.subscribe((now, before) => now.jumps !== before.jumps && onJump()), [thread]);
 
   const onResize = useEffectEvent(() => {
-    if (isPinned.current) toEnd();
+    if (isReturning.current) toPlace();
+    else if (isPinned.current) toEnd();
     look();
   });
-  const restore = useEffectEvent(() => {
-    const index = items.findIndex(({ key }) => key === place.top?.key);
-    if (index >= 0) list.current?.scrollToIndex(index, { offset: place.top?.offset });
-    else toEnd();
-  });
+  const restore = useEffectEvent(toPlace);
   useLayoutEffect(() => {
     restore();
     const observer = new ResizeObserver(() => onResize());
@@ -134,8 +142,10 @@ function List({ thread, state, items: stored }: ListProps) {
         tabIndex={0}
         onScroll={look}
         onKeyDown={onKeyDown}
+        onKeyDownCapture={stopReturning}
+        onPointerDown={stopReturning}
         onWheel={({ deltaY, currentTarget }) => {
-          isReturning.current = false;
+          stopReturning();
           if (deltaY < 0 && currentTarget.scrollTop > 0) unpin();
         }}
       >
