@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { requires } from "../support/requires.ts";
-import { call, gated, put, setUp, until } from "./support.ts";
+import { call, gated, put, setUp, until, untilTaken } from "./support.ts";
 import { inTerminal } from "./tmux.ts";
 
 const boss = { tools: ["sdk_builtin", "atn_core"] };
@@ -23,7 +23,7 @@ async function chatIn(world, size: [number, number] = [80, 50]) {
     /** Keys that come before a question could be read are ignored, so they are pressed until it goes. */
     async choose(question: RegExp, ...keys: string[]) {
       await terminal.shows(question);
-      await until(() => {
+      await untilTaken(() => {
         if (question.test(terminal.screen())) terminal.press(...keys);
         expect(terminal.screen()).not.toMatch(question);
       });

@@ -9,6 +9,8 @@ export const ROOT = resolve(import.meta.dirname, "../..");
 export const MAIN = join(ROOT, "src/cli/main.ts");
 
 export const until = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { timeout: 40_000, interval: 50 });
+/** For a check that presses keys. A busy process needs time to show that it took them, or it gets them twice. */
+export const untilTaken = (press: () => void) => vi.waitFor(press, { timeout: 40_000, interval: 1000 });
 
 export const call = (name: string, input: object) => ({ calls: [{ name, input }] });
 export const script = (command: string) => ({ steps: [{ type: "script", config: { command } }] });

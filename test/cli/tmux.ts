@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { MAIN, type setUp, until } from "./support.ts";
+import { MAIN, type setUp, until, untilTaken } from "./support.ts";
 
 let terminals = 0;
 
@@ -25,7 +25,7 @@ export function inTerminal({ root, dir, env }: ReturnType<typeof setUp>, command
     shows: (pattern: RegExp) => until(() => expect(screen()).toMatch(pattern)),
     /** An answer that comes before its question could be read is ignored, so it is given until it is taken. */
     answer: (text: string, taken: RegExp) =>
-      until(() => {
+      untilTaken(() => {
         if (/Allow approval.*\n.*\n›$/.test(screen()) && !taken.test(screen())) press(text, "Enter");
         expect(screen()).toMatch(taken);
       }),
