@@ -100,6 +100,7 @@ export const attention = () => {
     it("notifies only once the owner has allowed it, and takes back what has been answered", async () => {
       const { d, page } = await open({ roles });
       await page.addInitScript(lookAway);
+      await shows(page, "boss");
       await follow(page, "Inbox");
       await page.reload();
       const shown = () => page.evaluate("shown.map(({ text }) => text)");

@@ -18,6 +18,7 @@ async function openDiff(command = EDITS, prepare = (_) => {}) {
   prepare(d);
   await d.run("boss");
   await follow(feedOf(page), /files? changed/);
+  await page.locator(".changed-file").first().waitFor();
   const dialog = page.getByRole("dialog");
   return {
     d,
@@ -62,9 +63,11 @@ export const changes = () =>
     it("are not undone while work is open there, or before the owner has seen that HEAD moved", async () => {
       const git = ({ dir }, ...args) =>
         execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd: dir });
-      const { d, page, dialog, read, confirm } = await openDiff(EDITS, (d) => git(d, "init", "-q"));
+      const { d, page, dialog, read } = await openDiff(EDITS, (d) => git(d, "init", "-q"));
       await d.start("other");
-      await confirm("Undo");
+      await press(page, "Undo");
+      // A refusal has the page read the diff again, which must be over before HEAD moves.
+      await Promise.all([page.waitForResponse(/\/diff\b/), press(dialog, "Undo")]);
       await sees(dialog, "is still at work");
       await d.call("interrupt_agent", { agent_id: "other" });
       git(d, "commit", "-q", "--allow-empty", "-m", "Later");

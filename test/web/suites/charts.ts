@@ -180,7 +180,7 @@ export function charts() {
       await eventually(total(page)).toBe("$12.30");
       await press(page, "Today");
       await eventually(total(page)).toBe("$3.30");
-      expect(await meters(page, "Most expensive agents")()).toEqual(["Count the boats", "$3.00", "boss", "$0.30"]);
+      await eventually(meters(page, "Most expensive agents")).toEqual(["Count the boats", "$3.00", "boss", "$0.30"]);
       expect(await meters(page, "Spend by model")()).toEqual(["main:scripted", "$3.30"]);
       await follow(page.getByLabel("Spend by subtree"), "boss");
       await page.getByRole("button", { name: "Today", pressed: true }).waitFor();

@@ -50,7 +50,7 @@ export const signIn = () =>
     it("sends only challenges, from its calls, its stream and its pop-outs, and goes on when ATN is back", async () => {
       const { d, page } = await open({ roles: { boss: "Heard you." } });
       const [popup] = await Promise.all([page.waitForEvent("popup"), press(page.getByRole("main"), "Pop out")]);
-      await shows(popup, "boss");
+      await sees(popup, "Nothing here yet");
       await d.stop();
       for (const window of [page, popup]) await sees(window, "The connection to ATN is lost");
       const stranger = await strangerOn(d.port);

@@ -69,11 +69,16 @@ export const supervising = () =>
       const agents = Object.fromEntries(range(60).map((index) => [`n${index + 10}`, {}]));
       const { d, page } = await open({ agents: { boss: {}, ...agents } });
       await shows(page, "boss");
-      await page.locator("[role=tree][aria-busy=false]").evaluate((tree) => tree.scrollTo(0, 650));
+      // With an agent open, the tree would scroll to it for a moment after it appears.
+      await follow(page, "Inbox");
+      await page.reload();
+      const height = () => page.getByRole("tree").evaluate((tree) => tree.scrollHeight);
+      const short = 61 * 32;
+      await eventually(height).toBe(short);
+      await page.getByRole("tree").evaluate((tree) => tree.scrollTo(0, 650));
+      await row(page, "n40").waitFor();
       const place = async () => (await row(page, "n40").boundingBox()).y;
       const before = await place();
-      const height = () => page.getByRole("tree").evaluate((tree) => tree.scrollHeight);
-      const short = await height();
       for (const id of ["a", "b", "c"]) await d.call("create_agent", { id, parent_id: "boss" });
       await eventually(height).toBe(short + 3 * 32);
       expect(await place()).toBe(before);
@@ -178,7 +183,7 @@ export const supervising = () =>
 
     it("stops saying that ATN cannot be reached once it is back", async () => {
       const { d, page } = await open();
-      await shows(page, "boss");
+      await sees(page, "Nothing here yet");
       await d.stop();
       await say(page, "Hello?");
       await sees(page.getByRole("alert"), "cannot be reached");

@@ -30,7 +30,7 @@ export const tree = () =>
       expect(await leaf.getAttribute("aria-level")).toBe("3");
       const lefts = await page.locator(".tree-title").evaluateAll((all) => all.map((e) => e.getBoundingClientRect().x));
       expect(lefts[0] < lefts[1] && lefts[1] < lefts[2]).toBe(true);
-      expect(page.url()).toMatch(/\/#\/agents\/boss\?conversation=boss%231$/);
+      await eventually(() => page.url()).toMatch(/\/#\/agents\/boss\?conversation=boss%231$/);
       finish();
       await mark(leaf, "Completed");
       await mark(row(page, "boss"), "Idle");

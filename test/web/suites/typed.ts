@@ -11,6 +11,13 @@ const posted = async (d) =>
 const fromEnd = (page) => () => feedOf(page).evaluate((feed) => feed.scrollHeight - feed.scrollTop - feed.clientHeight);
 const tall = (turn) => `Part ${turn}.\n\n${"A line of the report.\n\n".repeat(30)}`;
 
+/** The browser animates Home, and can stop short when an item above is measured on the way. */
+const toTopByKey = (page) =>
+  eventually(async () => {
+    await feedOf(page).press("Home");
+    return feedOf(page).getByText("Begin.").isVisible();
+  }).toBe(true);
+
 async function popOut(page) {
   const [popup] = await Promise.all([page.waitForEvent("popup"), press(page.getByRole("main"), "Pop out")]);
   await shows(popup, "boss");
@@ -137,7 +144,7 @@ export const typedText = () => {
 
     it.each([
       ["the wheel", (page) => page.mouse.wheel(0, -100_000), "Begin."],
-      ["a key", (page) => feedOf(page).press("Home"), "Begin."],
+      ["a key", toTopByKey, "Begin."],
       ["a message", (page) => say(page, "One more thing."), "One more thing."],
     ])("can be left by %s after a return, while its items change size", async (_, leave, text) => {
       const boss = ({ turn }) => (turn < 7 ? { text: tall(turn), ...use(tool("list_directory")) } : "Done.");
@@ -162,10 +169,35 @@ export const typedText = () => {
         change();
       });
       await follow(page, "Feed");
-      await sees(feedOf(page), "A line of the report.");
+      await page.getByRole("button", { name: "Go to the latest" }).waitFor();
       await feedOf(page).hover();
       await leave(page);
       await sees(feedOf(page), text);
+    });
+
+    it("is the same deep in a long reply, when the reader left before its size was noted", async () => {
+      const long = Array.from({ length: 100 }, (_, line) => `Line ${line}.`).join("\n\n");
+      const boss = ({ turn }) =>
+        turn < 40 ? { text: turn === 3 ? long : "On.", ...use(tool("list_directory")) } : "Done.";
+      const { d, page } = await open({ roles: { boss } });
+      await d.run("boss");
+      await page.reload();
+      await sees(page, "Run 1 completed");
+      const y = await feedOf(page).evaluate(async (feed) => {
+        const frame = () => new Promise(requestAnimationFrame);
+        const line = () => [...feed.querySelectorAll("p")].find((each) => each.textContent === "Line 60.");
+        const top = () => line().getBoundingClientRect().y;
+        const distance = () => (line()?.checkVisibility({ visibilityProperty: true }) ? top() - 400 : -300);
+        while (Math.abs(distance()) > 1) {
+          feed.scrollBy(0, distance());
+          await frame().then(frame).then(frame);
+        }
+        location.hash = "#/inbox";
+        return top();
+      });
+      await shows(page, "Inbox");
+      await page.goBack();
+      await eventually(async () => Math.abs((await page.getByText("Line 60.").boundingBox()).y - y)).toBeLessThan(2);
     });
   });
 

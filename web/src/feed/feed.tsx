@@ -43,6 +43,8 @@ function List({ thread, state, items: stored }: ListProps) {
   const isPinned = useRef(!place.top);
   // Until the items around the old place are measured, the list may be too short, and seem to be at its end.
   const isReturning = useRef(Boolean(place.top));
+  // The item to return to stays on the page meanwhile, so that it is measured.
+  const anchor = isReturning.current ? items.findIndex(({ key }) => key === place.top?.key) : -1;
   const [sizes] = useState(() => (place.sizes?.from === items[0]?.key ? place.sizes?.cache : undefined));
   const selected = useSelection(
     content,
@@ -76,9 +78,8 @@ function List({ thread, state, items: stored }: ListProps) {
 
   /** Not by `scrollToIndex`, which cannot be cancelled, and pulls the reader back for as long as items change size. */
   function toPlace(): void {
-    const index = items.findIndex(({ key }) => key === place.top?.key);
-    if (index < 0 || !place.top || !list.current) toEnd();
-    else scroller.current?.scrollTo({ top: list.current.getItemOffset(index) + place.top.offset });
+    if (anchor < 0 || !place.top || !list.current) toEnd();
+    else scroller.current?.scrollTo({ top: list.current.getItemOffset(anchor) + place.top.offset });
   }
 
   function look(): void {
@@ -146,7 +147,7 @@ function List({ thread, state, items: stored }: ListProps) {
         onPointerDown={stopReturning}
         onWheel={({ deltaY, currentTarget }) => {
           stopReturning();
-          if (deltaY < 0 && currentTarget.scrollTop > 0) unpin();
+          if (deltaY < 0 && currentTarget.scrollHeight > currentTarget.clientHeight) unpin();
         }}
       >
         <div ref={content} className="column">
@@ -158,7 +159,8 @@ function List({ thread, state, items: stored }: ListProps) {
               shift={hasGrownAtTop}
               bufferSize={600}
               cache={sizes}
-              keepMounted={selected}
+              keepMounted={anchor < 0 ? selected : [anchor, ...selected]}
+              onResize={() => isReturning.current && toPlace()}
               onScrollEnd={settle}
             >
               {(item) => (
