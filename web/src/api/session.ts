@@ -19,6 +19,7 @@ const channel = new BroadcastChannel(TICKET);
 
 let credential: Credential | undefined;
 let keys: Promise<Keys> | undefined;
+let switching: Promise<void> | undefined;
 
 function keep(ticket: Ticket): void {
   sessionStorage.setItem(TICKET, JSON.stringify(ticket));
@@ -88,7 +89,12 @@ async function fromStorage(): Promise<Credential | undefined> {
 
 async function hear(ticket: Ticket | null): Promise<void> {
   const { fault } = useSession.getState();
-  if (ticket && fault) await switchTo(await redeem(ticket));
+  if (ticket && fault) {
+    // Several tickets can come at once. The next is tried only if this one fails, so the page reloads once.
+    const take = async () => switchTo(await redeem(ticket));
+    switching = switching?.catch(take) ?? take();
+    await switching;
+  }
   if (!ticket && !fault) await prove();
 }
 
